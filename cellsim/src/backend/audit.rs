@@ -1,0 +1,174 @@
+//! The audit: checks that a Rust program could be a real SPU program.
+
+use super::spe::OnSpu;
+use crate::Channel;
+use crate::fault::source_key;
+use crate::isa::Op;
+use crate::program::backend::Timing;
+use crate::spu::SpuCore;
+use rustc_hash::{FxHashMap, FxHasher};
+use std::cell::RefCell;
+use std::hash::{Hash, Hasher};
+use std::panic::Location;
+
+/// The SPU's registers, less the link register and the stack pointer.
+const USABLE_REGISTERS: u32 = 126;
+/// Live ranges are followed for this many instructions of each SPE.
+const FOLLOWED_INSTRUCTIONS: usize = 1 << 25;
+
+/// What the audit found, over all SPEs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Audit {
+    /// The size of the distinct blocks that ran. A block with other immediates is another block,
+    /// so this grows with the input if host values leak into the code.
+    pub code_bytes: u32,
+    /// What the program declared.
+    pub declared_code_bytes: u32,
+    /// The most values that were live at once.
+    pub live_registers: u32,
+    #[serde(skip)]
+    blocks: FxHashMap<u64, u32>,
+}
+
+impl Audit {
+    /// What is wrong, if anything.
+    pub fn objection(&self) -> Option<String> {
+        if self.live_registers > USABLE_REGISTERS {
+            return Some(format!(
+                "{} values are live at once, and an SPU has registers for {USABLE_REGISTERS}; keep some in the local store",
+                self.live_registers
+            ));
+        }
+        (self.code_bytes > self.declared_code_bytes).then(|| {
+            format!(
+                "the code that ran takes {} bytes, but CODE_BYTES is {}; raise it, or look for data used as a constant",
+                self.code_bytes, self.declared_code_bytes
+            )
+        })
+    }
+}
+
+#[derive(Default)]
+struct Record {
+    /// For each instruction, the last that reads its result.
+    last_use: Vec<u32>,
+    block: FxHasher,
+    block_bytes: u32,
+    blocks: FxHashMap<u64, u32>,
+}
+
+/// When a value is ready, and which instruction made it.
+type Stamp = (u64, u32);
+
+pub struct Audited {
+    spu: SpuCore,
+    record: RefCell<Record>,
+}
+
+impl Audited {
+    pub(crate) fn new(spu: SpuCore) -> Audited {
+        Audited { spu, record: RefCell::default() }
+    }
+
+    #[inline(never)]
+    fn note(&self, op: Op, immediate: i32, inputs: &[Stamp], site: &Location) -> u32 {
+        let record = &mut *self.record.borrow_mut();
+        (op, immediate, source_key(site)).hash(&mut record.block);
+        // A loaded constant is stored with the code.
+        record.block_bytes += if op == Op::Lqr { 20 } else { 4 };
+        let index = record.last_use.len();
+        if index == FOLLOWED_INSTRUCTIONS {
+            return u32::MAX;
+        }
+        for (_, maker) in inputs {
+            record
+                .last_use
+                .get_mut(*maker as usize)
+                .into_iter()
+                .for_each(|last| *last = index as u32);
+        }
+        record.last_use.push(index as u32);
+        index as u32
+    }
+
+    fn end_block(&self) {
+        let record = &mut *self.record.borrow_mut();
+        let hash = std::mem::take(&mut record.block).finish();
+        record.blocks.insert(hash, std::mem::take(&mut record.block_bytes));
+    }
+
+    /// Adds this SPE's findings to the run's.
+    pub(crate) fn report(&self, audit: &mut Audit) {
+        self.end_block();
+        let record = self.record.take();
+        audit.blocks.extend(record.blocks);
+        audit.code_bytes = audit.blocks.values().fold(0, |sum, bytes| sum.saturating_add(*bytes));
+        let mut dying = vec![0u8; record.last_use.len()];
+        let mut live = 0;
+        for (index, &last) in record.last_use.iter().enumerate() {
+            live -= u32::from(dying[index]);
+            if last as usize > index {
+                live += 1;
+                dying[last as usize] += 1;
+            }
+            audit.live_registers = audit.live_registers.max(live);
+        }
+    }
+}
+
+impl OnSpu for Audited {
+    #[inline(always)]
+    fn spu(&self) -> &SpuCore {
+        &self.spu
+    }
+}
+
+impl Timing for Audited {
+    type Stamp = Stamp;
+
+    fn at_entry(&self) -> Stamp {
+        (0, u32::MAX)
+    }
+
+    #[inline(never)]
+    fn vector<const N: usize>(&self, op: Op, immediate: i32, inputs: [Stamp; N]) -> Stamp {
+        let ready = self.spu.vector(op, immediate, inputs.map(|(ready, _)| ready));
+        (ready, self.note(op, immediate, &inputs, Location::caller()))
+    }
+
+    fn channel<const N: usize>(
+        &self,
+        op: Op,
+        channel: Channel,
+        value: [Stamp; N],
+        site: &'static Location<'static>,
+    ) -> Stamp {
+        let ready = self.spu.channel(op, channel, value.map(|(ready, _)| ready), site);
+        (ready, self.note(op, channel.0.into(), &value, site))
+    }
+
+    fn after_wait(&self, (ready, maker): Stamp) -> Stamp {
+        (self.spu.after_wait(ready), maker)
+    }
+
+    #[inline(never)]
+    fn hint(&self, site: &'static Location<'static>) {
+        self.note(Op::Hbrr, 0, &[], site);
+        self.spu.hint(site);
+        self.end_block();
+    }
+
+    #[inline(never)]
+    fn branch(
+        &self,
+        taken: bool,
+        condition: Stamp,
+        closes_loop: bool,
+        site: &'static Location<'static>,
+    ) {
+        self.note(Op::Brnz, 0, &[condition], site);
+        self.end_block();
+        self.spu.branch(taken, condition.0, closes_loop, site);
+    }
+}

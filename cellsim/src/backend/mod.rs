@@ -1,0 +1,7 @@
+//! The back ends that a Rust program can run on.
+
+pub(crate) mod audit;
+mod direct;
+pub(crate) mod native;
+pub(crate) mod ppe;
+pub(crate) mod spe;

@@ -1,0 +1,184 @@
+//! The one event stream that statistics and traces consume.
+
+use crate::dma::Command;
+use crate::{Activity, Channel, CoreId, Cycle, Cycles, DmaId, Fault, SpeId, Work};
+use serde::{Deserialize, Serialize};
+
+/// A set of SPEs, with bit n for SPE n.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SpeSet(pub u32);
+
+impl SpeSet {
+    /// However many SPEs there are.
+    pub const EVERY: SpeSet = SpeSet(u32::MAX);
+
+    /// Just `spe`.
+    pub const fn of(spe: SpeId) -> SpeSet {
+        SpeSet(1u32.unbounded_shl(spe.0 as u32))
+    }
+
+    /// SPEs 0 to `count - 1`.
+    pub const fn first(count: usize) -> SpeSet {
+        SpeSet(!u32::MAX.unbounded_shl(count as u32))
+    }
+
+    /// The members, in order.
+    pub fn iter(self) -> impl Iterator<Item = SpeId> {
+        (0..32 - self.0.leading_zeros() as u8).filter(move |bit| self.0 >> bit & 1 == 1).map(SpeId)
+    }
+}
+
+/// When a tag-status request is answered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TagWait {
+    /// At once.
+    Now,
+    /// When any of the tags is idle.
+    Any,
+    /// When all are.
+    All,
+}
+
+/// What a core asks of the rest of the machine. Between two actions it only computes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Action {
+    /// Nothing: a long computation reports its progress.
+    Tick,
+    /// Lets the machine catch up, so that arriving data becomes visible.
+    Sync,
+    /// A polling loop waits until something at this SPE changes.
+    Poll {
+        /// Changes that the loop has seen already.
+        seen: u64,
+        /// The time that one round of the loop takes.
+        period: Cycles,
+    },
+    /// Gives the MFC a command, waiting for room in its queue.
+    Dma(Command),
+    /// Gives a stalled list its next part.
+    ResumeList(Command),
+    /// Requests the status of the tags in a mask.
+    RequestTags(u32, TagWait),
+    /// Waits until every tag in a mask is idle.
+    WaitTags(u32),
+    /// Reads a channel.
+    Read(Channel),
+    /// Writes a channel.
+    Write(Channel, u32),
+    /// Reads a channel's count.
+    Count(Channel),
+    /// An SPE waits for the PPE to start it.
+    AwaitStart,
+    /// The PPE starts an SPE.
+    Start(SpeId),
+    /// The PPE waits for room in an inbound mailbox, and writes a word to it.
+    Send(SpeId, u32),
+    /// The PPE writes one of an SPE's [`register`](crate::register)s.
+    WriteRegister(SpeId, u32, u32),
+    /// The PPE reads one.
+    ReadRegister(SpeId, u32),
+    /// The PPE waits for a word from any SPE of `mail`, or room at any of `room`.
+    Receive {
+        /// SPEs whose outbound mailboxes are watched.
+        mail: SpeSet,
+        /// SPEs whose inbound mailboxes are watched.
+        room: SpeSet,
+    },
+    /// The PPE waits for every SPE to finish.
+    Join,
+    /// A named phase of the run begins.
+    Phase(String),
+    /// The core made a mistake that ends the run.
+    Fail(Fault),
+    /// The core's program has ended.
+    Finish,
+}
+
+impl Action {
+    /// What a core is doing while it waits for this action.
+    pub fn waiting_activity(&self) -> Activity {
+        match self {
+            Action::Dma(_) | Action::WaitTags(_) => Activity::ChannelDma,
+            Action::Read(channel) | Action::Write(channel, _) => match channel.0 {
+                3 | 4 | 28..=30 => Activity::ChannelMailbox,
+                9 | 16..=27 => Activity::ChannelDma,
+                _ => Activity::ChannelOther,
+            },
+            Action::Send(..) | Action::Receive { .. } | Action::Start(_) => {
+                Activity::ChannelMailbox
+            }
+            Action::WriteRegister(..) | Action::ReadRegister(..) => Activity::ChannelMailbox,
+            Action::AwaitStart | Action::Join | Action::Finish | Action::Fail(_) => Activity::Idle,
+            _ => Activity::ChannelOther,
+        }
+    }
+}
+
+/// What an action gave back.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Answer {
+    /// Nothing. After [`Action::Receive`], every watched SPE has finished.
+    #[default]
+    Done,
+    /// A value that was read.
+    Word(u32),
+    /// A word from an SPE's outbound mailbox.
+    Mail(SpeId, u32),
+    /// An SPE's inbound mailbox has room.
+    Room(SpeId),
+}
+
+/// Something that happened. Events arrive in order of time, the same for any number of threads.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// A core has computed since it last resumed, and now acts.
+    Acted {
+        /// Who.
+        core: CoreId,
+        /// What it did up to now.
+        work: &'a Work,
+        /// What it asks for.
+        action: &'a Action,
+    },
+    /// A core's action is over.
+    Resumed {
+        /// Who.
+        core: CoreId,
+        /// What it was told.
+        answer: Answer,
+    },
+    /// The run was cut short while a core was computing.
+    Interrupted {
+        /// Who.
+        core: CoreId,
+        /// What it did up to now.
+        work: &'a Work,
+    },
+    /// An MFC accepted a command, or the next part of a list.
+    DmaQueued {
+        /// The same for every part of a list.
+        id: DmaId,
+        /// Whose MFC.
+        spe: SpeId,
+        /// The command.
+        command: &'a Command,
+    },
+    /// A command has ended.
+    DmaDone {
+        /// Which.
+        id: DmaId,
+        /// Whose MFC.
+        spe: SpeId,
+    },
+    /// The run has ended.
+    Ended,
+}
+
+/// A listener to a run. It cannot change a cycle count.
+pub trait Observer: Send {
+    /// Called for each event.
+    fn record(&mut self, at: Cycle, event: &Event<'_>);
+}

@@ -1,0 +1,204 @@
+//! The bus, the memory controllers and the link between chips, as contended resources.
+//!
+//! Each resource remembers when it is next free. A transfer of one line takes the first time at
+//! which everything on its way is free, so contention follows from the traffic alone.
+
+use crate::config::Machine;
+use crate::{Cycle, Cycles, LINE_BYTES, SpeId};
+
+/// A time or a duration in 256ths of a cycle, since rates do not divide into whole cycles.
+type Fine = u64;
+const FINE_PER_CYCLE: u64 = 256;
+
+/// Ramps in ring order: memory, four SPEs, two I/O interfaces, four SPEs and the PPE.
+const RAMPS: usize = 12;
+const MEMORY_RAMP: u8 = 0;
+const LINK_RAMP: u8 = 5;
+const SPE_RAMPS: [u8; 8] = [1, 2, 3, 4, 7, 8, 9, 10];
+
+/// A unit's place on the bus.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Port {
+    chip: u8,
+    ramp: u8,
+}
+
+/// How far a line has got.
+pub(super) enum Progress {
+    Arrived(Cycle),
+    /// It will have crossed the link at that time, and goes on from that port.
+    Crossed(Cycle, Port),
+}
+
+#[derive(Clone, Default)]
+struct Ring {
+    start: Fine,
+    /// Segment n joins ramps n and n + 1.
+    segments: [Fine; RAMPS],
+}
+
+#[derive(Clone, Default)]
+struct Chip {
+    command_bus: Fine,
+    memory: Fine,
+    link: Fine,
+    sending: [Fine; RAMPS],
+    receiving: [Fine; RAMPS],
+    local_store: [Fine; RAMPS],
+    /// The clockwise rings, then the others.
+    rings: [Vec<Ring>; 2],
+}
+
+pub(super) struct Fabric {
+    chips: Vec<Chip>,
+    spes_per_chip: u8,
+    interleave_bytes: u64,
+    line: Fine,
+    ramp_gap: Fine,
+    ring_start: Fine,
+    hop: Fine,
+    snoop: Fine,
+    coherent_snoop: Fine,
+    command: Fine,
+    memory_line: Fine,
+    memory_read: Fine,
+    memory_write: Fine,
+    local_store_line: Fine,
+    link_line: Fine,
+    link_latency: Fine,
+    memory_busy: Fine,
+    ring_busy: Fine,
+}
+
+fn whole(time: Fine) -> Cycle {
+    Cycle(time.div_ceil(FINE_PER_CYCLE))
+}
+
+/// Takes a resource for `length`, no earlier than `wanted`, and returns the start.
+fn occupy(free: &mut Fine, wanted: Fine, length: Fine) -> Fine {
+    let start = wanted.max(*free);
+    *free = start + length;
+    start
+}
+
+impl Fabric {
+    pub fn new(machine: &Machine) -> Fabric {
+        let (bus, memory) = (&machine.bus, &machine.memory);
+        let fine = |cycles: f64| (cycles * FINE_PER_CYCLE as f64).round() as Fine;
+        let on_bus = |bus_cycles: f64| fine(bus_cycles * bus.clock_cycles);
+        let at_rate = |gb_s: f64| fine(f64::from(LINE_BYTES) * machine.clock.core_ghz / gb_s);
+        let rings = vec![Ring::default(); bus.rings_each_way as usize];
+        let chip = Chip { rings: [rings.clone(), rings], ..Chip::default() };
+        Fabric {
+            chips: vec![chip; machine.chips.count as usize],
+            spes_per_chip: machine.spe.per_chip as u8,
+            interleave_bytes: u64::from(memory.interleave_kib) * 1024,
+            line: on_bus(f64::from(LINE_BYTES) / f64::from(bus.width_bytes)),
+            ramp_gap: on_bus(bus.ramp_gap_bus_cycles),
+            ring_start: on_bus(bus.ring_start_bus_cycles),
+            hop: on_bus(bus.hop_bus_cycles),
+            snoop: on_bus(bus.snoop_bus_cycles),
+            coherent_snoop: on_bus(bus.coherent_snoop_bus_cycles),
+            command: on_bus(bus.command_bus_cycles),
+            memory_line: at_rate(memory.bandwidth_gb_s * memory.efficiency),
+            memory_read: fine(memory.read_cycles.into()),
+            memory_write: fine(memory.write_cycles.into()),
+            local_store_line: fine(machine.mfc.local_store_line_cycles),
+            link_line: at_rate(machine.chips.link_gb_s),
+            link_latency: fine(machine.chips.link_cycles.into()),
+            memory_busy: 0,
+            ring_busy: 0,
+        }
+    }
+
+    pub fn spe_port(&self, spe: SpeId) -> Port {
+        let ramp = SPE_RAMPS[usize::from(spe.0 % self.spes_per_chip)];
+        Port { chip: spe.0 / self.spes_per_chip, ramp }
+    }
+
+    pub fn memory_port(&self, address: u32) -> Port {
+        let chip = match self.chips.len() as u64 {
+            1 => 0,
+            chips => u64::from(address) / self.interleave_bytes % chips,
+        };
+        Port { chip: chip as u8, ramp: MEMORY_RAMP }
+    }
+
+    /// Puts a request on the command bus, and returns when every unit has answered it.
+    fn snoop(&mut self, now: Cycle, asker: Port, other: Port) -> Fine {
+        let length = if other.ramp == MEMORY_RAMP { self.coherent_snoop } else { self.snoop };
+        let bus = &mut self.chips[usize::from(asker.chip)].command_bus;
+        let crossing = if asker.chip == other.chip { 0 } else { self.link_latency };
+        occupy(bus, now.0 * FINE_PER_CYCLE, length) + self.command + crossing
+    }
+
+    /// A request that moves no data, such as taking a line away from another cache.
+    pub fn invalidate(&mut self, now: Cycle, asker: Port, holder: Port) -> Cycle {
+        whole(self.snoop(now, asker, holder))
+    }
+
+    /// Asks to read or write up to a line at `other`, and returns when the data may set off.
+    pub fn request(
+        &mut self,
+        now: Cycle,
+        asker: Port,
+        other: Port,
+        write: bool,
+        bytes: u32,
+    ) -> Cycle {
+        let answered = self.snoop(now, asker, other);
+        if other.ramp != MEMORY_RAMP {
+            return whole(answered);
+        }
+        // Writing part of a line is a read and a write.
+        let length = self.memory_line * if write && bytes < LINE_BYTES { 2 } else { 1 };
+        self.memory_busy += length;
+        let start = occupy(&mut self.chips[usize::from(other.chip)].memory, answered, length);
+        whole(start + if write { self.memory_write } else { self.memory_read })
+    }
+
+    /// Moves a line as far as it can go on one chip.
+    pub fn transfer(&mut self, now: Cycle, from: Port, to: Port) -> Progress {
+        let exit = if from.chip == to.chip { to.ramp } else { LINK_RAMP };
+        let arrival = self.over_rings(now, from.chip, from.ramp.into(), exit.into());
+        if from.chip == to.chip {
+            return Progress::Arrived(whole(arrival));
+        }
+        let start = occupy(&mut self.chips[usize::from(from.chip)].link, arrival, self.link_line);
+        Progress::Crossed(whole(start + self.link_latency), Port { chip: to.chip, ramp: LINK_RAMP })
+    }
+
+    fn over_rings(&mut self, now: Cycle, chip: u8, from: usize, to: usize) -> Fine {
+        let chip = &mut self.chips[usize::from(chip)];
+        let mut earliest = (now.0 * FINE_PER_CYCLE).max(chip.sending[from]).max(chip.receiving[to]);
+        for ramp in [from, to] {
+            if SPE_RAMPS.contains(&(ramp as u8)) {
+                let port = &mut chip.local_store[ramp];
+                let access = occupy(port, now.0 * FINE_PER_CYCLE, self.local_store_line);
+                earliest = earliest.max(access);
+            }
+        }
+        // No transfer goes more than half way round.
+        let clockwise = (to + RAMPS - from) % RAMPS;
+        let (way, first, hops) =
+            if clockwise <= RAMPS / 2 { (0, from, clockwise) } else { (1, to, RAMPS - clockwise) };
+        let path = (first..first + hops).map(|segment| segment % RAMPS);
+        let free = |ring: &Ring| path.clone().fold(ring.start, |at, s| at.max(ring.segments[s]));
+        let rings = chip.rings[way].iter_mut().map(|ring| (free(ring).max(earliest), ring));
+        let Some((start, ring)) = rings.min_by_key(|(start, _)| *start) else { return earliest };
+        ring.start = start + self.ring_start;
+        path.for_each(|segment| ring.segments[segment] = start + self.line);
+        chip.sending[from] = start + self.line + self.ramp_gap;
+        chip.receiving[to] = chip.sending[from];
+        self.ring_busy += self.line;
+        start + self.line + hops as u64 * self.hop
+    }
+
+    /// The busy time of an average memory controller, and of an average ring.
+    pub fn busy(&self) -> (Cycles, Cycles) {
+        let chips = self.chips.len() as u64;
+        let rings = chips * 2 * self.chips[0].rings[0].len() as u64;
+        let cycles = |time: Fine| Cycles(time / FINE_PER_CYCLE);
+        (cycles(self.memory_busy / chips), cycles(self.ring_busy / rings))
+    }
+}

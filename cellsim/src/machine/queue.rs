@@ -1,0 +1,188 @@
+//! An MFC's command queue: ordering, and the cutting of commands into bus requests.
+
+use crate::dma::{Command, Kind, Order, Piece, overlap};
+use crate::{Cycle, Cycles, DmaId, EffAddr, LINE_BYTES, LsAddr, Tag};
+
+/// A command with the bytes that it will put, one piece after another. Replay has no bytes.
+pub(super) struct Part {
+    pub command: Command,
+    pub data: Vec<u8>,
+}
+
+/// Bytes on their way into a local store.
+pub(crate) struct Delivery {
+    pub at: Cycle,
+    pub address: LsAddr,
+    pub bytes: Vec<u8>,
+}
+
+/// Brings a put's copy of the local store up to date with bytes that its SPU had not yet seen.
+pub(super) fn patch(pieces: &[Piece], data: &mut [u8], delivery: &Delivery) {
+    if data.is_empty() {
+        return;
+    }
+    let start = u64::from(delivery.address.0);
+    let mut offset = 0;
+    for piece in pieces {
+        if let Some(shared) =
+            overlap(piece.local_range(), start..start + delivery.bytes.len() as u64)
+        {
+            let length = (shared.end - shared.start) as usize;
+            let source = &delivery.bytes[(shared.start - start) as usize..][..length];
+            let within = (shared.start - u64::from(piece.local.0)) as usize;
+            data[offset + within..][..length].copy_from_slice(source);
+        }
+        offset += piece.bytes as usize;
+    }
+}
+
+pub(super) struct Entry {
+    pub id: DmaId,
+    pub part: Part,
+    /// The next part of a list, when it was acknowledged before it stalled.
+    pub following: Option<Part>,
+    pub stalled: bool,
+    pub in_flight: u32,
+    /// When the last of the lines that have set off arrives.
+    pub arrives: Cycle,
+    /// The earliest time for the next request.
+    pub ready: Cycle,
+    /// When the list may start its next element.
+    next_element: Cycle,
+    piece: usize,
+    offset: u32,
+    /// Held back by a fence or a barrier.
+    held: bool,
+}
+
+impl Entry {
+    /// Whether every request of the current part has been sent.
+    pub fn is_sent(&self) -> bool {
+        self.piece == self.part.command.pieces.len()
+    }
+
+    /// Waits for the list's next part, unless it is here already.
+    pub fn stall(&mut self, now: Cycle) {
+        (self.stalled, self.in_flight) = (true, 0);
+        if let Some(part) = self.following.take() {
+            self.restart(part, now);
+        }
+    }
+
+    pub fn restart(&mut self, part: Part, ready: Cycle) {
+        (self.part.data, self.part.command.pieces) = (part.data, part.command.pieces);
+        self.part.command.stalls = part.command.stalls;
+        (self.piece, self.offset, self.stalled, self.ready) = (0, 0, false, ready);
+    }
+}
+
+/// What the queue does next.
+pub(super) enum Step {
+    /// A bus request for part of one line.
+    Request {
+        id: DmaId,
+        kind: Kind,
+        address: EffAddr,
+        bytes: u32,
+    },
+    /// A command has nothing to send and nothing in flight.
+    Empty(DmaId),
+    /// Nothing before that time.
+    NotBefore(Cycle),
+    Nothing,
+}
+
+#[derive(Default)]
+pub(super) struct Queue {
+    pub entries: Vec<Entry>,
+    /// Commands take turns.
+    turn: usize,
+}
+
+impl Queue {
+    pub fn push(&mut self, id: DmaId, part: Part, ready: Cycle) {
+        self.entries.push(Entry {
+            id,
+            part,
+            following: None,
+            stalled: false,
+            in_flight: 0,
+            arrives: ready,
+            ready,
+            next_element: ready,
+            piece: 0,
+            offset: 0,
+            held: false,
+        });
+        self.apply_order();
+    }
+
+    pub fn position(&self, id: DmaId) -> Option<usize> {
+        self.entries.iter().position(|entry| entry.id == id)
+    }
+
+    pub fn remove(&mut self, index: usize) {
+        self.entries.remove(index);
+        self.turn -= usize::from(self.turn > index);
+        self.apply_order();
+    }
+
+    /// The tags that have a command outstanding.
+    pub fn busy_tags(&self) -> u32 {
+        self.entries.iter().fold(0, |mask, entry| mask | entry.part.command.tag.mask())
+    }
+
+    /// The oldest list of `tag` that has not been given its next part.
+    pub fn open_list(&mut self, tag: Tag) -> Option<&mut Entry> {
+        let is_open = |e: &&mut Entry| e.part.command.stalls && e.following.is_none();
+        self.entries.iter_mut().filter(is_open).find(|entry| entry.part.command.tag == tag)
+    }
+
+    fn apply_order(&mut self) {
+        let (mut earlier, mut barred) = (0u32, 0u32);
+        for entry in &mut self.entries {
+            let tag = entry.part.command.tag.mask();
+            let order = entry.part.command.order;
+            match order {
+                Order::Barrier => barred |= earlier & tag,
+                Order::QueueBarrier if earlier != 0 => barred = u32::MAX,
+                _ => {}
+            }
+            entry.held = barred & tag != 0 || order == Order::Fence && earlier & tag != 0;
+            earlier |= tag;
+        }
+    }
+
+    /// Takes the next request that may go at `now`.
+    pub fn step(&mut self, now: Cycle, element_time: Cycles) -> Step {
+        let count = self.entries.len();
+        let mut soonest: Option<Cycle> = None;
+        for index in (self.turn..count).chain(0..self.turn.min(count)) {
+            let entry = &mut self.entries[index];
+            if entry.held || entry.stalled || entry.is_sent() && entry.in_flight > 0 {
+                continue;
+            }
+            if entry.ready > now {
+                soonest = Some(soonest.map_or(entry.ready, |time| time.min(entry.ready)));
+                continue;
+            }
+            let Some(piece) = entry.part.command.pieces.get(entry.piece) else {
+                return Step::Empty(entry.id);
+            };
+            let address = EffAddr(piece.remote.0 + u64::from(entry.offset));
+            let bytes =
+                (piece.bytes - entry.offset).min(LINE_BYTES - address.0 as u32 % LINE_BYTES);
+            if entry.offset == 0 {
+                entry.next_element = now + element_time;
+            }
+            entry.offset += bytes;
+            entry.in_flight += 1;
+            if entry.offset == piece.bytes {
+                (entry.piece, entry.offset, entry.ready) = (entry.piece + 1, 0, entry.next_element);
+            }
+            self.turn = index + 1;
+            return Step::Request { id: entry.id, kind: entry.part.command.kind, address, bytes };
+        }
+        soonest.map_or(Step::Nothing, Step::NotBefore)
+    }
+}

@@ -1,0 +1,139 @@
+//! The part of an SPE that other processors can see: mailboxes, signals, events and MFC status.
+
+use super::queue::{Delivery, Part, Queue};
+use crate::event::TagWait;
+use crate::{Cycle, DmaId, LINE_BYTES, config, event_bit};
+use std::collections::VecDeque;
+
+/// An atomic reservation, with the line as it was, to notice the PPE's stores.
+pub(super) struct Reservation {
+    pub line: u32,
+    pub bytes: [u8; LINE_BYTES as usize],
+}
+
+/// A word in an outbound mailbox, with the time of its arrival.
+pub(super) type Letter = (Cycle, u32);
+
+#[derive(Default)]
+pub(super) struct SpeUnit {
+    pub started: bool,
+    pub inbound: VecDeque<u32>,
+    /// The ordinary outbound mailbox, then the interrupting one.
+    pub outbound: [VecDeque<Letter>; 2],
+    pub signals: [Option<u32>; 2],
+
+    pub event_mask: u32,
+    pub events: u32,
+    /// The count of the event status channel.
+    pub event_ready: bool,
+    pub decrementer_due: Option<Cycle>,
+
+    pub queue: Queue,
+    pub requests_in_flight: u32,
+    pub next_request: Cycle,
+    /// The time of the earliest `Pump` that is scheduled.
+    pub pump_due: Option<Cycle>,
+    /// When each tag's last command ended.
+    pub tag_ended: [Cycle; 32],
+    pub tag_request: Option<(u32, TagWait)>,
+    pub tag_status_due: Option<Cycle>,
+    pub tag_status: Option<u32>,
+    pub stalled_tags: u32,
+
+    pub atomic: Option<(DmaId, Part)>,
+    pub atomic_status: Option<u32>,
+    pub reservation: Option<Reservation>,
+    /// The line in the atomic unit's cache.
+    pub held_line: Option<u32>,
+
+    pub deliveries: VecDeque<Delivery>,
+    /// DMA accesses to the local store so far.
+    pub store_accesses: u64,
+    /// Counts everything that a polling loop could notice.
+    pub changes: u64,
+}
+
+impl SpeUnit {
+    pub fn raise(&mut self, bits: u32) {
+        self.event_ready |= bits & !self.events & self.event_mask != 0;
+        self.events |= bits;
+        self.changes += 1;
+    }
+
+    pub fn set_event_mask(&mut self, mask: u32) {
+        self.event_ready |= self.events & mask & !self.event_mask != 0;
+        self.event_mask = mask;
+    }
+
+    pub fn acknowledge(&mut self, bits: u32) {
+        self.events &= !bits;
+        self.event_ready = self.events & self.event_mask != 0;
+    }
+
+    pub fn check_decrementer(&mut self, now: Cycle) {
+        if self.decrementer_due.take_if(|due| *due <= now).is_some() {
+            self.raise(event_bit::DECREMENTER);
+        }
+    }
+
+    pub fn inbound_room(&self, spe: &config::Spe) -> u32 {
+        spe.inbound_mailbox_words - self.inbound.len() as u32
+    }
+
+    pub fn outbound_room(&self, mailbox: usize, spe: &config::Spe) -> u32 {
+        spe.outbound_mailbox_words - self.outbound[mailbox].len() as u32
+    }
+
+    /// Adds a word to the inbound mailbox, and returns the one that it overwrote if that was full.
+    pub fn post(&mut self, word: u32, spe: &config::Spe) -> Option<u32> {
+        let lost = if self.inbound_room(spe) == 0 { self.inbound.pop_back() } else { None };
+        self.raise(if self.inbound.is_empty() { event_bit::INBOUND_MAIL } else { 0 });
+        self.inbound.push_back(word);
+        lost
+    }
+
+    /// The outbound mailbox whose word has waited longest, and since when.
+    pub fn oldest_letter(&self) -> Option<(Cycle, usize)> {
+        (0..2).filter_map(|mailbox| Some((self.outbound[mailbox].front()?.0, mailbox))).min()
+    }
+
+    pub fn collect(&mut self, mailbox: usize) -> Option<u32> {
+        let (_, word) = self.outbound[mailbox].pop_front()?;
+        self.raise([event_bit::OUTBOUND_MAILBOX, event_bit::INTERRUPT_MAILBOX][mailbox]);
+        Some(word)
+    }
+
+    pub fn signal(&mut self, register: usize, word: u32, spe: &config::Spe) {
+        let kept = self.signals[register].filter(|_| spe.signal_or_mask >> register & 1 == 1);
+        self.signals[register] = Some(word | kept.unwrap_or(0));
+        self.raise([event_bit::SIGNAL_1, event_bit::SIGNAL_2][register]);
+    }
+
+    /// Takes the answer to the open tag-status request, if its condition holds.
+    pub fn answer_tag_request(&mut self) -> Option<u32> {
+        let (mask, wait) = self.tag_request?;
+        let idle = mask & !self.queue.busy_tags();
+        let met = match wait {
+            TagWait::Now => true,
+            TagWait::Any => idle != 0 || mask == 0,
+            TagWait::All => idle == mask,
+        };
+        self.tag_request.take_if(|_| met).map(|_| idle)
+    }
+
+    /// When the last command of the tags in `mask` ended, unless one is still outstanding.
+    pub fn tags_ended(&self, mask: u32) -> Option<Cycle> {
+        let ends = (0..32).filter(|tag| mask >> tag & 1 == 1).map(|tag| self.tag_ended[tag]);
+        (self.queue.busy_tags() & mask == 0).then(|| ends.max().unwrap_or_default())
+    }
+
+    /// Another processor has stored to the lines that start within `lines`.
+    pub fn lose_lines(&mut self, lines: std::ops::Range<u32>) -> bool {
+        self.held_line.take_if(|line| lines.contains(line));
+        let lost = self.reservation.take_if(|held| lines.contains(&held.line)).is_some();
+        if lost {
+            self.raise(event_bit::RESERVATION_LOST);
+        }
+        lost
+    }
+}

@@ -1,0 +1,105 @@
+//! Loops, with their counters, branches and hints.
+
+use super::backend::Timing;
+use super::{Condition, Cpu, Scalar};
+use std::panic::Location;
+
+/// The closing branch of a loop. See [`Cpu::hinted_loop`].
+pub struct Loop<'a, C: Cpu> {
+    pub(super) cpu: &'a C,
+    pub(super) site: &'static Location<'static>,
+}
+
+impl<'a, C: Cpu> Loop<'a, C> {
+    /// Issues the loop's hint again. An SPU holds one hint, so an inner loop displaces it.
+    #[inline(always)]
+    pub fn hint(&self) {
+        self.cpu.timing().hint(self.site);
+    }
+
+    /// The branch back to the top, taken if `condition` holds. Returns whether it was.
+    #[inline(always)]
+    pub fn repeat_if(&self, condition: Condition<'a, C>) -> bool {
+        let taken = condition.holds();
+        self.cpu.timing().branch(taken, condition.register.stamp, true, self.site);
+        taken
+    }
+
+    /// The branch back to the top, always taken.
+    #[inline(always)]
+    pub fn repeat(&self) {
+        let timing = self.cpu.timing();
+        timing.branch(true, timing.at_entry(), true, self.site);
+    }
+}
+
+/// A counted loop. See [`Cpu::range`].
+pub struct Range<'a, C: Cpu, S> {
+    back_edge: Loop<'a, C>,
+    hinted: bool,
+    step: S,
+    next: Scalar<'a, C>,
+    end: Scalar<'a, C>,
+    /// Whether the round in progress has a successor; `None` before the first.
+    more: Option<Condition<'a, C>>,
+}
+
+impl<'a, C: Cpu, S> Range<'a, C, S> {
+    #[inline(always)]
+    pub(super) fn new(
+        back_edge: Loop<'a, C>,
+        start: Scalar<'a, C>,
+        end: Scalar<'a, C>,
+        step: S,
+    ) -> Self {
+        Range { back_edge, hinted: true, step, next: start, end, more: None }
+    }
+
+    /// Leaves out the hint. That suits a loop that seldom repeats, or one around a hinted loop.
+    #[inline(always)]
+    pub fn unhinted(self) -> Self {
+        Range { hinted: false, ..self }
+    }
+}
+
+impl<'a, C: Cpu, S: super::Operand<'a, C>> Iterator for Range<'a, C, S> {
+    type Item = Scalar<'a, C>;
+
+    /// The counter and its test come at the top of a round, where a compiler would put them.
+    #[inline(always)]
+    #[track_caller]
+    fn next(&mut self) -> Option<Scalar<'a, C>> {
+        match self.more {
+            Some(more) if self.back_edge.repeat_if(more) => {}
+            Some(_) => return None,
+            None => {
+                let empty = self.next.ge(self.end);
+                if self.hinted {
+                    self.back_edge.hint();
+                }
+                // From here on, `end` is the greatest value that has no successor.
+                self.end = self.end.max(self.step) - self.step;
+                if self.back_edge.cpu.unlikely(empty) {
+                    return None;
+                }
+            }
+        }
+        let current = self.next;
+        self.more = Some(self.end.gt(current));
+        self.next = current + self.step;
+        Some(current)
+    }
+}
+
+/// Calls `body` with 0 to `N - 1`, as straight-line code with no counter or branch. `N` is at most 64.
+///
+/// Mark the closure `#[inline(always)]`, so that the host keeps small arrays in its registers.
+#[inline(always)]
+pub fn unroll<const N: usize>(mut body: impl FnMut(usize)) {
+    const { assert!(N <= 64) };
+    macro_rules! rounds {
+        ($($high:literal)*) => { $(rounds!(@ $high 0 1 2 3 4 5 6 7);)* };
+        (@ $high:literal $($low:literal)*) => { $(if const { $high + $low < N } { body($high + $low); })* };
+    }
+    rounds!(0 8 16 24 32 40 48 56);
+}

@@ -1,0 +1,146 @@
+//! What only the PPE can do: direct the workers, and hand results to the host.
+
+use super::backend::{Master, Timing};
+use super::{Array, Cpu, Element, Operand, Scalar};
+use crate::config::Machine;
+use crate::event::{Action, Answer, SpeSet};
+use crate::{EffAddr, Fault, FaultKind, MainMemory, Monitor, Site, SpeId, register};
+
+#[track_caller]
+fn checked<P: Ppe>(ppe: &P, worker: usize) -> SpeId {
+    if worker >= ppe.workers() {
+        let message =
+            format!("there is no worker {worker}; this run has {}, counted from 0", ppe.workers());
+        ppe.raise(Fault::new(FaultKind::Address, message), Site::caller());
+    }
+    SpeId(worker as u8)
+}
+
+async fn receive_from<P: Ppe>(ppe: &P, mail: SpeSet, site: Site) -> (usize, Scalar<'_, P>) {
+    let receive = Action::Receive { mail, room: SpeSet::default() };
+    let Answer::Mail(spe, word) = ppe.perform(receive, ppe.timing().at_entry(), site.clone()).await
+    else {
+        let message = "deadlock: the PPE waits for outbound mail, but every SPE that could send it has finished";
+        ppe.raise(Fault::new(FaultKind::Deadlock, message), site)
+    };
+    (spe.index(), Scalar { word, stamp: ppe.timing().at_entry(), cpu: ppe })
+}
+
+/// The PPE. Its scalars address main memory, through its caches.
+///
+/// A *worker* runs the [`SpeProgram`](super::SpeProgram): on an SPE, on a host thread, or on the
+/// PPE itself while the master waits.
+pub trait Ppe: Cpu + Master {
+    /// How many workers there are; at least 1.
+    fn workers(&self) -> usize {
+        self.worker_count()
+    }
+
+    /// The machine, for sizes such as the local store's.
+    fn machine(&self) -> &Machine {
+        self.shared().machine
+    }
+
+    /// Main memory, uncharged. It stands for file input and output, which are not simulated.
+    fn memory(&self) -> &MainMemory {
+        self.shared().memory
+    }
+
+    /// Where to report progress.
+    fn monitor(&self) -> &Monitor {
+        self.shared().monitor
+    }
+
+    /// The time so far: simulated cycles, or host nanoseconds in a native run.
+    fn clock(&self) -> u64 {
+        self.time()
+    }
+
+    /// Begins a phase, which has its own breakdown in the results. A name may recur.
+    fn phase(&self, name: &str) {
+        self.monitor().set_phase(name);
+        self.begin_phase(name);
+    }
+
+    /// A register's value, for the host's bookkeeping: sizes to allocate, and results to print.
+    /// Computing on it is uncharged, so keep that to a few operations for each task.
+    fn reveal(&self, value: Scalar<'_, Self>) -> u32 {
+        value.word
+    }
+
+    /// Where an array is, for [`Ppe::memory`].
+    fn locate<T: Element>(&self, array: Array<'_, Self, T>) -> EffAddr {
+        EffAddr(array.start().word.into())
+    }
+
+    /// Allocates an array and fills it with input, uncharged.
+    #[track_caller]
+    fn stage(
+        &self,
+        name: &'static str,
+        words: impl ExactSizeIterator<Item = u32>,
+    ) -> Array<'_, Self, u32> {
+        let array = self.alloc(name, words.len());
+        self.memory().write_words(self.locate(array), words);
+        array
+    }
+
+    /// Sends a word to a worker's inbound mailbox, waiting while that is full.
+    #[track_caller]
+    fn send<'a>(&'a self, worker: usize, word: impl Operand<'a, Self>) -> impl Future<Output = ()> {
+        let word = word.load(self);
+        let sent = self.perform(
+            Action::Send(checked(self, worker), word.word),
+            word.stamp,
+            Site::caller(),
+        );
+        async move { _ = sent.await }
+    }
+
+    /// Waits for a word from a worker's outbound mailbox.
+    #[track_caller]
+    fn receive(&self, worker: usize) -> impl Future<Output = Scalar<'_, Self>> {
+        let mail = receive_from(self, SpeSet::of(checked(self, worker)), Site::caller());
+        async move { mail.await.1 }
+    }
+
+    /// Waits for a word from any worker, and says which sent it.
+    #[track_caller]
+    fn receive_any(&self) -> impl Future<Output = (usize, Scalar<'_, Self>)> {
+        receive_from(self, SpeSet::EVERY, Site::caller())
+    }
+
+    /// Writes one of a worker's [`register`]s without waiting: a signal, or the inbound mailbox.
+    #[track_caller]
+    fn write_register<'a>(
+        &'a self,
+        worker: usize,
+        offset: u32,
+        word: impl Operand<'a, Self>,
+    ) -> impl Future<Output = ()> {
+        let word = word.load(self);
+        let action = Action::WriteRegister(checked(self, worker), offset, word.word);
+        let written = self.perform(action, word.stamp, Site::caller());
+        async move { _ = written.await }
+    }
+
+    /// How many words wait in a worker's outbound mailbox.
+    #[track_caller]
+    fn mail_waiting(&self, worker: usize) -> impl Future<Output = Scalar<'_, Self>> {
+        let action = Action::ReadRegister(checked(self, worker), register::MAILBOX_STATUS);
+        let status = self.perform(action, self.timing().at_entry(), Site::caller());
+        async move {
+            let word = if let Answer::Word(word) = status.await { word } else { 0 };
+            Scalar { word, stamp: self.timing().at_entry(), cpu: self } & 0xff
+        }
+    }
+
+    /// Waits until every worker's program has ended.
+    #[track_caller]
+    fn join(&self) -> impl Future<Output = ()> {
+        let joined = self.perform(Action::Join, self.timing().at_entry(), Site::caller());
+        async move { _ = joined.await }
+    }
+}
+
+impl<P: Master> Ppe for P {}

@@ -1,0 +1,220 @@
+//! The SPU's in-order, dual-issue scoreboard.
+//!
+//! Times here are plain cycle counts, for speed. An instruction that issues in the first cycle of
+//! a run has time 1, so the time of the last issue is also the number of cycles used.
+
+use crate::isa::Class;
+use crate::{Activity, Channel, Work, config};
+use std::cell::Cell;
+
+/// A branch and its predicted target.
+type Prediction = (u32, u32);
+const NO_PREDICTION: Prediction = (u32::MAX, 0);
+
+pub(crate) struct Pipeline {
+    cycle: Cell<u64>,
+    /// Whether the last instruction may share its cycle with one in the odd pipe.
+    pairable: Cell<bool>,
+    instructions: Cell<u64>,
+    pairs: Cell<u64>,
+    latency: [u64; Class::COUNT],
+    last_multiply: Cell<u64>,
+
+    hint: Cell<Prediction>,
+    hint_usable: Cell<u64>,
+    hint_position: Cell<u64>,
+    /// The hint in force until the latest is usable.
+    earlier_hint: Cell<Prediction>,
+
+    channel_free: [Cell<u64>; 128],
+    /// Every stall but those for operands, which are what remains.
+    stalls: [Cell<u64>; Activity::ALL.len()],
+    pub config: config::Pipeline,
+}
+
+impl Pipeline {
+    pub fn new(config: &config::Pipeline) -> Pipeline {
+        let mut latency = [0; Class::COUNT];
+        for (class, cycles) in [
+            (Class::Fixed, config.fixed_cycles),
+            (Class::Shift, config.shift_cycles),
+            (Class::Byte, config.byte_cycles),
+            (Class::Float, config.float_cycles),
+            (Class::Multiply, config.multiply_cycles),
+            (Class::Double, config.double_cycles),
+            (Class::Shuffle, config.shuffle_cycles),
+            (Class::Branch, config.shuffle_cycles),
+            (Class::Load, config.load_cycles),
+            (Class::Channel, config.channel_cycles),
+        ] {
+            latency[class as usize] = cycles.into();
+        }
+        Pipeline {
+            cycle: Cell::new(0),
+            pairable: Cell::new(false),
+            instructions: Cell::new(0),
+            pairs: Cell::new(0),
+            latency,
+            last_multiply: Cell::new(u64::MAX),
+            hint: Cell::new(NO_PREDICTION),
+            hint_usable: Cell::new(0),
+            hint_position: Cell::new(0),
+            earlier_hint: Cell::new(NO_PREDICTION),
+            channel_free: [const { Cell::new(0) }; 128],
+            stalls: Default::default(),
+            config: config.clone(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn now(&self) -> u64 {
+        self.cycle.get()
+    }
+
+    #[inline(always)]
+    pub fn instructions(&self) -> u64 {
+        self.instructions.get()
+    }
+
+    #[inline(always)]
+    pub fn latency(&self, class: Class) -> u64 {
+        self.latency[class as usize]
+    }
+
+    /// Issues to one pipe once the operands are `ready`, and returns the cycle. `leads` says whether
+    /// the instruction is placed so that an odd one can follow it in the same cycle.
+    #[inline(always)]
+    pub fn issue_to(&self, odd: bool, leads: bool, ready: u64) -> u64 {
+        let (last, may_pair) = (self.cycle.get(), odd & self.pairable.get());
+        let cycle = (last + u64::from(!may_pair)).max(ready);
+        self.pairs.update(|pairs| pairs + u64::from(may_pair & (ready <= last)));
+        self.cycle.set(cycle);
+        self.pairable.set(leads);
+        self.instructions.update(|count| count + 1);
+        cycle
+    }
+
+    /// Issues an instruction and returns when its result is ready.
+    #[inline(always)]
+    pub fn issue(&self, class: Class, aligned: bool, ready: u64) -> u64 {
+        let mut cycle = self.issue_to(class.is_odd(), aligned & !class.is_odd(), ready);
+        match class {
+            Class::Multiply => self.last_multiply.set(cycle),
+            Class::Float if cycle - 1 == self.last_multiply.get() => {
+                self.add_stall(Activity::FpConflict, self.config.float_conflict_cycles.into());
+                cycle = self.now();
+            }
+            Class::Double if self.config.double_block_cycles > 0 => {
+                self.stall(Activity::DoublePrecision, self.config.double_block_cycles.into());
+            }
+            _ => {}
+        }
+        cycle + self.latency(class)
+    }
+
+    #[inline(always)]
+    fn add_stall(&self, cause: Activity, cycles: u64) {
+        self.cycle.update(|cycle| cycle + cycles);
+        self.stalls[cause as usize].update(|total| total + cycles);
+    }
+
+    #[inline(always)]
+    pub fn stall(&self, cause: Activity, cycles: u64) {
+        self.add_stall(cause, cycles);
+        self.pairable.set(false);
+    }
+
+    pub fn stall_until(&self, cause: Activity, cycle: u64) {
+        self.stall(cause, cycle.saturating_sub(self.now()));
+    }
+
+    /// Fetches anew from `target`, straight after an issue.
+    #[inline(always)]
+    pub fn refetch(&self, cause: Activity, target: u32) {
+        let late = if target & 64 == 0 { 0 } else { self.config.late_target_cycles };
+        self.stall(cause, u64::from(self.config.branch_miss_cycles + late) - 1);
+    }
+
+    /// Issues a channel instruction at `address`. Returns whether it had to be fetched again.
+    #[inline]
+    pub fn issue_channel(&self, channel: Channel, address: u32, ready: u64) -> bool {
+        let retried = self.issue_to(true, false, ready) < self.channel_slot(channel).get();
+        if retried {
+            self.refetch(Activity::ChannelOther, address);
+            self.stall(Activity::ChannelOther, 1);
+        }
+        self.leave_channel(channel);
+        retried
+    }
+
+    /// The channel instruction ends now.
+    #[inline]
+    pub fn leave_channel(&self, channel: Channel) {
+        self.channel_slot(channel).set(self.now() + u64::from(self.config.channel_busy_cycles) + 1);
+    }
+
+    /// The three event channels count as one.
+    fn channel_slot(&self, channel: Channel) -> &Cell<u64> {
+        &self.channel_free[usize::from(channel.0.max(2) & 127)]
+    }
+
+    /// Records a hint that has just issued. `position` counts instructions.
+    #[inline(always)]
+    pub fn hint(&self, branch: u32, target: u32, position: u64) {
+        if self.now() >= self.hint_usable.get() {
+            self.earlier_hint.set(self.hint.get());
+        }
+        self.hint.set((branch, target));
+        self.hint_usable.set(self.now() + u64::from(self.config.hint_lead_cycles));
+        self.hint_position.set(position);
+    }
+
+    #[inline(always)]
+    pub fn is_hinted(&self, branch: u32) -> bool {
+        self.hint.get().0 == branch
+    }
+
+    pub fn drop_hint(&self) {
+        self.hint.set(NO_PREDICTION);
+        self.earlier_hint.set(NO_PREDICTION);
+    }
+
+    /// Issues a branch, which goes to `target` if it is taken, and returns its cycle.
+    #[inline(always)]
+    pub fn branch(&self, branch: u32, position: u64, target: Option<u32>, ready: u64) -> u64 {
+        let usable = self.hint_usable.get();
+        if self.now() < usable && ready < usable && self.is_hinted(branch) {
+            let distance = position.wrapping_sub(self.hint_position.get());
+            let (from, to) =
+                (self.config.hint_wait_from_instructions, self.config.hint_wait_to_instructions);
+            if (u64::from(from)..=u64::from(to)).contains(&distance) {
+                self.stall(Activity::HintWait, usable - 1 - self.now());
+            }
+        }
+        let cycle = self.issue_to(true, false, ready);
+        let prediction = if cycle < usable { self.earlier_hint.get() } else { self.hint.get() };
+        match target {
+            Some(target) if prediction != (branch, target) => {
+                self.refetch(Activity::BranchMiss, target)
+            }
+            None if prediction.0 == branch => {
+                self.stall(Activity::BranchMiss, u64::from(self.config.wrong_hint_cycles) - 1);
+            }
+            _ => {}
+        }
+        cycle
+    }
+
+    /// Everything so far. No-ops count as instructions like any other.
+    pub fn total(&self) -> Work {
+        let mut work = Work::default();
+        work.instructions = self.instructions.get();
+        for (activity, stall) in Activity::ALL.iter().zip(&self.stalls) {
+            work[*activity] = stall.get();
+        }
+        work[Activity::DualIssue] = self.pairs.get();
+        work[Activity::SingleIssue] = work.instructions - 2 * self.pairs.get();
+        work[Activity::Dependency] = self.now() - work.cycles().0;
+        work
+    }
+}
