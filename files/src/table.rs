@@ -1,0 +1,96 @@
+//! Delimited text, as spreadsheets save it.
+
+use crate::{Result, Text};
+
+const SEPARATORS: [u8; 4] = *b",;\t|";
+
+/// A row that has at least one field with something in it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Row {
+    /// The line on which it starts.
+    pub line: usize,
+    fields: csv::StringRecord,
+}
+
+impl Row {
+    /// The fields, without surrounding spaces.
+    pub fn fields(&self) -> impl Iterator<Item = &str> {
+        self.fields.iter().map(str::trim)
+    }
+}
+
+/// The separator that a first line of `sep=;` names.
+fn declared_separator(text: &Text) -> Option<u8> {
+    let (_, first) = text.lines().next()?;
+    match first.trim_matches('"').as_bytes() {
+        [word @ .., separator] if word.eq_ignore_ascii_case(b"sep=") => Some(*separator),
+        _ => None,
+    }
+}
+
+/// The separator that most of the first lines use outside quotes: comma, semicolon, tab or bar.
+///
+/// A tie goes against the comma, which also occurs within names and numbers.
+pub fn separator_of(text: &Text) -> Option<u8> {
+    let lines =
+        text.lines().map(|(_, line)| line).filter(|line| !line.starts_with(['#', '%'])).take(1000);
+    let uses = |separator: u8| {
+        let unquoted = |line: &&str| {
+            line.split('"').step_by(2).any(|part| part.as_bytes().contains(&separator))
+        };
+        lines.clone().filter(unquoted).count()
+    };
+    let counted = SEPARATORS.into_iter().map(|separator| (uses(separator), separator));
+    declared_separator(text).or(counted
+        .max_by_key(|(uses, _)| *uses)
+        .filter(|(uses, _)| *uses > 0)
+        .map(|(_, separator)| separator))
+}
+
+impl Text {
+    /// The rows of a delimited file. Empty rows and a `sep=` line are left out.
+    pub fn rows(&self, separator: u8) -> impl Iterator<Item = Result<Row>> {
+        let mut builder = csv::ReaderBuilder::new();
+        builder.has_headers(false).flexible(true).delimiter(separator);
+        let records = builder.from_reader(self.content.as_bytes()).into_records();
+        let (bytes, mut counted, mut line) = (self.content.as_bytes(), 0, 1);
+        let rows =
+            records.skip(usize::from(declared_separator(self).is_some())).map(move |record| {
+                let fields = record.map_err(|error| self.error(line, error))?;
+                // The reader's own line numbers miss blank lines and lone carriage returns.
+                let start = fields.position().map_or(counted, |position| position.byte() as usize);
+                while let Some(&byte) =
+                    bytes.get(counted).filter(|byte| counted < start || b"\r\n".contains(byte))
+                {
+                    counted += 1;
+                    line += usize::from(
+                        byte == b'\n' || byte == b'\r' && bytes.get(counted) != Some(&b'\n'),
+                    );
+                }
+                Ok(Row { line, fields })
+            });
+        rows.filter(|row| {
+            row.as_ref().map_or(true, |row| row.fields().any(|field| !field.is_empty()))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn separators_are_found_and_rows_keep_their_lines() {
+        for content in
+            ["a,\"b;c\"\n\n,\nd,e", "a;\"b;c\"\r\n\r\n;\r\nd; e\r\n", "a\tb;c\r\r\t\rd\te"]
+        {
+            let text = Text::new("sample", content);
+            let rows: Vec<_> =
+                text.rows(separator_of(&text).unwrap()).map(Result::unwrap).collect();
+            let rows: Vec<_> =
+                rows.iter().map(|row| (row.line, row.fields().collect::<Vec<_>>())).collect();
+            assert_eq!(rows, [(1, vec!["a", "b;c"]), (4, vec!["d", "e"])], "{content:?}");
+        }
+    }
+}

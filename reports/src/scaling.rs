@@ -1,0 +1,245 @@
+//! How a run scales with the number of SPEs, and why.
+
+use crate::{Chart, Section, Style, Table, duration, percent, significant};
+use cellsim_core::{Activity, Machine, Stats, Work};
+
+/// Activities as a chart groups them. The rest are "other stalls".
+const GROUPS: [(&str, &[Activity]); 8] = [
+    ("dual issue", &[Activity::DualIssue]),
+    ("single issue", &[Activity::SingleIssue, Activity::Nop]),
+    ("dependency", &[Activity::Dependency]),
+    ("branch miss", &[Activity::BranchMiss, Activity::HintWait]),
+    ("DMA wait", &[Activity::ChannelDma]),
+    ("mailbox wait", &[Activity::ChannelMailbox]),
+    ("other stalls", &[]),
+    ("idle", &[Activity::Idle]),
+];
+
+fn group_of(activity: Activity) -> usize {
+    let position =
+        |test: &dyn Fn(&[Activity]) -> bool| GROUPS.iter().position(|(_, members)| test(members));
+    position(&|members| members.contains(&activity)).or(position(&<[_]>::is_empty)).unwrap_or(0)
+}
+
+/// A stacked bar for each named piece of work, as shares of its cycles.
+pub fn breakdown_chart(title: &str, x_label: &str, bars: &[(String, Work)]) -> Chart {
+    let chart = Chart::new(title, x_label, "share of cycles (%)")
+        .categories(bars.iter().map(|(name, _)| name));
+    GROUPS.iter().enumerate().fold(chart, |chart, (group, (name, _))| {
+        let share = |(_, work): &(String, Work)| {
+            let cycles: u64 = work
+                .activities()
+                .filter(|(activity, _)| group_of(*activity) == group)
+                .map(|(_, cycles)| cycles)
+                .sum();
+            100.0 * cycles as f64 / work.cycles().0.max(1) as f64
+        };
+        chart.with_values(*name, Style::Stack, bars.iter().map(share))
+    })
+}
+
+fn spe_count(run: &Stats) -> usize {
+    run.cores.len().saturating_sub(1)
+}
+
+fn spe_work(run: &Stats) -> Work {
+    run.cores.iter().skip(1).copied().sum()
+}
+
+/// One job on the PPE alone and on rising numbers of SPEs, the first of which is the unit.
+#[derive(Clone, Debug)]
+pub struct Scaling {
+    machine: Machine,
+    input: String,
+    ppe_alone: Stats,
+    runs: Vec<Stats>,
+}
+
+impl Scaling {
+    /// `runs` holds at least one run.
+    pub fn new(machine: &Machine, input: String, ppe_alone: Stats, runs: Vec<Stats>) -> Scaling {
+        Scaling { machine: machine.clone(), input, ppe_alone, runs }
+    }
+
+    /// The runs on SPEs.
+    pub fn runs(&self) -> &[Stats] {
+        &self.runs
+    }
+
+    fn seconds(&self, run: &Stats) -> f64 {
+        self.machine.seconds(run.cycles)
+    }
+
+    fn over_spes(&self, value: impl Fn(&Stats) -> f64) -> Vec<(f64, f64)> {
+        self.runs.iter().map(|run| (spe_count(run) as f64, value(run))).collect()
+    }
+
+    /// The speed-up of `run` over the first run, taken as linear up to there.
+    pub fn speed_up(&self, run: &Stats) -> f64 {
+        self.runs
+            .first()
+            .map_or(1.0, |unit| spe_count(unit) as f64 * self.seconds(unit) / self.seconds(run))
+    }
+
+    /// Karp and Flatt's serial fraction: what Amdahl's law would need to explain the speed-up.
+    fn serial_fraction(&self, run: &Stats) -> Option<f64> {
+        let spes = spe_count(run) as f64;
+        (spes > 1.0).then(|| (1.0 / self.speed_up(run) - 1.0 / spes) / (1.0 - 1.0 / spes))
+    }
+
+    /// A row for each run.
+    pub fn table(&self) -> Table {
+        let mut table = Table::new([
+            "SPEs",
+            "simulated time",
+            "speed-up",
+            "against PPE",
+            "efficiency",
+            "serial fraction",
+        ]);
+        let against_ppe =
+            |run: &Stats| significant(self.seconds(&self.ppe_alone) / self.seconds(run));
+        let alone = &self.ppe_alone;
+        table.push([
+            "PPE alone".into(),
+            duration(self.seconds(alone)),
+            significant(self.speed_up(alone)),
+            against_ppe(alone),
+        ]);
+        for run in &self.runs {
+            table.push([
+                spe_count(run).to_string(),
+                duration(self.seconds(run)),
+                significant(self.speed_up(run)),
+                against_ppe(run),
+                percent(self.speed_up(run) / spe_count(run) as f64),
+                self.serial_fraction(run).map(percent).unwrap_or_default(),
+            ]);
+        }
+        table
+    }
+
+    /// Why the curve falls short of the ideal, from where the extra SPE cycles of the last run went.
+    pub fn explanation(&self) -> String {
+        let (Some(unit), Some(last)) = (self.runs.first(), self.runs.last()) else {
+            return String::new();
+        };
+        let (before, after, spes) = (spe_work(unit), spe_work(last), spe_count(last));
+        let extra = |cycles: &dyn Fn(&Work) -> u64| cycles(&after) as f64 - cycles(&before) as f64;
+        let serial = |run: &Stats| run.cores[0].computing().0 as f64 * spe_count(run) as f64;
+        let waiting = extra(&|work| {
+            work[Activity::ChannelMailbox] + work[Activity::ChannelOther] + work[Activity::Idle]
+        });
+        let for_ppe = (serial(last) - serial(unit)).clamp(0.0, waiting.max(0.0));
+        let memory = percent(last.memory_busy.0 as f64 / last.cycles.0.max(1) as f64);
+        let causes = [
+            (for_ppe, "the SPEs wait while the PPE works alone".to_owned()),
+            (waiting - for_ppe, "the SPEs wait for each other or for their next task".to_owned()),
+            (
+                extra(&|work| work[Activity::ChannelDma]),
+                format!("the SPEs wait for DMA, with memory busy {memory} of the time"),
+            ),
+            (
+                extra(&|work| work.computing().0),
+                "dividing the work adds work, which each SPE repeats or pads".to_owned(),
+            ),
+        ];
+        let lost: f64 = causes.iter().map(|(cycles, _)| cycles.max(0.0)).sum();
+        let reached =
+            format!("{spes} SPEs give a speed-up of {}", significant(self.speed_up(last)));
+        match causes.iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((cycles, cause)) if self.speed_up(last) < 0.99 * spes as f64 => {
+                format!(
+                    "{reached}. The curve bends mainly because {cause}: that is {} of the cycles lost.",
+                    percent(cycles / lost)
+                )
+            }
+            _ => format!("{reached}, so the curve does not bend."),
+        }
+    }
+
+    /// Speed-up against the ideal.
+    pub fn speed_up_chart(&self) -> Chart {
+        Chart::new("Speed-up", "SPEs", "speed-up over one SPE (×)")
+            .with("ideal", Style::Guide, self.over_spes(|run| spe_count(run) as f64))
+            .with("simulated", Style::Line, self.over_spes(|run| self.speed_up(run)))
+            .with("PPE alone", Style::Guide, self.over_spes(|_| self.speed_up(&self.ppe_alone)))
+    }
+
+    /// Where the SPEs' cycles went in each run.
+    pub fn breakdown_chart(&self) -> Chart {
+        let bars: Vec<_> =
+            self.runs.iter().map(|run| (spe_count(run).to_string(), spe_work(run))).collect();
+        breakdown_chart("Where the SPEs' cycles went", "SPEs", &bars)
+    }
+
+    /// Instructions stand in for operations, since most workloads have no floating point.
+    fn roofline(&self) -> Chart {
+        let point = |run: &Stats| {
+            let instructions = spe_work(run).instructions as f64;
+            (instructions / run.dma_bytes.max(1) as f64, instructions / self.seconds(run) / 1e9)
+        };
+        let points: Vec<_> = self.runs.iter().map(point).collect();
+        let spes = self.runs.last().map_or(1, spe_count);
+        let bandwidth = self.machine.memory.bandwidth_gb_s * f64::from(self.machine.chips.count);
+        let peak = |spes: usize| 2.0 * self.machine.clock.core_ghz * spes as f64;
+        let intensities = || points.iter().map(|(intensity, _)| *intensity);
+        let (left, right) = (
+            intensities().fold(peak(1) / bandwidth, f64::min) / 2.0,
+            intensities().fold(peak(spes) / bandwidth, f64::max) * 2.0,
+        );
+        let roof = |spes: usize| {
+            [(left, left * bandwidth), (peak(spes) / bandwidth, peak(spes)), (right, peak(spes))]
+        };
+        Chart::new(
+            "Roofline",
+            "SPE instructions for each byte of DMA",
+            "SPE instructions (billions a second)",
+        )
+        .logarithmic(true, true)
+        .with("limit of one SPE", Style::Guide, roof(1))
+        .with(format!("limit of {spes} SPEs"), Style::Guide, roof(spes))
+        .with(format!("1 to {spes} SPEs, from the bottom up"), Style::Line, points.clone())
+    }
+
+    /// The whole scaling report.
+    pub fn sections(&self) -> Vec<Section> {
+        let time = Chart::new("Simulated time", "SPEs", "simulated time (ms)")
+            .with("SPEs", Style::Line, self.over_spes(|run| 1e3 * self.seconds(run)))
+            .with(
+                "PPE alone",
+                Style::Guide,
+                self.over_spes(|_| 1e3 * self.seconds(&self.ppe_alone)),
+            );
+        let serial = self.over_spes(|run| {
+            self.serial_fraction(run).map_or(f64::NAN, |fraction| 100.0 * fraction)
+        });
+        let efficiency = Chart::new("Efficiency and serial fraction", "SPEs", "share (%)")
+            .with(
+                "efficiency",
+                Style::Line,
+                self.over_spes(|run| 100.0 * self.speed_up(run) / spe_count(run) as f64),
+            )
+            .with(
+                "serial fraction (Karp-Flatt)",
+                Style::Line,
+                serial.into_iter().filter(|(_, share)| share.is_finite()),
+            );
+        let method = format!(
+            "Input: {}. Times are simulated. The PPE's model is coarser than the SPEs'.",
+            self.input
+        );
+        vec![
+            Section::new("Scaling")
+                .text(self.explanation())
+                .text(method)
+                .chart(self.speed_up_chart())
+                .chart(time)
+                .chart(efficiency)
+                .table(self.table()),
+            Section::new("Where the cycles went")
+                .chart(self.breakdown_chart())
+                .chart(self.roofline()),
+        ]
+    }
+}

@@ -1,0 +1,85 @@
+//! The `cellsim` command.
+
+mod demo;
+mod generate;
+mod machine;
+mod options;
+mod outcome;
+mod progress;
+mod report;
+mod run;
+
+use cellsim_files::{ErrorKind, Output, Result};
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+
+/// A cycle-approximate simulator of the Cell Broadband Engine.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  cellsim demo
+  cellsim run apriori baskets.dat --min-support 1% --spes 8
+  cellsim run apriori --machine ps3 --set memory.bandwidth_gb_s=12.8 --json
+
+Exit codes: 0 done, 1 a check or the host failed, 2 bad usage or input, 3 the simulated program \
+faulted, 4 deadlock, 5 cycle limit.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run DDCapriori on embedded data, on 1 to 8 SPEs and natively, and write a page
+    Demo(demo::Demo),
+    /// Run one workload
+    #[command(subcommand)]
+    Run(run::Run),
+    /// List the machine presets, or print one as a file
+    #[command(subcommand)]
+    Machine(machine::MachineCommand),
+    /// Write seeded synthetic input for a workload
+    #[command(subcommand)]
+    Generate(generate::Generate),
+    /// Repeat a paper's experiments, and write a page
+    Report(report::Report),
+}
+
+/// How the process ends.
+#[derive(Clone, Copy)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    BadInput = 2,
+    Fault = 3,
+    Deadlock = 4,
+    CycleLimit = 5,
+}
+
+/// Prints to standard output. Unlike `print!`, it survives a closed pipe.
+fn print(text: impl std::fmt::Display) -> Result<()> {
+    Output::new("-".as_ref())?.write(|out| write!(out, "{text}"))
+}
+
+/// Prints a line to standard error, if that is possible.
+fn tell(text: impl std::fmt::Display) {
+    use std::io::Write;
+    let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+fn main() -> ExitCode {
+    let ended = match Cli::parse().command {
+        Command::Demo(command) => command.execute(),
+        Command::Run(command) => command.execute(),
+        Command::Machine(command) => command.execute(),
+        Command::Generate(command) => command.execute(),
+        Command::Report(command) => command.execute(),
+    };
+    let exit = ended.unwrap_or_else(|error| {
+        tell(format_args!("error: {error}"));
+        if error.kind == ErrorKind::Input { Exit::BadInput } else { Exit::Failed }
+    });
+    ExitCode::from(exit as u8)
+}

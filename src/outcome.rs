@@ -1,0 +1,194 @@
+//! Prints how a run went, as text or as JSON, and picks the exit code.
+
+use crate::{Exit, print, tell};
+use cellsim_core::{Activity, CoreId, FaultKind, Options, Outcome, Stats, Work};
+use cellsim_files::Result;
+use cellsim_reports::{Table, duration, percent, significant, thousands};
+use serde_json::{Value, json};
+use std::time::Duration;
+
+/// The version of the JSON object.
+const FORMAT: u32 = 1;
+/// The text leaves out an activity that never reaches this share of a core's cycles.
+const NEGLIGIBLE: f64 = 0.0005;
+
+pub struct Account<'a> {
+    pub workload: &'a str,
+    pub input: String,
+    /// Doubts about the input, which have been shown already.
+    pub notes: Vec<String>,
+    pub options: &'a Options,
+    pub host_time: Duration,
+    /// The result as JSON and as text.
+    pub result: Option<(Value, String)>,
+    pub outcome: Outcome<()>,
+}
+
+fn cores_json(cores: &[Work]) -> Value {
+    let core = |(index, work): (usize, &Work)| json!({"name": CoreId::from_index(index).to_string(), "instructions": work.instructions, "breakdown": work});
+    cores.iter().enumerate().map(core).collect()
+}
+
+fn share(part: u64, whole: u64) -> f64 {
+    part as f64 / whole.max(1) as f64
+}
+
+impl Account<'_> {
+    pub fn print(self, as_json: bool) -> Result<Exit> {
+        self.outcome.warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+        print(if as_json { format!("{:#}\n", self.json()) } else { self.text() })?;
+        if let Err(fault) = &self.outcome.result {
+            tell(format_args!("fault: {fault}"));
+            return Ok(match fault.kind {
+                FaultKind::Deadlock => Exit::Deadlock,
+                FaultKind::CycleLimit => Exit::CycleLimit,
+                _ => Exit::Fault,
+            });
+        }
+        let objection = self.outcome.audit.and_then(|audit| audit.objection());
+        Ok(objection.map_or(Exit::Done, |objection| {
+            tell(format_args!("audit: {objection}"));
+            Exit::Failed
+        }))
+    }
+
+    fn json(&self) -> Value {
+        let (options, outcome) = (self.options, &self.outcome);
+        let backend = if options.native { "native" } else { "cell" };
+        let mut object = json!({"format": FORMAT, "version": env!("CARGO_PKG_VERSION"), "workload": self.workload, "backend": backend});
+        let stats = outcome.stats.as_ref();
+        if let Some(stats) = stats {
+            object["machine"] = json!(options.machine.name);
+            object["spes"] = json!(options.spes);
+            object["cycles"] = json!(stats.cycles);
+            object["seconds"] = json!(options.machine.seconds(stats.cycles));
+            object["instructions"] = json!(stats.instructions());
+        }
+        object["result"] = self.result.as_ref().map_or(json!({}), |(result, _)| result.clone());
+        if let Some(stats) = stats {
+            object["cores"] = cores_json(&stats.cores);
+            let phases = stats.phases.iter().map(|phase| {
+                json!({"name": phase.name, "cycles": phase.cycles, "dma_bytes": phase.dma_bytes, "cores": cores_json(&phase.cores)})
+            });
+            object["phases"] = phases.collect();
+            object["dma"] = json!({
+                "commands": stats.dma_commands,
+                "bytes": stats.dma_bytes,
+                "memory_busy_cycles": stats.memory_busy,
+                "ring_busy_cycles": stats.ring_busy,
+            });
+        }
+        let notes = self.notes.iter().map(|note| json!({"kind": "input", "message": note}));
+        object["warnings"] = notes
+            .chain(
+                outcome
+                    .warnings
+                    .iter()
+                    .map(|warning| json!({"kind": warning.kind, "message": warning.message})),
+            )
+            .collect();
+        if let Err(fault) = &outcome.result {
+            object["fault"] = json!({"kind": fault.kind, "message": fault.message});
+        }
+        if let Some(audit) = &outcome.audit {
+            object["audit"] = json!(audit);
+        }
+        object["host"] =
+            json!({"seconds": self.host_time.as_secs_f64(), "threads": options.threads});
+        object
+    }
+
+    fn text(&self) -> String {
+        let (options, host) = (self.options, duration(self.host_time.as_secs_f64()));
+        let mut text = format!("{} on {}\n", self.workload, self.input);
+        if let Some((_, summary)) = self.result.as_ref().filter(|(_, summary)| !summary.is_empty())
+        {
+            text += &format!("{summary}\n");
+        }
+        let Some(stats) = &self.outcome.stats else {
+            return text
+                + &format!("\nHost time: {host}, natively on {} thread(s)\n", options.threads);
+        };
+        let cores = match options.spes {
+            0 => "the PPE alone (a coarser model than the SPEs')".to_owned(),
+            1 => "1 SPE".to_owned(),
+            spes => format!("{spes} SPEs"),
+        };
+        text += &format!(
+            "\nSimulated time: {} on `{}` with {cores}\n{} cycles, {} instructions; simulating took {host}\n",
+            duration(options.machine.seconds(stats.cycles)),
+            options.machine.name,
+            thousands(stats.cycles.0),
+            thousands(stats.instructions()),
+        );
+        if stats.dma_commands > 0 {
+            text += &format!(
+                "DMA: {} commands, {} bytes, {} GB/s; memory was busy {} of the time\n",
+                thousands(stats.dma_commands),
+                thousands(stats.dma_bytes),
+                significant(stats.dma_bytes as f64 / options.machine.seconds(stats.cycles) / 1e9),
+                percent(share(stats.memory_busy.0, stats.cycles.0)),
+            );
+        }
+        if let Some(audit) = &self.outcome.audit {
+            text += &format!(
+                "Audit: {} bytes of code, of {} declared; {} live registers\n",
+                audit.code_bytes, audit.declared_code_bytes, audit.live_registers
+            );
+        }
+        text += &format!("\n{}", breakdown_table(stats));
+        if stats.phases.len() > 1 {
+            text += &format!("\n{}", self.phase_table(stats));
+        }
+        text
+    }
+
+    fn phase_table(&self, stats: &Stats) -> Table {
+        let mut table = Table::new(["Phase", "time", "share", "PPE busy", "SPEs busy"]);
+        let busy = |cores: &[Work]| {
+            let work: Work = cores.iter().copied().sum();
+            if cores.is_empty() {
+                "-".into()
+            } else {
+                percent(share(work.computing().0, work.cycles().0))
+            }
+        };
+        for phase in &stats.phases {
+            let time = duration(self.options.machine.seconds(phase.cycles));
+            table.push([
+                phase.name.clone(),
+                time,
+                percent(share(phase.cycles.0, stats.cycles.0)),
+                busy(&phase.cores[..1]),
+                busy(&phase.cores[1..]),
+            ]);
+        }
+        table
+    }
+}
+
+/// A column for each core, or for the mean of the SPEs when there are too many for a terminal.
+fn breakdown_table(stats: &Stats) -> Table {
+    let mut columns: Vec<_> = stats
+        .cores
+        .iter()
+        .enumerate()
+        .map(|(index, work)| (CoreId::from_index(index).to_string(), *work))
+        .collect();
+    if columns.len() > 9 {
+        columns.splice(1.., [("mean SPE".into(), stats.cores[1..].iter().copied().sum())]);
+    }
+    let mut table =
+        Table::new(std::iter::once("Cycles").chain(columns.iter().map(|(name, _)| &name[..])));
+    for &activity in Activity::ALL {
+        let shares: Vec<f64> =
+            columns.iter().map(|(_, work)| share(work[activity], work.cycles().0)).collect();
+        if shares.iter().any(|share| *share >= NEGLIGIBLE) {
+            table.push(
+                std::iter::once(activity.name().replace('_', " "))
+                    .chain(shares.into_iter().map(percent)),
+            );
+        }
+    }
+    table
+}

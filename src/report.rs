@@ -1,0 +1,112 @@
+//! `cellsim report`.
+
+use crate::options::{MachineOptions, host_threads};
+use crate::{Exit, print, progress};
+use cellsim_core::Machine;
+use cellsim_files::{Error, Output, Result};
+use cellsim_reports::{Page, Section};
+use cellsim_workloads::Study;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct Report {
+    /// A workload, or `all`
+    name: String,
+    /// The folder for index.html and the charts
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// A folder of the real data sets, in place of synthetic data
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// Use the papers' sizes
+    #[arg(long)]
+    full: bool,
+    #[command(flatten)]
+    machine: MachineOptions,
+}
+
+/// Finds out before a long run whether its page can be written.
+pub fn prepare_folder(folder: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder).map_err(|error| {
+        Error::host(format!(
+            "{}: cannot make the folder: {error}; choose another --out",
+            folder.display()
+        ))
+    })?;
+    Output::new(&folder.join("index.html")).map(drop)
+}
+
+/// The host's name and size.
+pub fn host() -> String {
+    format!(
+        "{}, {} {}, {} core(s)",
+        gethostname::gethostname().to_string_lossy(),
+        std::env::consts::OS,
+        std::env::consts::ARCH,
+        host_threads()
+    )
+}
+
+/// A page that says how it was made.
+pub fn page(title: &str, machine: &Machine, input: &str, sections: Vec<Section>) -> Page {
+    let preset = Machine::preset(&machine.name).unwrap_or_default();
+    let changes = machine.fields().zip(preset.fields()).filter(|(own, usual)| own != usual);
+    let changes: String = changes.map(|((path, value), _)| format!(", {path} = {value}")).collect();
+    let quoted =
+        |word: String| if word.contains(char::is_whitespace) { format!("{word:?}") } else { word };
+    let arguments: Vec<_> =
+        std::env::args_os().skip(1).map(|word| quoted(word.to_string_lossy().into())).collect();
+    Page::new(title, sections)
+        .fact(
+            "Machine",
+            format!(
+                "{}: {} SPEs at {} GHz{changes}",
+                machine.name,
+                machine.spe_count(),
+                machine.clock.core_ghz
+            ),
+        )
+        .fact("Input", input)
+        .fact("Host", host())
+        .fact("Version", concat!("cellsim ", env!("CARGO_PKG_VERSION")))
+        .fact("Command", format!("cellsim {}", arguments.join(" ")))
+}
+
+impl Report {
+    pub fn execute(self) -> Result<Exit> {
+        let entries = match self.name.as_str() {
+            "all" => cellsim_workloads::ALL,
+            name => std::slice::from_ref(cellsim_workloads::find(name)?),
+        };
+        if let Some(data) = self.data.as_ref().filter(|data| !data.is_dir()) {
+            return Err(Error::input(format!(
+                "{}: is not a folder; --data names the folder of data sets",
+                data.display()
+            )));
+        }
+        let mut study = Study::new(self.machine.load()?);
+        (study.data, study.full) = (self.data, self.full);
+        prepare_folder(&self.out)?;
+        let mut sections = Vec::new();
+        for entry in entries {
+            for mut section in progress::show(&study.monitor, || (entry.report)(&study))? {
+                section.title = format!("{}: {}", entry.name, section.title);
+                for chart in &mut section.charts {
+                    chart.title = format!("{}: {}", entry.name, chart.title);
+                }
+                section.findings.iter().try_for_each(|finding| {
+                    print(format_args!("{}: {}\n", section.title, finding.verdict))
+                })?;
+                sections.push(section);
+            }
+        }
+        let input = study.data.as_ref().map_or("embedded synthetic data".into(), |data| {
+            format!("real data from {}", data.display())
+        });
+        let path =
+            page(&format!("cellsim report: {}", self.name), &study.machine, &input, sections)
+                .save(&self.out)?;
+        print(format_args!("Wrote {}\n", path.display()))?;
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,119 @@
+//! `cellsim run`.
+
+use crate::options::SimulationOptions;
+use crate::outcome::Account;
+use crate::{Exit, progress, tell};
+use cellsim_core::Machine;
+use cellsim_files::{Error, Output, Result};
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+use std::path::PathBuf;
+use std::time::Instant;
+
+/// A subcommand whose own subcommands come from the list of workloads.
+pub struct Dynamic<T> {
+    pub name: String,
+    pub matches: ArgMatches,
+    pub shared: T,
+}
+
+/// The options that every subcommand of a [`Dynamic`] command has.
+pub trait Shared: Args + FromArgMatches {
+    fn commands() -> Vec<Command>;
+}
+
+impl<T: Shared> FromArgMatches for Dynamic<T> {
+    fn from_arg_matches(matches: &ArgMatches) -> std::result::Result<Self, clap::Error> {
+        let (name, matches) = matches
+            .subcommand()
+            .ok_or(clap::Error::new(clap::error::ErrorKind::MissingSubcommand))?;
+        Ok(Dynamic {
+            name: name.into(),
+            matches: matches.clone(),
+            shared: T::from_arg_matches(matches)?,
+        })
+    }
+
+    fn update_from_arg_matches(
+        &mut self,
+        matches: &ArgMatches,
+    ) -> std::result::Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|updated| *self = updated)
+    }
+}
+
+impl<T: Shared> clap::Subcommand for Dynamic<T> {
+    fn augment_subcommands(command: Command) -> Command {
+        // The shared options would bring their own doc comment as the description.
+        let with_shared = |own: Command| {
+            let about = own.get_about().cloned().unwrap_or_default();
+            T::augment_args(own).about(about).long_about(None)
+        };
+        command.subcommands(T::commands().into_iter().map(with_shared))
+    }
+
+    fn augment_subcommands_for_update(command: Command) -> Command {
+        Self::augment_subcommands(command)
+    }
+
+    fn has_subcommand(name: &str) -> bool {
+        T::commands().iter().any(|command| command.get_name() == name)
+    }
+}
+
+pub type Run = Dynamic<RunOptions>;
+
+#[derive(Args)]
+pub struct RunOptions {
+    /// Write the whole result to a file
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Run on host threads, in place of the simulated machine
+    #[arg(long, conflicts_with_all = ["audit", "max_cycles"])]
+    native: bool,
+    /// Check that the SPE program fits an SPU's registers and its declared code size
+    #[arg(long)]
+    audit: bool,
+    #[command(flatten)]
+    simulation: SimulationOptions,
+}
+
+impl Shared for RunOptions {
+    fn commands() -> Vec<Command> {
+        cellsim_workloads::ALL.iter().map(|entry| (entry.command)()).collect()
+    }
+}
+
+impl Run {
+    pub fn execute(self) -> Result<Exit> {
+        let RunOptions { output, native, audit, simulation } = self.shared;
+        let mut options = simulation.load(Machine::spe_count)?;
+        (options.native, options.audit) = (native, audit);
+        if simulation.json && output.as_deref() == Some("-".as_ref()) {
+            return Err(Error::input(
+                "--json and --output - both need standard output; give --output a file",
+            ));
+        }
+        let output = output.as_deref().map(Output::new).transpose()?;
+        let job = (cellsim_workloads::find(&self.name)?.load)(&self.matches)?;
+        let notes = job.notes();
+        notes.iter().for_each(|note| tell(format_args!("note: {note}")));
+
+        let began = Instant::now();
+        let outcome = progress::show(&options.monitor, || job.run(&options))?;
+        let host_time = began.elapsed();
+        if let Ok(answer) = &outcome.result {
+            output.map_or(Ok(()), |output| output.write(|file| answer.write(file)))?;
+            answer.write_extras()?;
+        }
+        let account = Account {
+            workload: &self.name,
+            input: job.input(),
+            notes,
+            options: &options,
+            host_time,
+            result: outcome.result.as_ref().ok().map(|answer| (answer.json(), answer.summary())),
+            outcome: outcome.map(drop),
+        };
+        account.print(simulation.json)
+    }
+}

@@ -1,0 +1,215 @@
+//! DDCapriori: frequent itemsets, after Pan and Zymbler (2010).
+
+mod baskets;
+mod bitmaps;
+mod candidates;
+mod eclat;
+mod itemsets;
+mod layout;
+mod master;
+mod reader;
+mod rules;
+mod subset;
+mod synthetic;
+#[cfg(test)]
+mod tests;
+mod threshold;
+mod trie;
+mod worker;
+
+use crate::{Answer, Generator, Job, Workload};
+use baskets::Baskets;
+use cellsim_core::{Options, Outcome};
+use cellsim_files::{Error, Output, Result, Text};
+use itemsets::Itemsets;
+use rules::Rules;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use threshold::{Fraction, Support};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Algorithm {
+    /// The paper's: each worker counts its share of the candidates over all baskets
+    DataDistribution,
+    /// Each worker counts all candidates over its share of the baskets
+    CountDistribution,
+    /// Bodon's sequential trie, on the PPE
+    Trie,
+    /// Vertical bitmaps
+    Tuned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Kernel {
+    /// Compares four items with four items at a time
+    Vector,
+    /// Compares one item with one item at a time
+    Scalar,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Apriori {
+    /// Baskets, one to a line: whole numbers between spaces, or names in CSV [default: synthetic data]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The least support: baskets (990), a fraction (0.001) or a percentage (0.1%)
+    #[arg(long, default_value = "1%", value_name = "SUPPORT")]
+    min_support: Support,
+    /// How the work is divided and counted
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Algorithm::DataDistribution)]
+    algorithm: Algorithm,
+    /// The subset test of the two distribution algorithms
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Kernel::Vector)]
+    kernel: Kernel,
+    /// Also find the association rules with this confidence (0.8 or 80%), on the host
+    #[arg(long, value_name = "CONFIDENCE")]
+    min_confidence: Option<Fraction>,
+    /// Write those rules to a file
+    #[arg(long, value_name = "FILE", requires = "min_confidence")]
+    rules: Option<PathBuf>,
+    /// Leave out the first N lines of each file, such as a header
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    skip_lines: usize,
+}
+
+impl Workload for Apriori {
+    const NAME: &str = "apriori";
+    const ABOUT: &str = "Frequent itemsets and association rules (DDCapriori)";
+    const GENERATORS: &[Generator] =
+        &[Generator::of::<synthetic::Shape>("baskets", "Market baskets, for apriori")];
+
+    fn load(self) -> Result<Box<dyn Job>> {
+        let rules_file = self.rules.as_deref().map(Output::new).transpose()?;
+        let baskets = match self.files.is_empty() {
+            true => synthetic::embedded()?,
+            false => reader::read(self.files.iter().map(|path| Text::read(path)), self.skip_lines)?,
+        };
+        let mut mining = Mining::new(baskets, self.min_support, self.algorithm, self.kernel);
+        (mining.min_confidence, mining.rules_file) = (self.min_confidence, rules_file);
+        Ok(Box::new(mining))
+    }
+}
+
+struct Mining {
+    baskets: Baskets,
+    min_support: u32,
+    algorithm: Algorithm,
+    kernel: Kernel,
+    min_confidence: Option<Fraction>,
+    rules_file: Option<Output>,
+}
+
+impl Mining {
+    fn new(baskets: Baskets, support: Support, algorithm: Algorithm, kernel: Kernel) -> Mining {
+        let min_support = support.of(baskets.len());
+        // These two read packed baskets, and so does the test that `tuned` falls back on.
+        let kernel = if matches!(algorithm, Algorithm::Trie | Algorithm::Tuned) {
+            Kernel::Scalar
+        } else {
+            kernel
+        };
+        Mining { baskets, min_support, algorithm, kernel, min_confidence: None, rules_file: None }
+    }
+
+    fn mine(&self, options: &Options) -> Outcome<Result<Itemsets>> {
+        if options.native && self.algorithm == Algorithm::Tuned {
+            return Outcome::of_host(Ok(eclat::mine(
+                &self.baskets,
+                self.min_support,
+                options.threads,
+            )));
+        }
+        cellsim_core::run(options, master::Master(self), &worker::Worker(self.kernel))
+    }
+}
+
+impl Job for Mining {
+    fn input(&self) -> String {
+        self.baskets.name.clone()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.baskets.notes.clone()
+    }
+
+    fn run(&self, options: &Options) -> Result<Outcome<Box<dyn Answer + '_>>> {
+        let with_rules = |itemsets: Itemsets| {
+            let rules = self
+                .min_confidence
+                .map(|least| Rules::summarise(&itemsets, &self.baskets, least))
+                .transpose()?;
+            Ok(Box::new(Found { mining: self, itemsets, rules }) as Box<dyn Answer>)
+        };
+        self.mine(options).map(|itemsets| itemsets.and_then(with_rules)).transpose()
+    }
+}
+
+fn too_many(what: &str, limit: usize, min_support: u32) -> Error {
+    Error::input(format!(
+        "a minimum support of {min_support} baskets gives more than {limit} {what}; raise --min-support"
+    ))
+}
+
+struct Found<'a> {
+    mining: &'a Mining,
+    itemsets: Itemsets,
+    rules: Option<Rules>,
+}
+
+impl Answer for Found<'_> {
+    fn json(&self) -> serde_json::Value {
+        let mut result = serde_json::json!({
+            "baskets": self.mining.baskets.len(),
+            "items": self.mining.baskets.item_count(),
+            "min_support": self.mining.min_support,
+            "itemsets": self.itemsets.len(),
+            "support_sum": self.itemsets.support_sum(),
+            "longest": self.itemsets.by_length().len(),
+            "itemsets_by_length": self.itemsets.by_length(),
+        });
+        if !self.itemsets.candidates.is_empty() {
+            result["candidates_by_length"] = self.itemsets.candidates.clone().into();
+        }
+        if let Some(rules) = &self.rules {
+            result["rules"] = rules.count.into();
+        }
+        result
+    }
+
+    fn summary(&self) -> String {
+        let Mining { baskets, min_support, .. } = self.mining;
+        let lengths: Vec<_> = self.itemsets.by_length().iter().map(u64::to_string).collect();
+        let mut text = format!(
+            "{} itemsets in at least {min_support} of {} baskets",
+            self.itemsets.len(),
+            baskets.len()
+        );
+        if !lengths.is_empty() {
+            text += &format!(" (by length: {})", lengths.join(", "));
+        }
+        if let Some(rules) = &self.rules {
+            text += &format!(
+                "\n{} rules{}",
+                rules.count,
+                if rules.count > 0 { "; the most confident:" } else { "" }
+            );
+            rules
+                .best
+                .iter()
+                .for_each(|rule| text += &format!("\n  {}", rule.describe(baskets, ", ")));
+        }
+        text
+    }
+
+    fn write(&self, file: &mut dyn Write) -> io::Result<()> {
+        self.itemsets.write(&self.mining.baskets, file)
+    }
+
+    fn write_extras(&self) -> Result<()> {
+        let (Some(output), Some(least)) = (&self.mining.rules_file, self.mining.min_confidence)
+        else {
+            return Ok(());
+        };
+        output.write(|file| rules::write(&self.itemsets, &self.mining.baskets, least, file))
+    }
+}

@@ -1,0 +1,278 @@
+//! Reads baskets: FIMI files, the msnbc file as published, and CSV with named items.
+
+use super::baskets::{Baskets, Label};
+use cellsim_files::{Error, Result, Text, excerpt, separator_of};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Numbers below this find their item through a table, and the rest through a hash map.
+const SMALL_NUMBERS: usize = 1 << 20;
+/// Only this many leading lines can be a title.
+const TITLE_LINES: usize = 5;
+
+struct Reader {
+    baskets: Baskets,
+    small: Vec<u32>,
+    items: FxHashMap<Label, u32>,
+}
+
+pub(super) fn read(
+    files: impl Iterator<Item = Result<Text>>,
+    skip_lines: usize,
+) -> Result<Baskets> {
+    let mut reader = Reader {
+        baskets: Baskets::default(),
+        small: vec![0; SMALL_NUMBERS],
+        items: FxHashMap::default(),
+    };
+    let mut names = Vec::new();
+    for text in files {
+        let (text, before) = (text?, reader.baskets.len());
+        reader.read(&text, skip_lines)?;
+        if reader.baskets.len() == before {
+            return Err(Error::input(format!(
+                "{}: holds no baskets; give one basket on each line",
+                text.name
+            )));
+        }
+        names.push(text.name);
+    }
+    Ok(reader.baskets.named(names.join(", ")))
+}
+
+fn is_comment(line: &str) -> bool {
+    let line = line.trim_start();
+    line.starts_with(['#', '%', '@']) || line.starts_with("//")
+}
+
+fn is_gap(c: char) -> bool {
+    c.is_whitespace() || matches!(c, ',' | ';' | '|' | '"' | '\u{feff}')
+}
+
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(is_gap).filter(|word| !word.is_empty())
+}
+
+fn is_number(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// A line that starts with a word and is mostly words, so it cannot be a mistyped basket of numbers.
+fn is_title(line: &str) -> bool {
+    let is_word = |word: &str| word.contains(char::is_alphabetic);
+    let numbers = words(line).filter(|word| is_number(word)).count();
+    words(line).next().is_some_and(|first| is_word(first) || !first.contains(char::is_numeric))
+        && 2 * numbers <= words(line).count()
+}
+
+/// A spreadsheet's header, such as `Item 1,Item 2` or `product1;product2`.
+fn is_numbered_header<'a>(fields: impl Iterator<Item = &'a str>) -> bool {
+    let fields: Vec<_> = fields.filter(|field| !field.is_empty()).collect();
+    let Some(stem) = fields.first().and_then(|first| first.strip_suffix('1')) else { return false };
+    fields.len() > 1
+        && !stem.is_empty()
+        && (1..).zip(&fields).all(|(column, field)| **field == format!("{stem}{column}"))
+}
+
+impl Reader {
+    fn read(&mut self, text: &Text, skip_lines: usize) -> Result<()> {
+        let content = text
+            .lines()
+            .skip(skip_lines)
+            .filter(|(_, line)| !is_comment(line) && words(line).next().is_some());
+        let titles =
+            content.clone().take(TITLE_LINES).take_while(|(_, line)| is_title(line)).count();
+        let mut body = content.clone().skip(titles);
+        let all_numbers = |(_, line): (usize, &str)| words(line).all(is_number);
+        let separator = separator_of(text);
+        let is_csv = matches!(text.extension().as_str(), "csv" | "tsv");
+        let Some((_, first)) = body.clone().next().filter(|line| match (is_csv, separator) {
+            // Any field of a CSV file may be a name. Elsewhere, a word among numbers is a mistake.
+            (true, Some(_)) => body.all(all_numbers),
+            (true, None) | (false, Some(_)) => {
+                all_numbers(*line) || separator == Some(b'\t') && !is_title(line.1)
+            }
+            (false, None) => !is_title(line.1),
+        }) else {
+            return match (separator.or(is_csv.then_some(b',')), content.clone().next()) {
+                (Some(separator), _) => self.read_names(text, separator, skip_lines),
+                (None, Some((line, words))) => Err(text.error(line, format!(
+                    "`{}` is not a list of item numbers; for named items, put commas between them and name the file .csv",
+                    excerpt(words)
+                ))),
+                (None, None) => Ok(()),
+            };
+        };
+        // msnbc lists its categories between two comments.
+        let is_msnbc = text.content.starts_with("% Different categories");
+        for (line, title) in content.take(titles).filter(|_| !is_msnbc) {
+            self.baskets.notes.push(format!(
+                "{}:{line}: took `{}` for a title, not a basket",
+                text.name,
+                excerpt(title)
+            ));
+        }
+        self.read_numbers(text, first.as_ptr() as usize - text.content.as_ptr() as usize)
+    }
+
+    fn item(&mut self, label: Label) -> u32 {
+        if let Label::Number(number) = label
+            && let Some(item) = self.small.get_mut(number as usize)
+        {
+            if *item == 0 {
+                *item = self.baskets.new_item(label);
+            }
+            return *item;
+        }
+        *self.items.entry(label).or_insert_with_key(|label| self.baskets.new_item(label.clone()))
+    }
+
+    fn read_numbers(&mut self, text: &Text, mut at: usize) -> Result<()> {
+        let bytes = text.content.as_bytes();
+        let mut line_start = at;
+        while let Some(&byte) = bytes.get(at) {
+            // The common case: up to seven digits and a space, for an item that is known already.
+            if let Some((number, length)) = bytes[at..].first_chunk().and_then(short_number)
+                && let Some(&item @ 1..) = self.small.get(number)
+            {
+                self.baskets.add(item);
+                at += length;
+            } else if byte == b'\n' || byte == b'\r' {
+                self.baskets.close();
+                at += 1 + usize::from(bytes.get(at + 1) == Some(&b'\n'));
+                line_start = at;
+            } else {
+                at = self.read_word(text, line_start, at)?;
+            }
+        }
+        self.baskets.close();
+        Ok(())
+    }
+
+    /// Reads a gap, a comment or a number at `at`, and returns where it ends.
+    fn read_word(&mut self, text: &Text, line_start: usize, at: usize) -> Result<usize> {
+        let rest = &text.content[at..];
+        if let Some(gap) = rest.chars().next().filter(|c| is_gap(*c)) {
+            return Ok(at + gap.len_utf8());
+        }
+        if rest.starts_with('#')
+            || is_comment(rest) && text.content[line_start..at].trim().is_empty()
+        {
+            return Ok(at + rest.find(['\n', '\r']).unwrap_or(rest.len()));
+        }
+        let word = &rest[..rest.find(is_gap).unwrap_or(rest.len())];
+        let Some(number) = word.parse().ok().filter(|_| is_number(word)) else {
+            let cause = if is_number(word) {
+                "is too large for an item number"
+            } else {
+                "is not an item number"
+            };
+            let remedy =
+                "items here are whole numbers from 0 to 2^64 - 1, and named items need a .csv file";
+            return Err(
+                text.error(text.line_at(at), format!("`{}` {cause}; {remedy}", excerpt(word)))
+            );
+        };
+        let item = self.item(Label::Number(number));
+        self.baskets.add(item);
+        Ok(at + word.len())
+    }
+
+    fn read_names(&mut self, text: &Text, separator: u8, skip_lines: usize) -> Result<()> {
+        let (first_basket, mut first_line, mut two_columns) = (self.baskets.len(), None, true);
+        for row in text.rows(separator) {
+            let row = row?;
+            let at_top = first_line.is_none();
+            let comment = row
+                .fields()
+                .next()
+                .is_some_and(|first| first.starts_with("# ") || first.starts_with("% "));
+            if row.line <= skip_lines || comment {
+                continue;
+            }
+            if at_top && is_numbered_header(row.fields()) {
+                self.baskets.notes.push(format!(
+                    "{}:{}: took this row for a header, not a basket",
+                    text.name, row.line
+                ));
+                continue;
+            }
+            first_line.get_or_insert(row.line);
+            two_columns &= row.fields().count() == 2;
+            for name in row.fields().filter(|name| !name.is_empty()) {
+                if name.contains(['\n', '\r', '\t']) {
+                    let cause = "an item's name holds a tab or a line break; look for an unclosed quote or a second separator";
+                    return Err(text.error(row.line, cause));
+                }
+                let item = self.item(Label::Name(name.into()));
+                self.baskets.add(item);
+            }
+            self.baskets.close();
+        }
+        let doubts = self.doubts(text, first_basket, first_line.unwrap_or(1), two_columns);
+        self.baskets.notes.extend(doubts);
+        Ok(())
+    }
+
+    /// A table of names can be misread in ways that only its owner can judge.
+    fn doubts(
+        &self,
+        text: &Text,
+        first_basket: usize,
+        first_line: usize,
+        two_columns: bool,
+    ) -> Vec<String> {
+        let (name, baskets) = (&text.name, &self.baskets);
+        let mut rows = baskets.iter().skip(first_basket);
+        let (top, mut notes) = (rows.next().unwrap_or_default(), Vec::new());
+        let used: FxHashSet<u32> = rows.clone().flatten().copied().collect();
+        if rows.clone().count() > used.len().min(20) && !top.iter().any(|item| used.contains(item))
+        {
+            notes.push(format!(
+                "{name}:{first_line}: counted as a basket, but its items occur nowhere else; if it is a \
+                 title or a header, pass --skip-lines {first_line}"
+            ));
+        }
+        let firsts: FxHashSet<u32> = rows.clone().map(|row| row[0]).collect();
+        if two_columns
+            && firsts.len() > 2
+            && !rows.any(|row| row[1..].iter().any(|item| firsts.contains(item)))
+        {
+            notes.push(format!(
+                "{name}: each row was read as a basket of two items; if the rows are (order, item) \
+                 pairs, put each order's items on one row"
+            ));
+        }
+        let mut spellings = FxHashMap::default();
+        let mut labels =
+            (1..=baskets.item_count() as u32).map(|item| baskets.label(item).to_string());
+        if let Some((one, other)) = labels
+            .find_map(|label| Some((spellings.insert(label.to_lowercase(), label.clone())?, label)))
+        {
+            notes.push(format!(
+                "{name}: `{}` and `{}` differ only in letter case, and count as two items",
+                excerpt(&one),
+                excerpt(&other)
+            ));
+        }
+        notes
+    }
+}
+
+/// The value of up to seven digits that white space follows, and the bytes to pass over, which
+/// include a following space. All eight bytes are handled at once, with no branch on the length.
+#[inline(always)]
+fn short_number(bytes: &[u8; 8]) -> Option<(usize, usize)> {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    let values = u64::from_le_bytes(*bytes) ^ (0x30 * EACH);
+    let others = (values.wrapping_add(0x76 * EACH) | values) & (0x80 * EACH);
+    let digits = others.trailing_zeros() as usize / 8;
+    let after = *bytes.get(digits)?;
+    if digits == 0 || after > b' ' {
+        return None;
+    }
+    let aligned = values << (64 - 8 * digits);
+    let pairs = (aligned.wrapping_mul(10) + (aligned >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    let number = (fours.wrapping_mul(10_000) + (fours >> 32)) as u32;
+    Some((number as usize, digits + usize::from(after == b' ')))
+}

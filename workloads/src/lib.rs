@@ -1,0 +1,13 @@
+//! The published algorithms, each as a PPE program and an SPE program.
+//!
+//! A workload is one folder, with a type that implements [`Workload`], and one line in [`ALL`].
+
+mod apriori;
+mod registry;
+mod study;
+
+pub use registry::{Answer, Entry, Generator, Job, Workload, find};
+pub use study::{Measurement, Study};
+
+/// Every workload.
+pub const ALL: &[Entry] = &[Entry::of::<apriori::Apriori>()];

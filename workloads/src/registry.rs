@@ -1,0 +1,127 @@
+//! What a workload provides, and how the command line finds it.
+
+use crate::Study;
+use cellsim_core::{Options, Outcome};
+use cellsim_files::{Error, Result};
+use cellsim_reports::Section;
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+use std::io::{self, Write};
+
+/// An algorithm that `cellsim run` can run. The type holds its command-line options.
+pub trait Workload: Args + FromArgMatches {
+    /// The name after `cellsim run` and `cellsim report`.
+    const NAME: &str;
+    /// One line for `--help`.
+    const ABOUT: &str;
+    /// Its kinds of synthetic input.
+    const GENERATORS: &[Generator] = &[];
+
+    /// Reads the input, or makes the embedded synthetic one. None of this is timed.
+    fn load(self) -> Result<Box<dyn Job>>;
+
+    /// The sections of its report. By default, how it scales on its embedded data.
+    fn report(study: &Study) -> Result<Vec<Section>> {
+        study.scaling(&*study.load(Self::NAME, &[])?)
+    }
+}
+
+/// A workload with its input loaded. It can run any number of times.
+pub trait Job: Sync {
+    /// The input, in a few words that say so if it is synthetic.
+    fn input(&self) -> String;
+
+    /// Things about the input that the user should know.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Runs once. An error refuses the input; a fault of the program is in the outcome.
+    fn run(&self, options: &Options) -> Result<Outcome<Box<dyn Answer + '_>>>;
+}
+
+/// The result of a [`Job`].
+pub trait Answer {
+    /// The `result` object of the JSON output.
+    fn json(&self) -> serde_json::Value;
+
+    /// A few lines for the terminal.
+    fn summary(&self) -> String;
+
+    /// The whole result, for `--output`.
+    fn write(&self, file: &mut dyn Write) -> io::Result<()>;
+
+    /// Writes any files that the workload's own options asked for.
+    fn write_extras(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A kind of seeded input for `cellsim generate`.
+#[derive(Clone, Copy)]
+pub struct Generator {
+    /// The name after `cellsim generate`.
+    pub kind: &'static str,
+    /// One line for `--help`.
+    pub about: &'static str,
+    /// Adds its options to a command.
+    pub options: fn(Command) -> Command,
+    /// Writes the input for those options and a seed.
+    pub write: fn(&ArgMatches, u64, &mut dyn Write) -> io::Result<()>,
+}
+
+/// The options of a [`Generator`].
+pub(crate) trait Generate: Args + FromArgMatches {
+    fn write(self, seed: u64, file: &mut dyn Write) -> io::Result<()>;
+}
+
+impl Generator {
+    pub(crate) const fn of<G: Generate>(kind: &'static str, about: &'static str) -> Generator {
+        let write = |matches: &ArgMatches, seed, file: &mut dyn Write| {
+            G::from_arg_matches(matches).map_err(io::Error::other)?.write(seed, file)
+        };
+        Generator { kind, about, options: G::augment_args, write }
+    }
+}
+
+/// A [`Workload`] as a value.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Entry {
+    /// See [`Workload::NAME`].
+    pub name: &'static str,
+    /// See [`Workload::GENERATORS`].
+    pub generators: &'static [Generator],
+    /// Its subcommand.
+    pub command: fn() -> Command,
+    /// Loads the job that the subcommand's arguments describe.
+    pub load: fn(&ArgMatches) -> Result<Box<dyn Job>>,
+    /// See [`Workload::report`].
+    pub report: fn(&Study) -> Result<Vec<Section>>,
+}
+
+impl Entry {
+    /// The entry for `W`.
+    pub const fn of<W: Workload>() -> Entry {
+        Entry {
+            name: W::NAME,
+            generators: W::GENERATORS,
+            command: || W::augment_args(Command::new(W::NAME)).about(W::ABOUT).long_about(None),
+            load: |matches| W::from_arg_matches(matches).map_err(Error::input)?.load(),
+            report: W::report,
+        }
+    }
+
+    /// Loads a job from arguments as they would follow `cellsim run NAME`.
+    pub fn job(&self, arguments: &[&str]) -> Result<Box<dyn Job>> {
+        let matches = (self.command)().no_binary_name(true).try_get_matches_from(arguments);
+        (self.load)(&matches.map_err(Error::input)?)
+    }
+}
+
+/// The workload of that name.
+pub fn find(name: &str) -> Result<&'static Entry> {
+    crate::ALL.iter().find(|entry| entry.name == name).ok_or_else(|| {
+        let names: Vec<_> = crate::ALL.iter().map(|entry| entry.name).collect();
+        Error::input(format!("there is no workload `{name}`; choose from {}", names.join(", ")))
+    })
+}
