@@ -1,5 +1,6 @@
 //! Options that several commands share.
 
+use crate::outcome::Form;
 use cellsim_core::config::{PRESETS, nearest};
 use cellsim_core::{Cycles, Machine, Options};
 use cellsim_files::{Error, Result, Text};
@@ -103,6 +104,10 @@ pub struct SimulationOptions {
 }
 
 impl SimulationOptions {
+    pub fn form(&self) -> Form {
+        if self.json { Form::Json } else { Form::Text }
+    }
+
     pub fn load(&self, default_spes: fn(&Machine) -> usize) -> Result<Options> {
         let machine = self.machine.load()?;
         let spes = self.spes.unwrap_or(default_spes(&machine));

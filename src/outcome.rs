@@ -12,6 +12,13 @@ const FORMAT: u32 = 1;
 /// The text leaves out an activity that never reaches this share of a core's cycles.
 const NEGLIGIBLE: f64 = 0.0005;
 
+pub enum Form {
+    Text,
+    Json,
+    /// Text on standard error, because the result itself went to standard output.
+    Aside,
+}
+
 pub struct Account<'a> {
     pub workload: &'a str,
     pub input: String,
@@ -34,9 +41,13 @@ fn share(part: u64, whole: u64) -> f64 {
 }
 
 impl Account<'_> {
-    pub fn print(self, as_json: bool) -> Result<Exit> {
+    pub fn print(self, form: Form) -> Result<Exit> {
         self.outcome.warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
-        print(if as_json { format!("{:#}\n", self.json()) } else { self.text() })?;
+        match form {
+            Form::Json => print(format_args!("{:#}\n", self.json()))?,
+            Form::Text => print(self.text())?,
+            Form::Aside => tell(self.text().trim_end()),
+        }
         if let Err(fault) = &self.outcome.result {
             tell(format_args!("fault: {fault}"));
             return Ok(match fault.kind {

@@ -1,7 +1,7 @@
 //! `cellsim run`.
 
 use crate::options::SimulationOptions;
-use crate::outcome::Account;
+use crate::outcome::{Account, Form};
 use crate::{Exit, progress, tell};
 use cellsim_core::Machine;
 use cellsim_files::{Error, Output, Result};
@@ -88,7 +88,8 @@ impl Run {
         let RunOptions { output, native, audit, simulation } = self.shared;
         let mut options = simulation.load(Machine::spe_count)?;
         (options.native, options.audit) = (native, audit);
-        if simulation.json && output.as_deref() == Some("-".as_ref()) {
+        let piped = output.as_deref() == Some("-".as_ref());
+        if simulation.json && piped {
             return Err(Error::input(
                 "--json and --output - both need standard output; give --output a file",
             ));
@@ -114,6 +115,6 @@ impl Run {
             result: outcome.result.as_ref().ok().map(|answer| (answer.json(), answer.summary())),
             outcome: outcome.map(drop),
         };
-        account.print(simulation.json)
+        account.print(if piped { Form::Aside } else { simulation.form() })
     }
 }

@@ -32,6 +32,9 @@ pub trait Operand<'a, C: Cpu>: Copy {
     fn constant(self) -> Option<u32>;
 
     /// The operand in a register.
+    ///
+    /// For a register this is free, and tells the host's compiler that it belongs to `cpu`. A hot
+    /// function that does so with its arguments simulates about twice as fast.
     #[track_caller]
     fn load(self, cpu: &'a C) -> Scalar<'a, C>;
 }
@@ -43,8 +46,8 @@ impl<'a, C: Cpu> Operand<'a, C> for Scalar<'a, C> {
     }
 
     #[inline(always)]
-    fn load(self, _: &'a C) -> Scalar<'a, C> {
-        self
+    fn load(self, cpu: &'a C) -> Scalar<'a, C> {
+        Scalar { cpu, ..self }
     }
 }
 

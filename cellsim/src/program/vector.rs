@@ -122,8 +122,8 @@ impl<'a, C: Cpu, T> VectorOperand<'a, C, T> for Vector<'a, C, T> {
     }
 
     #[inline(always)]
-    fn load(self, _: &'a C) -> Self {
-        self
+    fn load(self, cpu: &'a C) -> Self {
+        Vector { cpu, ..self }
     }
 }
 

@@ -15,6 +15,9 @@ pub(crate) struct Pipeline {
     cycle: Cell<u64>,
     /// Whether the last instruction may share its cycle with one in the odd pipe.
     pairable: Cell<bool>,
+    /// Instructions in the low half and pairs in the high half, since `total` was last called. One
+    /// counter is half the host's work, and a tick calls `total` long before it could overflow.
+    recent: Cell<u64>,
     instructions: Cell<u64>,
     pairs: Cell<u64>,
     latency: [u64; Class::COUNT],
@@ -52,6 +55,7 @@ impl Pipeline {
         Pipeline {
             cycle: Cell::new(0),
             pairable: Cell::new(false),
+            recent: Cell::new(0),
             instructions: Cell::new(0),
             pairs: Cell::new(0),
             latency,
@@ -73,7 +77,7 @@ impl Pipeline {
 
     #[inline(always)]
     pub fn instructions(&self) -> u64 {
-        self.instructions.get()
+        self.instructions.get() + u64::from(self.recent.get() as u32)
     }
 
     #[inline(always)]
@@ -87,10 +91,9 @@ impl Pipeline {
     pub fn issue_to(&self, odd: bool, leads: bool, ready: u64) -> u64 {
         let (last, may_pair) = (self.cycle.get(), odd & self.pairable.get());
         let cycle = (last + u64::from(!may_pair)).max(ready);
-        self.pairs.update(|pairs| pairs + u64::from(may_pair & (ready <= last)));
+        self.recent.update(|recent| recent + 1 + (u64::from(may_pair & (ready <= last)) << 32));
         self.cycle.set(cycle);
         self.pairable.set(leads);
-        self.instructions.update(|count| count + 1);
         cycle
     }
 
@@ -207,6 +210,8 @@ impl Pipeline {
 
     /// Everything so far. No-ops count as instructions like any other.
     pub fn total(&self) -> Work {
+        self.instructions.set(self.instructions());
+        self.pairs.update(|pairs| pairs + (self.recent.take() >> 32));
         let mut work = Work::default();
         work.instructions = self.instructions.get();
         for (activity, stall) in Activity::ALL.iter().zip(&self.stalls) {

@@ -155,11 +155,12 @@ pub(super) async fn count_in_tiles<S: Spe>(shop: &Workshop<'_, S>) {
 fn count_tile<'a, S: Spe>(
     task: Array<'a, S, u32>,
     tile: Scalar<'a, S>,
-    mut row: Scalar<'a, S>,
+    rows: Scalar<'a, S>,
     counts: Scalar<'a, S>,
     count: Scalar<'a, S>,
 ) {
     let spe = tile.cpu();
+    let (task, mut row) = (Array::<S, u32>::new(task.start().load(spe)), rows.load(spe));
     let (row_bytes, last_item) = (task.get(field::ROW_BYTES), task.get(field::LENGTH) * 4 - 4);
     let (bitmap_bytes, zero, low_half) =
         (task.get(field::TILE_WIDTH) * 16, spe.splat(0u16), spe.scalar(0xffff));

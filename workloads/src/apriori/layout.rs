@@ -74,7 +74,11 @@ impl Staged {
             let last = words.len() - if kernel == Kernel::Vector { 4 } else { 1 };
             words[last] |= FLAG;
             if number % BASKETS_PER_CUT == 0 || number == baskets.len() {
-                words.resize(words.len().next_multiple_of(4), FILLER);
+                // Fillers go before the last basket, so that every word belongs to a basket.
+                words.splice(
+                    start..start,
+                    std::iter::repeat_n(FILLER, words.len().wrapping_neg() % 4),
+                );
                 let start = EffAddr(address);
                 address += 4 * words.len() as u64;
                 ppe.memory().write_words(start, words.drain(..));

@@ -21,13 +21,19 @@ pub(super) struct Batch<'a, S: Spe> {
     pub length: Scalar<'a, S>,
 }
 
-impl<S: Spe> Clone for Batch<'_, S> {
-    fn clone(&self) -> Self {
-        Batch { ..*self }
-    }
-}
-
 impl<'a, S: Spe> Batch<'a, S> {
+    #[inline(always)]
+    fn load(&self, spe: &'a S) -> Self {
+        let Batch { rows, carried, counts, count, length } = *self;
+        Batch {
+            rows: rows.load(spe),
+            carried: carried.load(spe),
+            counts: counts.load(spe),
+            count,
+            length,
+        }
+    }
+
     pub fn begin(&self, kernel: Kernel, row_bytes: Scalar<'a, S>) {
         for offset in self.rows.cpu().range(0, self.count * row_bytes, 16) {
             match kernel {
@@ -74,7 +80,7 @@ impl<'a, S: Spe> Batch<'a, S> {
         full: Test<'a, S>,
         half: Option<Test<'a, S>>,
     ) {
-        let (spe, mut group) = (self.rows.cpu(), self.clone());
+        let (spe, mut group) = (self.rows.cpu(), Batch { ..*self });
         for done in spe.range(0, self.count, size).unhinted() {
             match half {
                 Some(half) if spe.unlikely((self.count - done).le(size / 2)) => half(&group, block),
@@ -96,6 +102,7 @@ type Test<'a, S> = fn(&Batch<'a, S>, &Block<'a, S>);
 #[inline(never)]
 fn vector<'a, S: Spe, const R: usize, const W: usize>(group: &Batch<'a, S>, block: &Block<'a, S>) {
     let spe = group.rows.cpu();
+    let group = group.load(spe);
     let rotate = spe.vector([4u8, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3]);
     let (first_word, id_bits) = (spe.splat(0x0001_0203u32).cast(), spe.splat(!FLAG));
     let whole: [Vector<S>; R] = std::array::from_fn(|row| group.rows.load_vector(16 * row as i32));
@@ -111,7 +118,7 @@ fn vector<'a, S: Spe, const R: usize, const W: usize>(group: &Batch<'a, S>, bloc
         },
     );
 
-    let mut next: Vector<S> = block.start.load_vector(0);
+    let mut next: Vector<S> = block.start.load(spe).load_vector(0);
     for at in spe.range(block.start, block.end, 16) {
         let (items, flags) = (next & id_bits, spu_shuffle(next, next, first_word));
         let last = next >> 31;
@@ -181,7 +188,7 @@ fn vector<'a, S: Spe, const R: usize, const W: usize>(group: &Batch<'a, S>, bloc
 #[inline(never)]
 fn scalar<'a, S: Spe, const G: usize, const K: usize>(group: &Batch<'a, S>, block: &Block<'a, S>) {
     let (spe, row_bytes) = (group.rows.cpu(), super::layout::row_bytes(K) as usize);
-    let id_bits = spe.scalar(!FLAG);
+    let (group, id_bits) = (group.load(spe), spe.scalar(!FLAG));
     let wanted: [[Scalar<S>; K]; G] = std::array::from_fn(|row| {
         std::array::from_fn(|index| group.rows.load_word((row * row_bytes + 4 * index) as i32))
     });
@@ -190,7 +197,7 @@ fn scalar<'a, S: Spe, const G: usize, const K: usize>(group: &Batch<'a, S>, bloc
     let mut counts: [Scalar<S>; G] =
         std::array::from_fn(|row| group.counts.load_slot(16 * row as i32));
 
-    let mut next = block.start.load_word(0);
+    let mut next = block.start.load(spe).load_word(0);
     for at in spe.range(block.start + 4, block.end + 4, 4) {
         let (item, last, ended) = (next & id_bits, next >> 31, next.gt(id_bits));
         let arriving = at.start_loading_word();

@@ -1,1 +1,133 @@
+//! Every algorithm against brute force, and the kernels against the audit.
 
+use super::baskets::Baskets;
+use super::synthetic::Shape;
+use super::threshold::Support;
+use super::{Algorithm, Kernel, Mining};
+use cellsim_core::{Machine, Options};
+use cellsim_files::Text;
+use std::collections::BTreeMap;
+
+const VARIANTS: [(Algorithm, Kernel); 6] = [
+    (Algorithm::DataDistribution, Kernel::Vector),
+    (Algorithm::DataDistribution, Kernel::Scalar),
+    (Algorithm::CountDistribution, Kernel::Vector),
+    (Algorithm::CountDistribution, Kernel::Scalar),
+    (Algorithm::Trie, Kernel::Vector),
+    (Algorithm::Tuned, Kernel::Vector),
+];
+
+type Supports = BTreeMap<Vec<u32>, u32>;
+
+fn baskets_of(rows: impl Iterator<Item = Vec<u32>>) -> Baskets {
+    let text: String = rows
+        .map(|row| row.iter().map(|item| format!("{item} ")).collect::<String>() + "\n")
+        .collect();
+    super::reader::read([Ok(Text::new("test", text))].into_iter(), 0).unwrap()
+}
+
+/// Grows each frequent itemset by every later item, scanning the baskets that hold it.
+fn brute_force(baskets: &Baskets, min_support: u32) -> Supports {
+    fn grow(prefix: &[u32], holders: &[&[u32]], min_support: u32, found: &mut Supports) {
+        let mut later: BTreeMap<u32, Vec<&[u32]>> = BTreeMap::new();
+        for basket in holders {
+            basket
+                .iter()
+                .filter(|item| Some(*item) > prefix.last())
+                .for_each(|item| later.entry(*item).or_default().push(basket));
+        }
+        for (item, holders) in
+            later.into_iter().filter(|(_, holders)| holders.len() as u32 >= min_support)
+        {
+            let itemset = [prefix, &[item]].concat();
+            grow(&itemset, &holders, min_support, found);
+            found.insert(itemset, holders.len() as u32);
+        }
+    }
+    let mut found = Supports::new();
+    grow(&[], &baskets.iter().collect::<Vec<_>>(), min_support, &mut found);
+    found
+}
+
+fn simulated(spes: usize, local_store_kib: u32) -> Options {
+    let mut options = Options::simulated(Machine::default(), spes);
+    (options.machine.spe.local_store_kib, options.strict) = (local_store_kib, true);
+    options
+}
+
+fn check(baskets: &Baskets, min_support: u32, targets: &[Options]) {
+    let expected = brute_force(baskets, min_support);
+    for (algorithm, kernel) in VARIANTS {
+        let mining = Mining::new(baskets.clone(), Support::Baskets(min_support), algorithm, kernel);
+        for options in targets {
+            let itemsets = mining.mine(options).result.unwrap().unwrap();
+            let sorted = |items: &[u32]| {
+                std::collections::BTreeSet::from_iter(items.iter().copied()).into_iter().collect()
+            };
+            let found: Supports =
+                itemsets.iter().map(|(items, support)| (sorted(items), support)).collect();
+            assert_eq!(itemsets.len(), expected.len());
+            assert!(
+                found == expected,
+                "{algorithm:?} {kernel:?} on {} SPEs, native {}",
+                options.spes,
+                options.native
+            );
+        }
+    }
+}
+
+#[test]
+fn every_variant_agrees_with_brute_force() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for round in 0..27 {
+        let shape = Shape {
+            baskets: random.u32(1..700),
+            items: random.u32(1..100),
+            length: random.u32(1..6),
+        };
+        let min_support = 2 + shape.baskets / random.u32(5..60);
+        let targets = [simulated(round % 9, [256, 64][round % 2]), Options::native(1 + round % 3)];
+        check(&shape.make(round as u64).unwrap(), min_support, &targets);
+    }
+}
+
+#[test]
+fn long_itemsets_use_every_width_of_kernel() {
+    let rows = (0..3).map(|row| (0..17 + row).collect());
+    check(&baskets_of(rows), 3, &[Options::native(2)]);
+}
+
+#[test]
+fn candidates_item_counts_and_one_basket_may_each_exceed_the_local_store() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let rows = (0..60).map(|row| {
+        if row == 30 {
+            (0..20_000).collect()
+        } else {
+            (0..8).map(|_| 331 * random.u32(..60)).collect()
+        }
+    });
+    let baskets = baskets_of(rows);
+    let mining = Mining::new(baskets.clone(), Support::Baskets(4), Algorithm::Trie, Kernel::Vector);
+    let pairs = mining.mine(&Options::native(1)).result.unwrap().unwrap().candidates[1];
+    assert!(pairs * 48 > 64 * 1024 && 20_000 * 4 > 64 * 1024);
+    check(&baskets, 4, &[simulated(1, 64)]);
+}
+
+#[test]
+fn every_kernel_passes_the_audit_and_does_not_grow_with_the_input() {
+    let mut options = simulated(2, 256);
+    options.audit = true;
+    for (algorithm, kernel) in VARIANTS {
+        let audit = |copies: usize, width: u32| {
+            let rows = (0..copies).map(|row| (0..width).chain([100 + row as u32]).collect());
+            let mining = Mining::new(baskets_of(rows), Support::Baskets(2), algorithm, kernel);
+            let audit = mining.mine(&options).audit.unwrap();
+            assert_eq!(audit.objection(), None, "{algorithm:?} {kernel:?}");
+            audit.code_bytes
+        };
+        assert_eq!(audit(5000, 5), audit(50_000, 5), "{algorithm:?} {kernel:?}");
+        audit(2, if algorithm == Algorithm::DataDistribution { 17 } else { 6 });
+    }
+}
