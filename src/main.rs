@@ -1,13 +1,17 @@
 //! The `cellsim` command.
 
 mod demo;
+mod exec;
 mod generate;
+mod granted;
 mod machine;
 mod options;
 mod outcome;
 mod progress;
 mod report;
 mod run;
+mod toolchain;
+mod validate;
 
 use cellsim_files::{ErrorKind, Output, Result};
 use clap::{Parser, Subcommand};
@@ -25,6 +29,7 @@ const EXAMPLES: &str = "\
 Examples:
   cellsim demo
   cellsim run apriori baskets.dat --min-support 1% --spes 8
+  cellsim exec program.s --spes 2 --mailbox 42
   cellsim run apriori --machine ps3 --set memory.bandwidth_gb_s=12.8 --json
 
 Exit codes: 0 done, 1 a check or the host failed, 2 bad usage or input, 3 the simulated program \
@@ -37,6 +42,16 @@ enum Command {
     /// Run one workload
     #[command(subcommand)]
     Run(run::Run),
+    /// Run SPU assembly or an ELF file
+    Exec(exec::Exec),
+    /// Assemble SPU source into an ELF file
+    Asm(toolchain::Assemble),
+    /// List a program as source that assembles to the same words
+    Disasm(toolchain::Program),
+    /// List each instruction's pipe, dual issue and stalls, without running it
+    Timing(toolchain::Program),
+    /// Compare the model with timings from real hardware
+    Validate(validate::Validate),
     /// List the machine presets, or print one as a file
     #[command(subcommand)]
     Machine(machine::MachineCommand),
@@ -73,6 +88,11 @@ fn main() -> ExitCode {
     let ended = match Cli::parse().command {
         Command::Demo(command) => command.execute(),
         Command::Run(command) => command.execute(),
+        Command::Exec(command) => command.execute(),
+        Command::Asm(command) => command.execute(),
+        Command::Disasm(command) => command.disassemble(),
+        Command::Timing(command) => command.time(),
+        Command::Validate(command) => command.execute(),
         Command::Machine(command) => command.execute(),
         Command::Generate(command) => command.execute(),
         Command::Report(command) => command.execute(),

@@ -4,7 +4,7 @@ use crate::outcome::Form;
 use cellsim_core::config::{PRESETS, nearest};
 use cellsim_core::{Cycles, Machine, Options};
 use cellsim_files::{Error, Result, Text};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Machine")]
@@ -92,7 +92,7 @@ pub struct SimulationOptions {
     threads: Option<u16>,
     /// Print one JSON object, and nothing else, on standard output
     #[arg(long)]
-    pub json: bool,
+    json: bool,
     /// Stop a simulation that goes on for longer
     #[arg(long, value_name = "N", value_parser = number)]
     max_cycles: Option<u64>,
@@ -104,8 +104,15 @@ pub struct SimulationOptions {
 }
 
 impl SimulationOptions {
-    pub fn form(&self) -> Form {
-        if self.json { Form::Json } else { Form::Text }
+    /// How to print the account of a run that writes these files.
+    pub fn form<'a>(&self, outputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Form> {
+        match (self.json, outputs.into_iter().any(|path| path == Path::new("-"))) {
+            (true, true) => Err(Error::input(
+                "--json and an output named `-` both need standard output; name a file",
+            )),
+            (true, false) => Ok(Form::Json),
+            (false, piped) => Ok(if piped { Form::Aside } else { Form::Text }),
+        }
     }
 
     pub fn load(&self, default_spes: fn(&Machine) -> usize) -> Result<Options> {

@@ -1,10 +1,10 @@
 //! `cellsim run`.
 
 use crate::options::SimulationOptions;
-use crate::outcome::{Account, Form};
+use crate::outcome::Account;
 use crate::{Exit, progress, tell};
 use cellsim_core::Machine;
-use cellsim_files::{Error, Output, Result};
+use cellsim_files::{Output, Result};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -88,13 +88,10 @@ impl Run {
         let RunOptions { output, native, audit, simulation } = self.shared;
         let mut options = simulation.load(Machine::spe_count)?;
         (options.native, options.audit) = (native, audit);
-        let piped = output.as_deref() == Some("-".as_ref());
-        if simulation.json && piped {
-            return Err(Error::input(
-                "--json and --output - both need standard output; give --output a file",
-            ));
-        }
-        let output = output.as_deref().map(Output::new).transpose()?;
+        let form = simulation.form(&output)?;
+        let inputs =
+            self.matches.try_get_many::<PathBuf>("files").ok().flatten().into_iter().flatten();
+        let output = output.map(|path| Output::apart_from(&path, inputs)).transpose()?;
         let job = (cellsim_workloads::find(&self.name)?.load)(&self.matches)?;
         let notes = job.notes();
         notes.iter().for_each(|note| tell(format_args!("note: {note}")));
@@ -115,6 +112,6 @@ impl Run {
             result: outcome.result.as_ref().ok().map(|answer| (answer.json(), answer.summary())),
             outcome: outcome.map(drop),
         };
-        account.print(if piped { Form::Aside } else { simulation.form() })
+        account.print(form)
     }
 }

@@ -6,6 +6,7 @@
 pub mod config;
 pub mod dma;
 pub mod event;
+pub mod exec;
 pub mod isa;
 pub mod program;
 

@@ -147,6 +147,8 @@ pub struct Shared<'a> {
     pub(crate) machine: &'a Machine,
     pub(crate) memory: &'a MainMemory,
     pub(crate) monitor: &'a Monitor,
+    /// Empty unless the SPEs run machine code.
+    pub(crate) launches: &'a crate::exec::Launches,
 }
 
 pub(crate) fn foreign_future() -> Fault {
@@ -186,7 +188,12 @@ impl<'a> Simulation<'a> {
             machine: &self.options.machine,
             memory: &self.memory,
             monitor: &self.options.monitor,
+            launches: &[],
         }
+    }
+
+    pub fn memory(&self) -> Arc<MainMemory> {
+        Arc::clone(&self.memory)
     }
 
     /// Runs `master` on the PPE and the program that `worker` gives on each SPE.
@@ -275,6 +282,7 @@ pub fn run<P: PpeProgram, S: SpeProgram>(
             machine,
             memory: &MainMemory::new(MainMemory::MAX_BYTES),
             monitor: &options.monitor,
+            launches: &[],
         };
         return Outcome::of_host(native::run(
             shared,

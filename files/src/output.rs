@@ -54,6 +54,23 @@ impl Output {
         Ok(Output { name, sink })
     }
 
+    /// Like [`Output::new`], but refuses to replace one of the command's own inputs.
+    pub fn apart_from(
+        path: &Path,
+        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<Output> {
+        let own = path.canonicalize().ok().filter(|own| own.is_file());
+        if own.is_some()
+            && inputs.into_iter().any(|input| input.as_ref().canonicalize().ok() == own)
+        {
+            return Err(Error::input(format!(
+                "{}: is also an input, and would be lost; write somewhere else",
+                path.display()
+            )));
+        }
+        Output::new(path)
+    }
+
     /// Writes the whole file. If that fails, an earlier file of the name is untouched.
     pub fn write(&self, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let fill = |file: &mut dyn Write| {

@@ -8,8 +8,11 @@ use std::process::{Command, Stdio};
 
 /// How a command ended.
 pub struct Ran {
+    /// The exit code.
     pub code: i32,
+    /// Standard output.
     pub stdout: String,
+    /// Standard error.
     pub stderr: String,
 }
 

@@ -99,6 +99,8 @@ sections! {
         outbound_mailbox_words: u32 = 1, 1..=255;
         /// Signal registers that OR what they are sent: 1 the first, 2 the second, 3 both.
         signal_or_mask: u32 = 0, 0..=3;
+        /// Time that an SPE is stopped while the PPE serves a call such as `printf`.
+        host_call_cycles: u32 = 10_000, 0..=100_000_000;
         /// 1 if the double-precision compares of the PowerXCell 8i exist.
         double_compares: u32 = 0, 0..=1;
     }
@@ -160,13 +162,13 @@ sections! {
         /// Least time between two bus requests.
         request_cycles: u32 = 2, 1..=100_000;
         /// From a request's end until its slot takes another.
-        slot_reuse_cycles: u32 = 36, 0..=100_000;
+        slot_reuse_cycles: u32 = 33, 0..=100_000;
         /// Least time between the starts of two list elements.
         list_element_cycles: u32 = 57, 0..=100_000;
         /// From a tag group's end, or the request for its status, to the status.
         tag_status_cycles: u32 = 30, 0..=100_000;
         /// An atomic command on a line that this SPE already holds.
-        atomic_cycles: u32 = 150, 1..=100_000;
+        atomic_cycles: u32 = 162, 1..=100_000;
         /// Least time between two DMA accesses to a local store.
         local_store_line_cycles: f64 = 10.7, 0..=100_000;
     }
@@ -203,10 +205,12 @@ sections! {
         bandwidth_gb_s: f64 = 25.6, 0.01..=10_000;
         /// The share of the peak left by refresh and bank conflicts.
         efficiency: f64 = 0.9, 0.01..=1;
+        /// Requests that can wait in the controller. The rest are refused, and retry.
+        queue_requests: u32 = 16, 1..=4096;
         /// From the start of a read until its data is at the ramp.
-        read_cycles: u32 = 305, 0..=100_000;
+        read_cycles: u32 = 317, 0..=100_000;
         /// From the start of a write until the controller takes its data.
-        write_cycles: u32 = 110, 0..=100_000;
+        write_cycles: u32 = 116, 0..=100_000;
     }
 
     /// The PPE.

@@ -59,6 +59,10 @@ impl Lane<'_> {
         if value.is_largest() && status.contains(Status::INEXACT) {
             status |= operation(Round::NearestTiesToEven).status & Status::OVERFLOW;
         }
+        // A result is tiny if it was so before rounding.
+        if value.is_smallest_normalized() && operation(Round::TowardZero).value.is_denormal() {
+            status |= Status::UNDERFLOW;
+        }
         for (reported, flags) in [
             (Status::OVERFLOW, 0x2000 | INEXACT),
             (Status::UNDERFLOW, 0x1000),

@@ -251,6 +251,16 @@ impl Op {
         self.info().form.operands()
     }
 
+    /// How many of [`Instruction::sources`] a computing instruction can fill, from the first.
+    pub(crate) const fn source_slots(self) -> usize {
+        match self.info().form {
+            Form::S16 | Form::X16 | Form::U18 | Form::Result => 0,
+            Form::Rr => 2,
+            Form::Rrr | Form::RrUpdate | Form::X16Update => 3,
+            _ => 1,
+        }
+    }
+
     /// Whether assembly may leave out the first operand, which is then zero.
     pub const fn first_operand_is_optional(self) -> bool {
         use Form::{Halt, HaltImmediate, Nop, Return, Source, Stop};

@@ -16,7 +16,7 @@ pub(crate) use fpscr::Fpscr;
 pub(crate) use quad::host_is_supported;
 #[doc(hidden)]
 pub use table::si;
-pub(crate) use table::{evaluate, ops};
+pub(crate) use table::{dispatch, ops};
 
 pub(crate) use sealed::Meaning;
 
@@ -28,6 +28,11 @@ mod sealed {
         const OP: Op;
         fn apply(a: Quad, b: Quad, c: Quad, immediate: i32, fpscr: &Fpscr) -> Quad;
     }
+}
+
+/// Code that is specialised for each computing instruction.
+pub(crate) trait Visitor {
+    fn visit<M: Meaning>(self);
 }
 
 /// Instructions that share a pipe and a latency. The machine file gives the latency.

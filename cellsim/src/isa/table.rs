@@ -42,13 +42,14 @@ macro_rules! instructions {
             }
         })*
 
-        /// The result of a computing instruction, or `None` for one that needs the rest of the SPU.
+        /// Visits a computing instruction, and says whether `op` is one.
         #[inline(always)]
-        pub(crate) fn evaluate(op: Op, a: Quad, b: Quad, c: Quad, i: i32, f: &Fpscr) -> Option<Quad> {
+        pub(crate) fn dispatch(op: Op, visitor: impl super::Visitor) -> bool {
             match op {
-                $(Op::[<$name:camel>] => Some(ops::[<$name:camel>]::apply(a, b, c, i, f)),)*
-                _ => None,
+                $(Op::[<$name:camel>] => visitor.visit::<ops::[<$name:camel>]>(),)*
+                _ => return false,
             }
+            true
         }
 
         /// One intrinsic for each computing instruction, under the SDK's `si_` names.

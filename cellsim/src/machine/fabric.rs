@@ -4,7 +4,7 @@
 //! which everything on its way is free, so contention follows from the traffic alone.
 
 use crate::config::Machine;
-use crate::{Cycle, Cycles, LINE_BYTES, SpeId};
+use crate::{Cycle, Cycles, DmaId, LINE_BYTES, SpeId};
 
 /// A time or a duration in 256ths of a cycle, since rates do not divide into whole cycles.
 type Fine = u64;
@@ -21,6 +21,24 @@ const SPE_RAMPS: [u8; 8] = [1, 2, 3, 4, 7, 8, 9, 10];
 pub(super) struct Port {
     chip: u8,
     ramp: u8,
+}
+
+/// A bus request for up to one line.
+#[derive(Clone, Copy)]
+pub(super) struct Line {
+    pub spe: SpeId,
+    pub id: DmaId,
+    pub asker: Port,
+    pub other: Port,
+    pub write: bool,
+    pub bytes: u32,
+}
+
+/// The answer to a request.
+pub(super) enum Grant {
+    At(Cycle),
+    /// The memory controller is full. If no other request waits, call `admit` at that time.
+    Refused(Option<Cycle>),
 }
 
 /// How far a line has got.
@@ -41,6 +59,8 @@ struct Ring {
 struct Chip {
     command_bus: Fine,
     memory: Fine,
+    /// Requests that found the memory controller's queue full.
+    refused: Vec<Line>,
     link: Fine,
     sending: [Fine; RAMPS],
     receiving: [Fine; RAMPS],
@@ -61,6 +81,8 @@ pub(super) struct Fabric {
     coherent_snoop: Fine,
     command: Fine,
     memory_line: Fine,
+    memory_queue: Fine,
+    retry_order: fastrand::Rng,
     memory_read: Fine,
     memory_write: Fine,
     local_store_line: Fine,
@@ -101,6 +123,9 @@ impl Fabric {
             coherent_snoop: on_bus(bus.coherent_snoop_bus_cycles),
             command: on_bus(bus.command_bus_cycles),
             memory_line: at_rate(memory.bandwidth_gb_s * memory.efficiency),
+            memory_queue: at_rate(memory.bandwidth_gb_s * memory.efficiency)
+                * u64::from(memory.queue_requests),
+            retry_order: fastrand::Rng::with_seed(0),
             memory_read: fine(memory.read_cycles.into()),
             memory_write: fine(memory.write_cycles.into()),
             local_store_line: fine(machine.mfc.local_store_line_cycles),
@@ -137,24 +162,48 @@ impl Fabric {
         whole(self.snoop(now, asker, holder))
     }
 
-    /// Asks to read or write up to a line at `other`, and returns when the data may set off.
-    pub fn request(
-        &mut self,
-        now: Cycle,
-        asker: Port,
-        other: Port,
-        write: bool,
-        bytes: u32,
-    ) -> Cycle {
-        let answered = self.snoop(now, asker, other);
-        if other.ramp != MEMORY_RAMP {
-            return whole(answered);
+    /// Makes a request, and returns when its data may set off.
+    pub fn request(&mut self, now: Cycle, line: Line) -> Grant {
+        let answered = self.snoop(now, line.asker, line.other);
+        if line.other.ramp != MEMORY_RAMP {
+            return Grant::At(whole(answered));
         }
+        let (chip, room) = (usize::from(line.other.chip), self.room_in_queue(line.other));
+        let refused = &mut self.chips[chip].refused;
+        if refused.is_empty() && room <= now {
+            return Grant::At(self.access_memory(answered, line));
+        }
+        refused.push(line);
+        Grant::Refused((refused.len() == 1).then_some(room))
+    }
+
+    /// The time of the first request for which a memory controller's queue will have room.
+    fn room_in_queue(&self, memory: Port) -> Cycle {
+        whole(
+            self.chips[usize::from(memory.chip)]
+                .memory
+                .saturating_sub(self.memory_queue + self.command),
+        )
+    }
+
+    /// Gives a free place in the queue to one refused request. They retry in no particular order,
+    /// so some wait far longer than others. Also returns when to admit the next.
+    pub fn admit(&mut self, now: Cycle, memory: Port) -> (Line, Cycle, Option<Cycle>) {
+        let refused = &mut self.chips[usize::from(memory.chip)].refused;
+        let (line, more) = (
+            refused.swap_remove(self.retry_order.u32(..refused.len() as u32) as usize),
+            !refused.is_empty(),
+        );
+        let ready = self.access_memory(now.0 * FINE_PER_CYCLE + self.command, line);
+        (line, ready, more.then(|| self.room_in_queue(memory).max(now)))
+    }
+
+    fn access_memory(&mut self, arrival: Fine, line: Line) -> Cycle {
         // Writing part of a line is a read and a write.
-        let length = self.memory_line * if write && bytes < LINE_BYTES { 2 } else { 1 };
+        let length = self.memory_line * if line.write && line.bytes < LINE_BYTES { 2 } else { 1 };
         self.memory_busy += length;
-        let start = occupy(&mut self.chips[usize::from(other.chip)].memory, answered, length);
-        whole(start + if write { self.memory_write } else { self.memory_read })
+        let start = occupy(&mut self.chips[usize::from(line.other.chip)].memory, arrival, length);
+        whole(start + if line.write { self.memory_write } else { self.memory_read })
     }
 
     /// Moves a line as far as it can go on one chip.

@@ -19,7 +19,7 @@ use crate::event::{Action, Answer, Event, Observer};
 use crate::spu::LocalStore;
 use crate::stats::Ledger;
 use crate::{CoreId, Cycle, DmaId, Fault, MainMemory, Monitor, Site, SpeId, Stats, Work};
-use fabric::{Fabric, Port};
+use fabric::{Fabric, Line, Port};
 use parking_lot::Mutex;
 use spe_unit::SpeUnit;
 use std::cmp::Reverse;
@@ -76,6 +76,9 @@ enum Job {
     Resume(CoreId, Answer),
     /// An MFC may send more requests.
     Pump(SpeId),
+    Request(Line),
+    /// A memory controller has room for a request that it refused.
+    Admit(Port),
     /// A line of a command may set off.
     Move {
         spe: SpeId,
@@ -266,6 +269,11 @@ impl Kernel {
             }
             Job::Move { spe, id, from, to } => {
                 self.move_line(spe, id, from, to);
+                return false;
+            }
+            Job::Request(line) => self.request(self.now, line),
+            Job::Admit(memory) => {
+                self.admit(memory);
                 return false;
             }
             Job::Landed { spe, id } => self.finish_part(spe, id, stores),

@@ -1,6 +1,6 @@
 //! The life of a DMA command: bus requests while it runs, and its bytes when it ends.
 
-use super::fabric::{Port, Progress};
+use super::fabric::{Grant, Line, Port, Progress};
 use super::queue::{Delivery, Part, Step, patch};
 use super::spe_unit::Reservation;
 use super::{Job, Kernel, Stores};
@@ -78,14 +78,37 @@ impl Kernel {
                 Step::Request { id, kind, address, bytes } => {
                     unit.requests_in_flight += 1;
                     unit.next_request = self.now + mfc.request_cycles.into();
-                    let (own, other) =
+                    let (asker, other) =
                         (self.fabric.spe_port(spe), self.port_of(Place::of(address)));
-                    let ready = self.fabric.request(self.now, own, other, !kind.is_get(), bytes);
-                    let (from, to) = if kind.is_get() { (other, own) } else { (own, other) };
-                    self.schedule(ready, Job::Move { spe, id, from, to });
+                    self.request(
+                        self.now,
+                        Line { spe, id, asker, other, write: !kind.is_get(), bytes },
+                    );
                 }
             }
         }
+    }
+
+    pub(super) fn request(&mut self, at: Cycle, line: Line) {
+        if at > self.now {
+            return self.schedule(at, Job::Request(line));
+        }
+        match self.fabric.request(at, line) {
+            Grant::At(ready) => self.set_off(ready, line),
+            Grant::Refused(Some(room)) => self.schedule(room, Job::Admit(line.other)),
+            Grant::Refused(None) => {}
+        }
+    }
+
+    pub(super) fn admit(&mut self, memory: Port) {
+        let (line, ready, next) = self.fabric.admit(self.now, memory);
+        self.set_off(ready, line);
+        next.into_iter().for_each(|room| self.schedule(room, Job::Admit(memory)));
+    }
+
+    fn set_off(&mut self, at: Cycle, Line { spe, id, asker, other, write, .. }: Line) {
+        let (from, to) = if write { (asker, other) } else { (other, asker) };
+        self.schedule(at, Job::Move { spe, id, from, to });
     }
 
     pub(super) fn move_line(&mut self, spe: SpeId, id: DmaId, from: Port, to: Port) {
@@ -290,9 +313,8 @@ impl Kernel {
             };
             return self.schedule(hit.max(others_told), Job::AtomicDone(spe));
         }
-        let from = holder.unwrap_or(self.fabric.memory_port(line));
-        let ready = self.fabric.request(self.now, own, from, false, LINE_BYTES);
-        self.schedule(ready.max(hit), Job::Move { spe, id, from, to: own });
+        let other = holder.unwrap_or(self.fabric.memory_port(line));
+        self.request(hit, Line { spe, id, asker: own, other, write: false, bytes: LINE_BYTES });
     }
 
     pub(super) fn finish_atomic(&mut self, spe: SpeId) {

@@ -85,6 +85,21 @@ pub trait Ppe: Cpu + Master {
         array
     }
 
+    /// Loads machine code onto an SPE and starts it, once, in a run by
+    /// [`run_with_images`](crate::exec::run_with_images). Loading is not charged.
+    #[track_caller]
+    fn start(&self, worker: usize, launch: crate::exec::Launch) -> impl Future<Output = ()> {
+        let (spe, slot) = (checked(self, worker), self.shared().launches.get(worker));
+        if slot.is_none_or(|slot| slot.lock().replace(launch).is_some()) {
+            let message = format!(
+                "{spe} already has a program; start each SPE once, in a run by `exec::run_with_images`"
+            );
+            self.raise(Fault::new(FaultKind::Unsupported, message), Site::caller());
+        }
+        let started = self.perform(Action::Start(spe), self.timing().at_entry(), Site::caller());
+        async move { _ = started.await }
+    }
+
     /// Sends a word to a worker's inbound mailbox, waiting while that is full.
     #[track_caller]
     fn send<'a>(&'a self, worker: usize, word: impl Operand<'a, Self>) -> impl Future<Output = ()> {

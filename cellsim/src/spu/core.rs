@@ -107,6 +107,10 @@ impl SpuCore {
         work
     }
 
+    pub(crate) fn has_just_resumed(&self) -> bool {
+        self.link.is_fresh(self.now())
+    }
+
     /// Pays for fetching the first instructions.
     pub(crate) fn start(&self) {
         self.pipeline

@@ -80,6 +80,14 @@ impl Pipeline {
         self.instructions.get() + u64::from(self.recent.get() as u32)
     }
 
+    pub fn pairs(&self) -> u64 {
+        self.pairs.get() + (self.recent.get() >> 32)
+    }
+
+    pub fn has_open_slot(&self) -> bool {
+        self.pairable.get()
+    }
+
     #[inline(always)]
     pub fn latency(&self, class: Class) -> u64 {
         self.latency[class as usize]

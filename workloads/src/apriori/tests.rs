@@ -4,7 +4,8 @@ use super::baskets::Baskets;
 use super::synthetic::Shape;
 use super::threshold::Support;
 use super::{Algorithm, Kernel, Mining};
-use cellsim_core::{Machine, Options};
+use cellsim_core::program::*;
+use cellsim_core::{Machine, Options, exec};
 use cellsim_files::Text;
 use std::collections::BTreeMap;
 
@@ -130,4 +131,50 @@ fn every_kernel_passes_the_audit_and_does_not_grow_with_the_input() {
         assert_eq!(audit(5000, 5), audit(50_000, 5), "{algorithm:?} {kernel:?}");
         audit(2, if algorithm == Algorithm::DataDistribution { 17 } else { 6 });
     }
+}
+
+/// One full group of candidates against so many basket vectors.
+struct OneGroup(u32);
+
+impl SpeProgram for OneGroup {
+    const CODE_BYTES: u32 = 4096;
+
+    async fn run<S: Spe>(&self, spe: &S) {
+        let [rows, carried, counts, start] =
+            [(); 4].map(|()| spe.alloc::<u8>("buffer", 16_384).start());
+        let batch = super::subset::Batch {
+            rows,
+            carried,
+            counts,
+            count: spe.scalar(8),
+            length: spe.scalar(2),
+        };
+        batch.count_block(Kernel::Vector, &Block { start, end: start + 16 * self.0 });
+    }
+}
+
+impl PpeProgram for OneGroup {
+    type Output = ();
+
+    async fn run<P: Ppe>(self, _: &P) {}
+}
+
+#[test]
+fn the_inner_loop_takes_the_same_cycles_as_assembly_and_as_rust() {
+    let options = simulated(1, 256);
+    let source = Text::new("subset.s", include_str!("../../../examples/subset.s"));
+    let image =
+        cellsim_toolchain::assemble_text(&source, cellsim_toolchain::Includes::Refused, 1 << 18)
+            .unwrap()
+            .image;
+    let mut launch = exec::Launch::new(image.into());
+    let assembly = [300, 700].map(|vectors| {
+        launch.envp = vectors;
+        exec::exec(&options, &launch, &[], &[]).outcome.stats.unwrap().cycles.0
+    });
+    let rust = [300, 700].map(|vectors| {
+        cellsim_core::run(&options, OneGroup(vectors), &OneGroup(vectors)).stats.unwrap().cycles.0
+    });
+    assert_eq!(assembly[1] - assembly[0], rust[1] - rust[0]);
+    assert!((10 * 8 * 400..=14 * 8 * 400).contains(&(rust[1] - rust[0])));
 }

@@ -1,0 +1,190 @@
+//! `cellsim exec`.
+
+use crate::granted::GrantedFolder;
+use crate::options::{SimulationOptions, number};
+use crate::outcome::Account;
+use crate::{Exit, progress, toolchain};
+use cellsim_core::exec::{self, Launch, SpeState};
+use cellsim_core::isa::Quad;
+use cellsim_core::{EffAddr, Machine};
+use cellsim_files::{Error, Output, Result};
+use serde_json::{Value, json};
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+/// The text shows this many mailbox words of each SPE.
+const SHOWN_WORDS: usize = 16;
+
+#[derive(clap::Args)]
+pub struct Exec {
+    /// SPU assembly or an ELF file
+    program: PathBuf,
+    /// Fill main memory from a file
+    #[arg(long, value_name = "ADDRESS=FILE", value_parser = load)]
+    load: Vec<(u64, PathBuf)>,
+    /// Save part of main memory afterwards
+    #[arg(long, value_name = "ADDRESS:LENGTH=FILE", value_parser = dump)]
+    dump: Vec<(u64, u64, PathBuf)>,
+    /// Send a word to every SPE; repeat it to send more, in order
+    #[arg(long, value_name = "VALUE", value_parser = word, allow_negative_numbers = true)]
+    mailbox: Vec<u32>,
+    /// $4 at entry
+    #[arg(long, value_name = "N", value_parser = number, default_value = "0x10000")]
+    argp: u64,
+    /// $5 at entry [default: the number of SPEs]
+    #[arg(long, value_name = "N", value_parser = number)]
+    envp: Option<u64>,
+    /// Let the program open files in this folder; otherwise it reaches none
+    #[arg(long, value_name = "DIR")]
+    allow_dir: Option<PathBuf>,
+    /// Warn of loads and stores that drop low address bits
+    #[arg(long)]
+    warn_unaligned: bool,
+    /// Show the registers that are not zero
+    #[arg(long)]
+    registers: bool,
+    #[command(flatten)]
+    simulation: SimulationOptions,
+}
+
+type Parsed<T> = std::result::Result<T, String>;
+
+fn load(text: &str) -> Parsed<(u64, PathBuf)> {
+    let (address, file) = text.split_once('=').ok_or("write it as 0x10000=input.bin")?;
+    Ok((number(address)?, file.into()))
+}
+
+fn dump(text: &str) -> Parsed<(u64, u64, PathBuf)> {
+    let parts = text.split_once('=').and_then(|(range, file)| Some((range.split_once(':')?, file)));
+    let ((address, length), file) = parts.ok_or("write it as 0x10000:4096=output.bin")?;
+    Ok((number(address)?, number(length)?, file.into()))
+}
+
+fn word(text: &str) -> Parsed<u32> {
+    let value = match text.strip_prefix('-') {
+        Some(size) => {
+            number(size)?.try_into().ok().filter(|size| *size <= 1 << 31).map(u32::wrapping_neg)
+        }
+        None => number(text)?.try_into().ok(),
+    };
+    value.ok_or_else(|| "a mailbox word has 32 bits".into())
+}
+
+fn check_range(machine: &Machine, option: &str, address: u64, length: u64) -> Result<()> {
+    if address.checked_add(length).is_some_and(|end| end <= machine.memory_bytes()) {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "{option}: {length} bytes at {address:#x} lie outside main memory, which ends at {:#x}; move them, or raise memory.size_mib with --set",
+        machine.memory_bytes()
+    )))
+}
+
+fn spe_json(spe: &SpeState, instructions: u64) -> Value {
+    json!({
+        "stop": spe.stop,
+        "instructions": instructions,
+        "mailbox": spe.mailbox,
+        "stdout": String::from_utf8_lossy(&spe.stdout),
+        "stderr": String::from_utf8_lossy(&spe.stderr),
+        "registers": spe.registers.iter().map(|register| format!("{:032x}", register.to_u128())).collect::<Vec<_>>(),
+    })
+}
+
+fn describe(spes: &[SpeState], with_registers: bool) -> String {
+    let mut text = String::new();
+    for (index, spe) in spes.iter().enumerate() {
+        for printed in [&spe.stdout, &spe.stderr].map(|bytes| String::from_utf8_lossy(bytes)) {
+            printed.lines().for_each(|line| _ = writeln!(text, "{line}"));
+        }
+        let _ = match spe.stop {
+            Some(code @ 0x2000..=0x20ff) => {
+                write!(text, "spe{index}: stop {code:#x} (exit status {})", code & 0xff)
+            }
+            Some(code) => write!(text, "spe{index}: stop {code:#x}"),
+            None => write!(text, "spe{index}: did not reach a stop"),
+        };
+        let words: Vec<_> = spe.mailbox.iter().take(SHOWN_WORDS).map(u32::to_string).collect();
+        let _ = match spe.mailbox.len() {
+            0 => writeln!(text),
+            1..=SHOWN_WORDS => writeln!(text, "; mailbox: {}", words.join(" ")),
+            count => writeln!(text, "; mailbox: {} … ({count} words)", words.join(" ")),
+        };
+        let shown = |&(number, register): &(usize, &Quad)| {
+            if with_registers { *register != Quad::ZERO } else { number == 3 }
+        };
+        spe.registers
+            .iter()
+            .enumerate()
+            .filter(shown)
+            .for_each(|(number, register)| _ = writeln!(text, "  ${number} = {register:?}"));
+    }
+    text.trim_end().into()
+}
+
+impl Exec {
+    pub fn execute(self) -> Result<Exit> {
+        let options = self.simulation.load(|_| 1)?;
+        if options.spes == 0 {
+            return Err(Error::input("machine code runs on SPEs only; give --spes 1 or more"));
+        }
+        let mut launch = Launch::new(Arc::new(toolchain::load(&self.program, &options.machine)?));
+        (launch.argp, launch.envp) = (self.argp, self.envp.unwrap_or(options.spes as u64));
+        launch.warn_unaligned = self.warn_unaligned;
+        if let Some(folder) = &self.allow_dir {
+            launch.files = Some(Arc::new(GrantedFolder::new(folder)?));
+        }
+        let (mut contents, mut dumps) = (Vec::new(), Vec::new());
+        for (address, path) in &self.load {
+            let bytes = cellsim_files::read_bytes(path)?.1;
+            check_range(&options.machine, "--load", *address, bytes.len() as u64)?;
+            contents.push((EffAddr(*address), bytes));
+        }
+        for (address, length, path) in &self.dump {
+            check_range(&options.machine, "--dump", *address, *length)?;
+            dumps.push((*address..address + length, Output::apart_from(path, [&self.program])?));
+        }
+        let form = self.simulation.form(self.dump.iter().map(|(.., path)| path))?;
+
+        let began = Instant::now();
+        let run = progress::show(&options.monitor, || {
+            exec::exec(&options, &launch, &contents, &self.mailbox)
+        });
+        let host_time = began.elapsed();
+        // After a fault, memory shows how far the program got.
+        for (range, output) in dumps {
+            const PIECE: u64 = 1 << 20;
+            let piece = |start: u64| {
+                run.memory.read_bytes(EffAddr(start), PIECE.min(range.end - start) as usize)
+            };
+            output.write(|file| {
+                range
+                    .clone()
+                    .step_by(PIECE as usize)
+                    .try_for_each(|start| file.write_all(&piece(start)))
+            })?;
+        }
+        let counts = run
+            .outcome
+            .stats
+            .iter()
+            .flat_map(|stats| &stats.cores[1..])
+            .map(|work| work.instructions);
+        let spes: Value =
+            run.spes.iter().zip(counts).map(|(spe, count)| spe_json(spe, count)).collect();
+        let result = Some((json!({"spes": spes}), describe(&run.spes, self.registers)));
+        let input = launch.image.name.clone();
+        Account {
+            workload: "exec",
+            input,
+            notes: Vec::new(),
+            options: &options,
+            host_time,
+            result,
+            outcome: run.outcome,
+        }
+        .print(form)
+    }
+}

@@ -1,0 +1,61 @@
+//! `cellsim asm`, `disasm` and `timing`.
+
+use crate::options::MachineOptions;
+use crate::{Exit, print, tell};
+use cellsim_core::Machine;
+use cellsim_core::exec::Image;
+use cellsim_files::{Output, Result};
+use cellsim_toolchain::{Includes, MAX_IMAGE_BYTES};
+use std::path::{Path, PathBuf};
+
+/// Reads an ELF file or assembles source, showing any warnings.
+pub fn load(path: &Path, machine: &Machine) -> Result<Image> {
+    let assembled = cellsim_toolchain::load(
+        path,
+        Includes::Files,
+        machine.local_store_bytes().min(MAX_IMAGE_BYTES),
+    )?;
+    assembled.warnings.iter().for_each(tell);
+    Ok(assembled.image)
+}
+
+#[derive(clap::Args)]
+pub struct Program {
+    /// SPU assembly or an ELF file
+    #[arg(value_name = "FILE")]
+    file: PathBuf,
+    #[command(flatten)]
+    machine: MachineOptions,
+}
+
+impl Program {
+    pub fn disassemble(self) -> Result<Exit> {
+        print(cellsim_toolchain::disassemble(&load(&self.file, &self.machine.load()?)?))?;
+        Ok(Exit::Done)
+    }
+
+    pub fn time(self) -> Result<Exit> {
+        let machine = self.machine.load()?;
+        print(cellsim_toolchain::timing_listing(&load(&self.file, &machine)?, &machine))?;
+        Ok(Exit::Done)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Assemble {
+    /// The ELF file to write
+    #[arg(long, short, value_name = "FILE.elf")]
+    output: PathBuf,
+    #[command(flatten)]
+    source: Program,
+}
+
+impl Assemble {
+    pub fn execute(self) -> Result<Exit> {
+        let output = Output::apart_from(&self.output, [&self.source.file])?;
+        let bytes =
+            cellsim_toolchain::write_elf(&load(&self.source.file, &self.source.machine.load()?)?)?;
+        output.write(|file| file.write_all(&bytes))?;
+        Ok(Exit::Done)
+    }
+}

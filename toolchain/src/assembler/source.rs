@@ -1,0 +1,198 @@
+//! Statements, where they came from, and diagnostics about them.
+
+use cellsim_files::Text;
+use codespan_reporting::diagnostic::{self, Label, Severity};
+use codespan_reporting::files::SimpleFile;
+use codespan_reporting::term;
+use std::fmt;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// A diagnostic shows at most this much of a line.
+const SHOWN_BYTES: usize = 200;
+
+#[derive(Clone, Debug)]
+pub(super) struct Place {
+    pub file: Rc<str>,
+    pub line: usize,
+    /// The macro that the line is part of, and the outermost line that uses it.
+    pub expansion: Option<Rc<str>>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)?;
+        self.expansion.as_ref().map_or(Ok(()), |expansion| write!(f, " ({expansion})"))
+    }
+}
+
+/// One statement without its comments. It is part of `line`, in which comments are blanked out.
+#[derive(Clone, Debug)]
+pub(super) struct Statement {
+    pub place: Place,
+    pub line: Rc<str>,
+    pub span: Range<usize>,
+}
+
+/// What is wrong with part of a statement's line.
+#[derive(Clone, Debug)]
+pub(super) struct Problem {
+    pub span: Range<usize>,
+    pub message: String,
+}
+
+pub(super) type Checked<T> = Result<T, Problem>;
+
+impl Statement {
+    pub fn text(&self) -> &str {
+        &self.line[self.span.clone()]
+    }
+
+    /// Where a slice of this statement's line lies in it.
+    pub fn span_of(&self, part: &str) -> Range<usize> {
+        let start = (part.as_ptr() as usize).wrapping_sub(self.line.as_ptr() as usize);
+        if start <= self.line.len() { start..start + part.len() } else { self.span.clone() }
+    }
+
+    pub fn refuse<T>(&self, part: &str, message: impl Into<String>) -> Checked<T> {
+        Err(Problem { span: self.span_of(part), message: message.into() })
+    }
+}
+
+/// The length of the string or character constant that `text` starts with, or 0.
+pub(super) fn quoted_length(text: &[u8]) -> usize {
+    match text {
+        [b'"', ..] => {
+            let mut at = 1;
+            while text.get(at).is_some_and(|byte| *byte != b'"') {
+                at += 1 + usize::from(text[at] == b'\\');
+            }
+            (at + 1).min(text.len())
+        }
+        [b'\'', b'\\', _, b'\'', ..] => 4,
+        [b'\'', _, b'\'', ..] | [b'\'', b'\\', _, ..] => 3,
+        [b'\'', _, ..] => 2,
+        _ => 0,
+    }
+}
+
+/// Splits a file at line ends and semicolons. Also gives the line of a comment that never ends.
+pub(super) fn statements(text: &Text) -> (Vec<Statement>, Option<usize>) {
+    let (file, mut statements, mut open_comment) =
+        (Rc::<str>::from(text.name.as_str()), Vec::new(), None);
+    for (number, line) in text.lines() {
+        let (mut bytes, mut cuts, mut at) =
+            (line.replace(['\t', '\u{a0}'], " ").into_bytes(), vec![0], 0);
+        while at < bytes.len() {
+            let rest = &bytes[at..];
+            let blank = match rest {
+                [b'*', b'/', ..] if open_comment.take().is_some() => 2,
+                _ if open_comment.is_some() => 1,
+                [b'/', b'*', ..] => {
+                    open_comment = Some(number);
+                    2
+                }
+                [b'#', ..] | [b'/', b'/', ..] => rest.len(),
+                _ => 0,
+            };
+            if blank == 0 && rest[0] == b';' {
+                cuts.push(at + 1);
+            }
+            let step = if blank > 0 { blank } else { quoted_length(rest).max(1) };
+            bytes[at..at + blank].fill(b' ');
+            at += step;
+        }
+        cuts.push(bytes.len() + 1);
+        let line = Rc::<str>::from(String::from_utf8_lossy(&bytes));
+        for pair in cuts.windows(2) {
+            let place = Place { file: file.clone(), line: number, expansion: None };
+            let mut statement = Statement { place, line: line.clone(), span: 0..0 };
+            statement.span =
+                statement.span_of(line.get(pair[0]..pair[1] - 1).unwrap_or_default().trim());
+            statements.extend((!statement.span.is_empty()).then_some(statement));
+        }
+    }
+    (statements, open_comment)
+}
+
+/// Splits at the commas that are outside brackets and quotes.
+pub(super) fn split_operands(text: &str) -> Vec<&str> {
+    let (mut parts, mut start, mut depth, mut at) = (Vec::new(), 0, 0, 0);
+    while let Some(byte) = text.as_bytes().get(at) {
+        match byte {
+            b'(' => depth += 1,
+            b')' => depth -= 1,
+            b',' if depth <= 0 => {
+                parts.push(text[std::mem::replace(&mut start, at + 1)..at].trim())
+            }
+            _ => {}
+        }
+        at += quoted_length(&text.as_bytes()[at..]).max(1);
+    }
+    parts.extend((!text.trim().is_empty()).then_some(text[start..].trim()));
+    parts
+}
+
+/// An error or a warning. It prints with its line and a caret.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// Whether it stops the assembly.
+    pub is_error: bool,
+    /// The file.
+    pub file: String,
+    /// The line, from 1.
+    pub line: usize,
+    /// The cause and the remedy.
+    pub message: String,
+    text: String,
+    span: Range<usize>,
+    expansion: Option<String>,
+}
+
+impl Diagnostic {
+    pub(super) fn new(
+        is_error: bool,
+        statement: &Statement,
+        Problem { span, message }: Problem,
+    ) -> Diagnostic {
+        let (Place { file, line, expansion }, whole) =
+            (&statement.place, statement.line.trim_end());
+        let start = whole.floor_char_boundary(span.start.saturating_sub(SHOWN_BYTES / 2));
+        let text = &whole[start..whole.floor_char_boundary(start + SHOWN_BYTES)];
+        let [from, to] =
+            [span.start, span.end].map(|at| text.floor_char_boundary(at.saturating_sub(start)));
+        let text = text.replace(|c: char| c.is_ascii_control(), "?");
+        let expansion = expansion.as_deref().map(String::from);
+        Diagnostic {
+            is_error,
+            file: file.to_string(),
+            line: *line,
+            message,
+            text,
+            span: from..to,
+            expansion,
+        }
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let before = self.line.saturating_sub(1);
+        let file = SimpleFile::new(&self.file, "\n".repeat(before) + &self.text);
+        let diagnostic = diagnostic::Diagnostic::new(if self.is_error {
+            Severity::Error
+        } else {
+            Severity::Warning
+        })
+        .with_message(&self.message)
+        .with_label(Label::primary((), before + self.span.start..before + self.span.end))
+        .with_notes(self.expansion.iter().cloned().collect());
+        let config = term::Config { chars: term::Chars::ascii(), ..term::Config::default() };
+        writeln!(
+            f,
+            "{}",
+            term::emit_into_string(&config, &file, &diagnostic).or(Err(fmt::Error))?.trim_end()
+        )
+    }
+}

@@ -1,0 +1,42 @@
+//! The SPU toolchain: source text and ELF files in, [`Image`]s and listings out.
+
+mod assembler;
+mod disassembler;
+mod elf;
+mod timing;
+
+pub use assembler::{Assembled, Diagnostic, Includes, assemble};
+pub use disassembler::{disassemble, instruction_text};
+pub use elf::{read_elf, write_elf};
+pub use timing::timing_listing;
+
+use cellsim_core::exec::Image;
+use cellsim_files::{Error, Result, Text, read_bytes};
+use std::path::Path;
+
+/// The largest program, and the largest local store.
+pub const MAX_IMAGE_BYTES: u32 = 16 << 20;
+
+/// Assembles text, or fails with every error in it.
+pub fn assemble_text(text: &Text, includes: Includes, local_store_bytes: u32) -> Result<Assembled> {
+    assemble(text, includes, local_store_bytes).map_err(|errors| {
+        let rendered: Vec<_> = errors.iter().map(ToString::to_string).collect();
+        // Whoever prints an error says "error:" first.
+        Error::input(rendered.join("\n").trim_start_matches("error: ").trim_end())
+    })
+}
+
+/// Reads an ELF file, or assembles anything else.
+pub fn load(path: &Path, includes: Includes, local_store_bytes: u32) -> Result<Assembled> {
+    let (name, bytes) = read_bytes(path)?;
+    if bytes.starts_with(b"\x7fELF") {
+        return read_elf(&name, &bytes).map(Assembled::from);
+    }
+    assemble_text(&Text::decode(name, bytes)?, includes, local_store_bytes)
+}
+
+impl From<Image> for Assembled {
+    fn from(image: Image) -> Assembled {
+        Assembled { image, warnings: Vec::new() }
+    }
+}
