@@ -109,7 +109,7 @@ fn memory_bandwidth_saturates() {
             options.machine.memory.bandwidth_gb_s = bandwidth;
             gb_s(&options)
         };
-        let sustained = bandwidth * Machine::default().memory.efficiency;
+        let sustained = bandwidth * Machine::default().memory.read_efficiency;
         assert!(rate(1) < 0.99 * sustained);
         assert!([4, 8].iter().all(|count| (rate(*count) / sustained - 1.0).abs() < 0.01));
     }

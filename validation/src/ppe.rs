@@ -96,8 +96,9 @@ pub(crate) fn time(bench: &Bench, experiment: Experiment) -> Modelled {
     if experiment.id.starts_with("ppe_smt") {
         return Err("the model runs one of the PPE's two hardware threads".into());
     }
-    let step = match experiment
-        .find(r"(?: dependent|chains of) (?:64-bit |double-precision )?(\w+)")
+    let operation = experiment.find(r"chains of (?:64-bit |double-precision )?(\w+)");
+    let step = match operation
+        .or(experiment.find(r"dependent (?:64-bit |double-precision )?(\w+)"))
         .unwrap_or_default()
     {
         _ if experiment.says("Pointer chase") => Step::Chase(

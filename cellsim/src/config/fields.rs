@@ -203,10 +203,14 @@ sections! {
         interleave_kib: u32 = 524_288, 1..=3_932_160;
         /// Peak rate of each chip's controller, shared by reads and writes.
         bandwidth_gb_s: f64 = 25.6, 0.01..=10_000;
-        /// The share of the peak left by refresh and bank conflicts.
-        efficiency: f64 = 0.9, 0.01..=1;
+        /// The share of the peak that refresh and bank conflicts leave to reads.
+        read_efficiency: f64 = 0.92, 0.01..=1;
+        /// The same for writes.
+        write_efficiency: f64 = 0.885, 0.01..=1;
         /// Requests that can wait in the controller. The rest are refused, and retry.
-        queue_requests: u32 = 16, 1..=4096;
+        queue_requests: u32 = 4, 1..=4096;
+        /// Retries that compete for each free place. The oldest wins.
+        retry_contenders: u32 = 2, 1..=64;
         /// From the start of a read until its data is at the ramp.
         read_cycles: u32 = 317, 0..=100_000;
         /// From the start of a write until the controller takes its data.

@@ -59,7 +59,7 @@ struct Ring {
 struct Chip {
     command_bus: Fine,
     memory: Fine,
-    /// Requests that found the memory controller's queue full.
+    /// Requests that found the memory controller's queue full, oldest first.
     refused: Vec<Line>,
     link: Fine,
     sending: [Fine; RAMPS],
@@ -83,6 +83,8 @@ pub(super) struct Fabric {
     memory_line: Fine,
     memory_queue: Fine,
     retry_order: fastrand::Rng,
+    retry_contenders: u32,
+    memory_written_line: Fine,
     memory_read: Fine,
     memory_write: Fine,
     local_store_line: Fine,
@@ -122,10 +124,12 @@ impl Fabric {
             snoop: on_bus(bus.snoop_bus_cycles),
             coherent_snoop: on_bus(bus.coherent_snoop_bus_cycles),
             command: on_bus(bus.command_bus_cycles),
-            memory_line: at_rate(memory.bandwidth_gb_s * memory.efficiency),
-            memory_queue: at_rate(memory.bandwidth_gb_s * memory.efficiency)
+            memory_line: at_rate(memory.bandwidth_gb_s * memory.read_efficiency),
+            memory_queue: at_rate(memory.bandwidth_gb_s * memory.read_efficiency)
                 * u64::from(memory.queue_requests),
             retry_order: fastrand::Rng::with_seed(0),
+            retry_contenders: memory.retry_contenders,
+            memory_written_line: at_rate(memory.bandwidth_gb_s * memory.write_efficiency),
             memory_read: fine(memory.read_cycles.into()),
             memory_write: fine(memory.write_cycles.into()),
             local_store_line: fine(machine.mfc.local_store_line_cycles),
@@ -186,21 +190,23 @@ impl Fabric {
         )
     }
 
-    /// Gives a free place in the queue to one refused request. They retry in no particular order,
-    /// so some wait far longer than others. Also returns when to admit the next.
+    /// Gives a free place in the queue to one refused request. The oldest of a few that happen to
+    /// retry then wins, so some wait far longer than others. Also returns when to admit the next.
     pub fn admit(&mut self, now: Cycle, memory: Port) -> (Line, Cycle, Option<Cycle>) {
         let refused = &mut self.chips[usize::from(memory.chip)].refused;
-        let (line, more) = (
-            refused.swap_remove(self.retry_order.u32(..refused.len() as u32) as usize),
-            !refused.is_empty(),
-        );
+        let retrying =
+            (0..self.retry_contenders).map(|_| self.retry_order.u32(..refused.len() as u32));
+        let (line, more) =
+            (refused.remove(retrying.min().unwrap_or(0) as usize), !refused.is_empty());
         let ready = self.access_memory(now.0 * FINE_PER_CYCLE + self.command, line);
         (line, ready, more.then(|| self.room_in_queue(memory).max(now)))
     }
 
     fn access_memory(&mut self, arrival: Fine, line: Line) -> Cycle {
         // Writing part of a line is a read and a write.
-        let length = self.memory_line * if line.write && line.bytes < LINE_BYTES { 2 } else { 1 };
+        let reads = !line.write || line.bytes < LINE_BYTES;
+        let length = Fine::from(reads) * self.memory_line
+            + Fine::from(line.write) * self.memory_written_line;
         self.memory_busy += length;
         let start = occupy(&mut self.chips[usize::from(line.other.chip)].memory, arrival, length);
         whole(start + if line.write { self.memory_write } else { self.memory_read })

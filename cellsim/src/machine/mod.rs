@@ -5,6 +5,7 @@
 //! therefore do not depend on how the host schedules the cores.
 
 mod actions;
+mod atomics;
 mod fabric;
 mod queue;
 pub(crate) mod scheduler;
@@ -19,7 +20,7 @@ use crate::event::{Action, Answer, Event, Observer};
 use crate::spu::LocalStore;
 use crate::stats::Ledger;
 use crate::{CoreId, Cycle, DmaId, Fault, MainMemory, Monitor, Site, SpeId, Stats, Work};
-use fabric::{Fabric, Line, Port};
+use fabric::{Fabric, Port};
 use parking_lot::Mutex;
 use spe_unit::SpeUnit;
 use std::cmp::Reverse;
@@ -76,7 +77,7 @@ enum Job {
     Resume(CoreId, Answer),
     /// An MFC may send more requests.
     Pump(SpeId),
-    Request(Line),
+    AtomicLookup(SpeId),
     /// A memory controller has room for a request that it refused.
     Admit(Port),
     /// A line of a command may set off.
@@ -271,7 +272,7 @@ impl Kernel {
                 self.move_line(spe, id, from, to);
                 return false;
             }
-            Job::Request(line) => self.request(self.now, line),
+            Job::AtomicLookup(spe) => self.look_up_atomic(spe),
             Job::Admit(memory) => {
                 self.admit(memory);
                 return false;

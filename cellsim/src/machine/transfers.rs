@@ -2,7 +2,6 @@
 
 use super::fabric::{Grant, Line, Port, Progress};
 use super::queue::{Delivery, Part, Step, patch};
-use super::spe_unit::Reservation;
 use super::{Job, Kernel, Stores};
 use crate::dma::{Kind, Piece};
 use crate::event::{Action, Event, SpeSet};
@@ -80,20 +79,14 @@ impl Kernel {
                     unit.next_request = self.now + mfc.request_cycles.into();
                     let (asker, other) =
                         (self.fabric.spe_port(spe), self.port_of(Place::of(address)));
-                    self.request(
-                        self.now,
-                        Line { spe, id, asker, other, write: !kind.is_get(), bytes },
-                    );
+                    self.request(Line { spe, id, asker, other, write: !kind.is_get(), bytes });
                 }
             }
         }
     }
 
-    pub(super) fn request(&mut self, at: Cycle, line: Line) {
-        if at > self.now {
-            return self.schedule(at, Job::Request(line));
-        }
-        match self.fabric.request(at, line) {
+    pub(super) fn request(&mut self, line: Line) {
+        match self.fabric.request(self.now, line) {
             Grant::At(ready) => self.set_off(ready, line),
             Grant::Refused(Some(room)) => self.schedule(room, Job::Admit(line.other)),
             Grant::Refused(None) => {}
@@ -182,7 +175,14 @@ impl Kernel {
         }
     }
 
-    fn copy(&mut self, spe: SpeId, kind: Kind, pieces: &[Piece], mut data: &[u8], stores: Stores) {
+    pub(super) fn copy(
+        &mut self,
+        spe: SpeId,
+        kind: Kind,
+        pieces: &[Piece],
+        mut data: &[u8],
+        stores: Stores,
+    ) {
         for piece in pieces {
             self.setup.monitor.add_bytes(piece.bytes.into());
             if self.setup.timing_only {
@@ -292,58 +292,5 @@ impl Kernel {
             }
         }
         unit.deliveries.push_back(delivery);
-    }
-
-    fn start_atomic(&mut self, spe: SpeId, id: DmaId, part: Part) {
-        let line = part.command.pieces.first().map_or(0, |piece| piece.remote.0 as u32);
-        let (kind, own) = (part.command.kind, self.fabric.spe_port(spe));
-        let holds =
-            |other: &SpeId| *other != spe && self.spes[other.index()].held_line == Some(line);
-        let holder = SpeSet::first(self.spes.len())
-            .iter()
-            .find(holds)
-            .map(|other| self.fabric.spe_port(other));
-        let unit = &mut self.spes[spe.index()];
-        (unit.atomic, unit.atomic_status) = (Some((id, part)), None);
-        let hit = self.now + self.setup.machine.mfc.atomic_cycles.into();
-        if unit.held_line == Some(line) || kind == Kind::PutConditional {
-            let others_told = match holder {
-                Some(holder) if !kind.is_get() => self.fabric.invalidate(self.now, own, holder),
-                _ => hit,
-            };
-            return self.schedule(hit.max(others_told), Job::AtomicDone(spe));
-        }
-        let other = holder.unwrap_or(self.fabric.memory_port(line));
-        self.request(hit, Line { spe, id, asker: own, other, write: false, bytes: LINE_BYTES });
-    }
-
-    pub(super) fn finish_atomic(&mut self, spe: SpeId) {
-        let unit = &mut self.spes[spe.index()];
-        let Some((id, Part { command, data })) = unit.atomic.take() else { return };
-        let Some(piece) = command.pieces.first() else { return };
-        let line = piece.remote.0 as u32;
-        let reserved = unit.reservation.as_ref().is_some_and(|held| held.line == line);
-        let failed = command.kind == Kind::PutConditional && !reserved;
-        if failed {
-            unit.reservation = None;
-        } else {
-            unit.held_line = Some(line);
-            if command.kind.is_get() {
-                let mut bytes = [0; LINE_BYTES as usize];
-                self.setup.memory.read(piece.remote, &mut bytes);
-                unit.reservation = Some(Reservation { line, bytes });
-            }
-            self.copy(spe, command.kind, &command.pieces, &data, &[]);
-        }
-        let unit = &mut self.spes[spe.index()];
-        unit.atomic_status = Some(match command.kind {
-            Kind::GetReserved => 4,
-            Kind::PutUnconditional => 2,
-            _ => failed.into(),
-        });
-        unit.changes += 1;
-        self.emit(Event::DmaDone { id, spe });
-        self.wake(spe);
-        self.end_if_done();
     }
 }

@@ -1,0 +1,100 @@
+//! DDCapriori's targets, from whole runs of the binary on the real data.
+
+#[path = "../tests/common/mod.rs"]
+pub mod common;
+
+use common::{json, shared};
+use serde_json::Value;
+use std::collections::HashSet;
+use std::process::Command;
+use std::time::Instant;
+
+/// Prints the seconds of the mining call alone, at best of three.
+const BORGELT: &str = "
+import fim, sys, time
+rows = [line.split() for line in open(sys.argv[1])]
+rows = [[int(item) for item in row] for row in rows if row and row[0].isdigit()]
+def once():
+    began = time.perf_counter()
+    fim.apriori(rows, supp=-int(sys.argv[2]), report='#')
+    return time.perf_counter() - began
+print(min(once() for _ in range(3)))";
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or(f64::NAN)
+}
+
+fn best_of(repeats: usize, seconds: impl Fn() -> f64) -> f64 {
+    (0..repeats).map(|_| seconds()).fold(f64::INFINITY, f64::min)
+}
+
+fn basket_vectors(path: &str) -> f64 {
+    let text = std::fs::read_to_string(path).unwrap_or_default();
+    let items = |line: &str| {
+        line.split_whitespace().map_while(|item| item.parse().ok()).collect::<HashSet<u32>>()
+    };
+    text.lines().map(|line| items(line).len().div_ceil(4)).sum::<usize>() as f64
+}
+
+fn main() {
+    let Some(data) = shared("data/itemsets") else { return };
+    let msnbc = format!("{data}/msnbc990928.seq");
+    let run = |options: &[&str]| json(&[&["run", "apriori", &msnbc], options].concat());
+
+    let one_spe = run(&["--spes", "1"]);
+    let levels = one_spe["phases"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|phase| phase["name"] == "level 2" || phase["name"] == "level 3");
+    let candidates: f64 =
+        [1, 2].map(|level| number(&one_spe["result"]["candidates_by_length"][level])).iter().sum();
+    let cycles: f64 = levels.map(|phase| number(&phase["cycles"])).sum();
+    println!("cycles for a pair of vectors: {:.2}", cycles / candidates / basket_vectors(&msnbc));
+
+    let host = |options: &[&str]| best_of(3, || number(&run(options)["host"]["seconds"]));
+    let (one, two, native) = (
+        host(&["--threads", "1"]),
+        host(&["--threads", "2"]),
+        host(&["--threads", "1", "--native"]),
+    );
+    println!(
+        "simulated on one thread: {one:.2} s, {:.0} MIPS",
+        number(&run(&[])["instructions"]) / one / 1e6
+    );
+    println!("simulated against native: {:.1} times ({native:.2} s natively)", one / native);
+    println!("two host threads against one: {:.2} times", one / two);
+
+    for (file, support) in [("msnbc990928.seq", "990"), ("chess.dat", "1918"), ("retail.dat", "89")]
+    {
+        let path = format!("{data}/{file}");
+        let tuned = best_of(10, || {
+            let began = Instant::now();
+            json(&[
+                "run",
+                "apriori",
+                &path,
+                "--min-support",
+                support,
+                "--native",
+                "--algorithm",
+                "tuned",
+                "--threads",
+                "1",
+            ]);
+            began.elapsed().as_secs_f64()
+        });
+        let peer = Command::new("python3").args(["-c", BORGELT, &path, support]).output().ok();
+        match peer
+            .and_then(|output| String::from_utf8_lossy(&output.stdout).trim().parse::<f64>().ok())
+        {
+            Some(peer) => println!(
+                "{file}: tuned {:.0} ms, Borgelt's Apriori {:.0} ms: {:.1} times",
+                1e3 * tuned,
+                1e3 * peer,
+                peer / tuned
+            ),
+            None => println!("{file}: tuned {:.0} ms; `pip install pyfim` to compare", 1e3 * tuned),
+        }
+    }
+}

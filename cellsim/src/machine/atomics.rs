@@ -1,0 +1,84 @@
+//! Atomic commands. Each SPE's atomic unit caches one line, which others' stores take away.
+
+use super::fabric::{Line, Port};
+use super::queue::Part;
+use super::spe_unit::Reservation;
+use super::{Job, Kernel};
+use crate::dma::Kind;
+use crate::event::{Event, SpeSet};
+use crate::{DmaId, LINE_BYTES, SpeId};
+
+fn line_of(part: &Part) -> u32 {
+    part.command.pieces.first().map_or(0, |piece| piece.remote.0 as u32)
+}
+
+impl Kernel {
+    /// Another SPE that has the line in its cache.
+    fn other_holder(&self, spe: SpeId, line: u32) -> Option<Port> {
+        let holds =
+            |other: &SpeId| *other != spe && self.spes[other.index()].held_line == Some(line);
+        SpeSet::first(self.spes.len()).iter().find(holds).map(|other| self.fabric.spe_port(other))
+    }
+
+    pub(super) fn start_atomic(&mut self, spe: SpeId, id: DmaId, part: Part) {
+        // A store must first take the line out of the other caches.
+        let mut owned = self.now;
+        if let Some(holder) =
+            self.other_holder(spe, line_of(&part)).filter(|_| part.command.kind.is_put())
+        {
+            owned = self.fabric.invalidate(self.now, self.fabric.spe_port(spe), holder);
+        }
+        let unit = &mut self.spes[spe.index()];
+        (unit.atomic, unit.atomic_status) = (Some((id, part)), None);
+        self.schedule(owned + self.setup.machine.mfc.atomic_cycles.into(), Job::AtomicLookup(spe));
+    }
+
+    /// Ends the command if its line is here, and otherwise fetches that from a cache or memory.
+    pub(super) fn look_up_atomic(&mut self, spe: SpeId) {
+        let unit = &self.spes[spe.index()];
+        let Some((id, part)) = &unit.atomic else { return };
+        let line = line_of(part);
+        if unit.held_line == Some(line) || part.command.kind == Kind::PutConditional {
+            return self.finish_atomic(spe);
+        }
+        let other = self.other_holder(spe, line).unwrap_or(self.fabric.memory_port(line));
+        self.request(Line {
+            spe,
+            id: *id,
+            asker: self.fabric.spe_port(spe),
+            other,
+            write: false,
+            bytes: LINE_BYTES,
+        });
+    }
+
+    pub(super) fn finish_atomic(&mut self, spe: SpeId) {
+        let unit = &mut self.spes[spe.index()];
+        let Some((id, Part { command, data })) = unit.atomic.take() else { return };
+        let Some(piece) = command.pieces.first() else { return };
+        let line = piece.remote.0 as u32;
+        let reserved = unit.reservation.as_ref().is_some_and(|held| held.line == line);
+        let failed = command.kind == Kind::PutConditional && !reserved;
+        if failed {
+            unit.reservation = None;
+        } else {
+            unit.held_line = Some(line);
+            if command.kind.is_get() {
+                let mut bytes = [0; LINE_BYTES as usize];
+                self.setup.memory.read(piece.remote, &mut bytes);
+                unit.reservation = Some(Reservation { line, bytes });
+            }
+            self.copy(spe, command.kind, &command.pieces, &data, &[]);
+        }
+        let unit = &mut self.spes[spe.index()];
+        unit.atomic_status = Some(match command.kind {
+            Kind::GetReserved => 4,
+            Kind::PutUnconditional => 2,
+            _ => failed.into(),
+        });
+        unit.changes += 1;
+        self.emit(Event::DmaDone { id, spe });
+        self.wake(spe);
+        self.end_if_done();
+    }
+}
