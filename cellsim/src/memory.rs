@@ -127,7 +127,7 @@ impl MainMemory {
     pub(crate) fn load<const N: usize>(&self, address: u32) -> [u8; N] {
         let mut bytes = [0; N];
         for (part, at) in bytes.chunks_mut(4).zip((address..).step_by(4)) {
-            part.copy_from_slice(&self.word(at)[at as usize % 4 & !(N.min(4) - 1)..][..N.min(4)]);
+            part.copy_from_slice(&self.word(at)[at as usize & (4 - N.min(4))..][..N.min(4)]);
         }
         bytes
     }

@@ -3,6 +3,7 @@
 //! A workload is one folder, with a type that implements [`Workload`], and one line in [`ALL`].
 
 mod apriori;
+mod euler_parker;
 mod registry;
 mod study;
 
@@ -10,4 +11,5 @@ pub use registry::{Answer, Entry, Generator, Job, Workload, find};
 pub use study::{Measurement, Study};
 
 /// Every workload.
-pub const ALL: &[Entry] = &[Entry::of::<apriori::Apriori>()];
+pub const ALL: &[Entry] =
+    &[Entry::of::<apriori::Apriori>(), Entry::of::<euler_parker::EulerParker>()];

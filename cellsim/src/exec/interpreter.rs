@@ -221,7 +221,7 @@ impl<'a> Interpreter<'a> {
         if decoded.target == STACK_POINTER && !decoded.sources.contains(&STACK_POINTER) {
             // A program may keep its stack within its own data, or use `$1` for something else.
             let end = self.launch.image.end().0;
-            let is_stack = (end..self.spu.store.size()).contains(&self.word(STACK_POINTER));
+            let is_stack = (end + 1..self.spu.store.size()).contains(&self.word(STACK_POINTER));
             self.stack_floor = if is_stack { end as i32 } else { i32::MIN };
         }
         flow

@@ -263,6 +263,11 @@ impl<'a, C: Cpu> Scalar<'a, C> {
     }
 }
 
+#[inline(always)]
+fn rotate_and_mask(word: u32, negated_count: u32) -> u32 {
+    word.unbounded_shr(negated_count.wrapping_neg() & 63)
+}
+
 macro_rules! operators {
     ($($trait:ident $method:ident $assign_trait:ident $assign:ident |$a:ident, $b:ident| $body:expr;)*) => {$(
         impl<'a, C: Cpu, R: Operand<'a, C>> std::ops::$trait<R> for Scalar<'a, C> {
@@ -304,10 +309,9 @@ operators! {
     Shl shl ShlAssign shl_assign |a, b| a.apply(Op::Shl, Some(Op::Shli), b, |a, n| a.unbounded_shl(n & 63));
     // The SPU shifts right by a negated count.
     Shr shr ShrAssign shr_assign |a, b| {
-        let meaning = |a: u32, n: u32| a.unbounded_shr(n.wrapping_neg() & 63);
         match b.constant() {
-            Some(count) => a.apply(Op::Rotm, Some(Op::Rotmi), count.wrapping_neg(), meaning),
-            None => a.apply(Op::Rotm, None, -b.load(a.cpu), meaning),
+            Some(count) => a.apply(Op::Rotm, Some(Op::Rotmi), count.wrapping_neg(), rotate_and_mask),
+            None => a.apply(Op::Rotm, None, -b.load(a.cpu), rotate_and_mask),
         }
     };
 }

@@ -1,0 +1,213 @@
+//! Reads squares as people write them.
+
+use super::square::{MAX_ORDER, Square, spell};
+use cellsim_files::{Error, Result, Text, excerpt};
+
+/// A line that names or numbers a square, as opposed to a row with a slip in it.
+fn is_title(line: &str) -> bool {
+    let letters = line.chars().filter(|c| c.is_alphabetic());
+    let beyond_symbols =
+        letters.clone().any(|letter| !matches!(letter.to_ascii_uppercase(), 'A'..='L'));
+    beyond_symbols
+        && (letters.count() > line.matches(char::is_numeric).count() || line.contains([':', '=']))
+}
+
+/// The rows on a line: one, several as words, or a whole square with nothing between its rows.
+fn rows_of(line: &str) -> std::result::Result<Vec<Vec<u8>>, String> {
+    let words: Vec<&str> = line
+        .split(|c: char| c.is_whitespace() || ",;|[](){}\"'&\\".contains(c))
+        .filter(|word| !word.is_empty())
+        .collect();
+    let symbol = |c: char| {
+        c.to_digit(36).map(|value| value as u8).ok_or_else(|| {
+            format!(
+                "`{}` is not a symbol; use digits, and letters above 9",
+                excerpt(&c.to_string())
+            )
+        })
+    };
+    let numbers: Option<Vec<u8>> = words
+        .iter()
+        .map(|word| {
+            word.parse()
+                .ok()
+                .filter(|number| word.len() <= 2 && usize::from(*number) <= words.len())
+        })
+        .collect();
+    let symbols = match numbers.filter(|_| words != ["01"]) {
+        Some(numbers) => numbers,
+        None if words.len() > 1
+            && words.iter().all(|word| word.len() == words[0].len() && word.len() > 1) =>
+        {
+            return words.iter().map(|word| word.chars().map(symbol).collect()).collect();
+        }
+        None if words.len() > 1
+            && words.iter().all(|word| word.len() <= 2 && word.parse::<u8>().is_ok()) =>
+        {
+            words.iter().filter_map(|word| word.parse().ok()).collect()
+        }
+        None => words.concat().chars().map(symbol).collect::<std::result::Result<_, _>>()?,
+    };
+    let (count, distinct) = (symbols.len(), std::collections::BTreeSet::from_iter(&symbols).len());
+    let order = match count.isqrt() {
+        _ if distinct == count => count,
+        root if root * root == count && (distinct <= root || count > MAX_ORDER) => root,
+        _ if count > MAX_ORDER && count % distinct == 0 => distinct,
+        _ => count,
+    };
+    Ok(symbols.chunks(order.max(1)).map(Vec::from).collect())
+}
+
+/// The rows of one square, each with its line.
+struct Draft<'a> {
+    text: &'a Text,
+    number: usize,
+    rows: Vec<(usize, Vec<u8>)>,
+}
+
+impl Draft<'_> {
+    fn order(&self) -> usize {
+        self.rows.first().map_or(0, |(_, row)| row.len())
+    }
+
+    fn refuse(&self, row: usize, message: String) -> Error {
+        self.text
+            .error(self.rows[row].0, format!("square {}, row {}{message}", self.number, row + 1))
+    }
+
+    fn push(&mut self, line: usize, row: Vec<u8>) -> Result<()> {
+        let length = row.len();
+        self.rows.push((line, row));
+        let message = match self.order() {
+            order if order > MAX_ORDER => {
+                format!(" has {order} symbols, and the greatest order is {MAX_ORDER}")
+            }
+            order if order != length => format!(
+                " has {length} symbols, but row 1 has {order}; give every row as many, and put # before a heading"
+            ),
+            _ => return Ok(()),
+        };
+        Err(self.refuse(self.rows.len() - 1, message))
+    }
+
+    fn finish(&self, diagonal: bool) -> Result<Square> {
+        let (order, all) = (self.order(), || self.rows.iter().flat_map(|(_, row)| row));
+        // The start of the range that holds most symbols, so that a stray one is the one reported.
+        let within = |first: &u8| {
+            all().filter(|symbol| (*first..first + order as u8).contains(symbol)).count()
+        };
+        let mut square = Square {
+            first_symbol: [10, 1, 0].into_iter().max_by_key(within).unwrap_or(0),
+            ..Square::empty(order)
+        };
+        let (first, last) = (square.first_symbol, square.first_symbol + order as u8 - 1);
+        let at_fault = |row: usize, column: usize, why: String| {
+            self.refuse(
+                row,
+                format!(
+                    ", column {}: symbol {} {why}",
+                    column + 1,
+                    spell(self.rows[row].1[column])
+                ),
+            )
+        };
+        for (row, column) in square.places().take(self.rows.len() * order) {
+            let symbol = self.rows[row].1[column];
+            if !(first..=last).contains(&symbol) {
+                return Err(at_fault(
+                    row,
+                    column,
+                    format!(
+                        "is not one of {} to {}, the symbols of a square of order {order}",
+                        spell(first),
+                        spell(last)
+                    ),
+                ));
+            }
+            square.cells[row][column] = symbol - first;
+        }
+        if let Some((row, column, line)) = square.first_repeat(self.rows.len(), false) {
+            return Err(at_fault(
+                row,
+                column,
+                format!("is in this {line} already, so the square is not Latin"),
+            ));
+        }
+        match square.first_repeat(self.rows.len(), diagonal) {
+            Some((row, column, line)) => {
+                let remedy = if self.rows.len() == order {
+                    "; use --mates any for such a square"
+                } else {
+                    ""
+                };
+                Err(at_fault(
+                    row,
+                    column,
+                    format!("is on the {line} already, so the square is not diagonal{remedy}"),
+                ))
+            }
+            None => Ok(square),
+        }
+    }
+}
+
+/// Calls `visit` with each square and the number of its rows. Only the last may be short.
+fn read(
+    text: &Text,
+    diagonal: bool,
+    mut visit: impl FnMut(Square, &Draft) -> Result<()>,
+) -> Result<()> {
+    let mut draft = Draft { text, number: 1, rows: Vec::new() };
+    for (number, line) in text.lines() {
+        let line = line.split(['#', '%']).next().unwrap_or_default();
+        let is_rule = line.chars().all(|c| c.is_whitespace() || "-=_+*|".contains(c));
+        if is_rule || line.trim_start().starts_with("//") || draft.rows.is_empty() && is_title(line)
+        {
+            continue;
+        }
+        for row in rows_of(line)
+            .map_err(|why| text.error(number, format!("square {}: {why}", draft.number)))?
+        {
+            draft.push(number, row)?;
+            if draft.rows.len() == draft.order() {
+                visit(draft.finish(diagonal)?, &draft)?;
+                draft = Draft { number: draft.number + 1, rows: Vec::new(), text };
+            }
+        }
+    }
+    match (draft.rows.is_empty(), draft.number) {
+        (true, 1) => Err(Error::input(format!(
+            "{}: holds no square; give a row of symbols on each line",
+            text.name
+        ))),
+        (true, _) => Ok(()),
+        (false, _) => visit(draft.finish(diagonal)?, &draft),
+    }
+}
+
+pub(super) fn squares(text: &Text, diagonal: bool, into: &mut Vec<Square>) -> Result<()> {
+    read(text, diagonal, |square, draft| {
+        into.push(square);
+        match draft.rows.len() {
+            rows if rows < square.order => Err(draft.refuse(
+                rows - 1,
+                format!(
+                    " is its last, but it needs {}; add the rest, or pass --complete",
+                    square.order
+                ),
+            )),
+            _ => Ok(()),
+        }
+    })
+}
+
+/// The first rows of one square, and how many they are.
+pub(super) fn first_rows(text: &Text) -> Result<(Square, usize)> {
+    let mut found = None;
+    read(text, true, |square, draft| match found.replace((square, draft.rows.len())) {
+        Some(_) => Err(draft
+            .refuse(0, " is one too many: --complete takes the first rows of one square".into())),
+        None => Ok(()),
+    })?;
+    found.ok_or_else(|| text.error(1, "holds no rows"))
+}
