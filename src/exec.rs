@@ -1,13 +1,13 @@
 //! `cellsim exec`.
 
 use crate::granted::GrantedFolder;
-use crate::options::{SimulationOptions, number};
+use crate::options::SimulationOptions;
 use crate::outcome::Account;
 use crate::{Exit, progress, toolchain};
 use cellsim_core::exec::{self, Launch, SpeState};
 use cellsim_core::isa::Quad;
 use cellsim_core::{EffAddr, Machine};
-use cellsim_files::{Error, Output, Result};
+use cellsim_files::{Error, Output, Result, whole_number};
 use serde_json::{Value, json};
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -31,10 +31,10 @@ pub struct Exec {
     #[arg(long, value_name = "VALUE", value_parser = word, allow_negative_numbers = true)]
     mailbox: Vec<u32>,
     /// $4 at entry
-    #[arg(long, value_name = "N", value_parser = number, default_value = "0x10000")]
+    #[arg(long, value_name = "N", value_parser = whole_number, default_value = "0x10000")]
     argp: u64,
     /// $5 at entry [default: the number of SPEs]
-    #[arg(long, value_name = "N", value_parser = number)]
+    #[arg(long, value_name = "N", value_parser = whole_number)]
     envp: Option<u64>,
     /// Let the program open files in this folder; otherwise it reaches none
     #[arg(long, value_name = "DIR")]
@@ -53,21 +53,23 @@ type Parsed<T> = std::result::Result<T, String>;
 
 fn load(text: &str) -> Parsed<(u64, PathBuf)> {
     let (address, file) = text.split_once('=').ok_or("write it as 0x10000=input.bin")?;
-    Ok((number(address)?, file.into()))
+    Ok((whole_number(address)?, file.into()))
 }
 
 fn dump(text: &str) -> Parsed<(u64, u64, PathBuf)> {
     let parts = text.split_once('=').and_then(|(range, file)| Some((range.split_once(':')?, file)));
     let ((address, length), file) = parts.ok_or("write it as 0x10000:4096=output.bin")?;
-    Ok((number(address)?, number(length)?, file.into()))
+    Ok((whole_number(address)?, whole_number(length)?, file.into()))
 }
 
 fn word(text: &str) -> Parsed<u32> {
     let value = match text.strip_prefix('-') {
-        Some(size) => {
-            number(size)?.try_into().ok().filter(|size| *size <= 1 << 31).map(u32::wrapping_neg)
-        }
-        None => number(text)?.try_into().ok(),
+        Some(size) => whole_number(size)?
+            .try_into()
+            .ok()
+            .filter(|size| *size <= 1 << 31)
+            .map(u32::wrapping_neg),
+        None => whole_number(text)?.try_into().ok(),
     };
     value.ok_or_else(|| "a mailbox word has 32 bits".into())
 }
@@ -126,7 +128,7 @@ fn describe(spes: &[SpeState], with_registers: bool) -> String {
 
 impl Exec {
     pub fn execute(self) -> Result<Exit> {
-        let options = self.simulation.load(|_| 1)?;
+        let mut options = self.simulation.load(|_| 1)?;
         if options.spes == 0 {
             return Err(Error::input("machine code runs on SPEs only; give --spes 1 or more"));
         }
@@ -148,11 +150,18 @@ impl Exec {
         }
         let form = self.simulation.form(self.dump.iter().map(|(.., path)| path))?;
 
+        let recording = self.simulation.record(
+            "exec",
+            launch.image.name.clone(),
+            &[&self.program],
+            &mut options,
+        )?;
         let began = Instant::now();
         let run = progress::show(&options.monitor, || {
             exec::exec(&options, &launch, &contents, &self.mailbox)
         });
         let host_time = began.elapsed();
+        recording.map_or(Ok(()), |recording| recording.finish(&run.outcome))?;
         // After a fault, memory shows how far the program got.
         for (range, output) in dumps {
             const PIECE: u64 = 1 << 20;

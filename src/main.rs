@@ -11,6 +11,7 @@ mod progress;
 mod report;
 mod run;
 mod toolchain;
+mod trace;
 mod validate;
 
 use cellsim_files::{ErrorKind, Output, Result};
@@ -50,6 +51,11 @@ enum Command {
     Disasm(toolchain::Program),
     /// List each instruction's pipe, dual issue and stalls, without running it
     Timing(toolchain::Program),
+    /// Time a trace again, on its own machine or another
+    Replay(trace::Replay),
+    /// Look at traces
+    #[command(subcommand)]
+    Trace(trace::TraceCommand),
     /// Compare the model with timings from real hardware
     Validate(validate::Validate),
     /// List the machine presets, or print one as a file
@@ -92,6 +98,8 @@ fn main() -> ExitCode {
         Command::Asm(command) => command.execute(),
         Command::Disasm(command) => command.disassemble(),
         Command::Timing(command) => command.time(),
+        Command::Replay(command) => command.execute(),
+        Command::Trace(command) => command.execute(),
         Command::Validate(command) => command.execute(),
         Command::Machine(command) => command.execute(),
         Command::Generate(command) => command.execute(),

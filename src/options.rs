@@ -2,14 +2,18 @@
 
 use crate::outcome::Form;
 use cellsim_core::config::{PRESETS, nearest};
-use cellsim_core::{Cycles, Machine, Options};
-use cellsim_files::{Error, Result, Text};
+use cellsim_core::{Cycle, Cycles, Machine, Options};
+use cellsim_files::{Error, Output, Result, Text, whole_number};
+use cellsim_traces::{Header, Recording};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+
+const MAX_DETAIL_CYCLES: u64 = 1_000_000;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Machine")]
 pub struct MachineOptions {
-    /// A preset (cell, ps3, qs20, qs22) or a machine file [default: cell]
+    /// A preset (cell, ps3, qs20, qs22) or a machine file [default: cell; ps3 for validate; the recorded one for replay]
     #[arg(long, value_name = "NAME|FILE.ron")]
     machine: Option<String>,
     /// Override one field of the machine, such as memory.bandwidth_gb_s=12.8
@@ -58,22 +62,18 @@ impl MachineOptions {
     }
 }
 
-/// A whole number in decimal or hexadecimal, with any underscores, or as `1e9`.
-pub fn number(text: &str) -> std::result::Result<u64, String> {
-    let digits = text.trim().replace('_', "").to_lowercase();
-    let value = match (digits.strip_prefix("0x"), digits.split_once('e')) {
-        (Some(hex), _) => u64::from_str_radix(hex, 16).ok(),
-        (None, Some((factor, power))) => {
-            let scale = power.parse().ok().and_then(|power| 10u64.checked_pow(power));
-            factor
-                .parse::<u64>()
-                .ok()
-                .zip(scale)
-                .and_then(|(factor, scale)| factor.checked_mul(scale))
-        }
-        (None, None) => digits.parse().ok(),
-    };
-    value.ok_or_else(|| format!("`{text}` is not a whole number such as 4096, 0x1000 or 1e9"))
+/// A stretch of cycles, as `FROM:TO`.
+pub fn window(text: &str) -> std::result::Result<Range<Cycle>, String> {
+    let (from, to) =
+        text.split_once(':').ok_or("write it as FROM:TO, in cycles, such as 1000:2000")?;
+    Some(Cycle(whole_number(from)?)..Cycle(whole_number(to)?))
+        .filter(|window| !window.is_empty())
+        .ok_or_else(|| "FROM must be below TO".into())
+}
+
+/// This command's own arguments.
+pub fn arguments() -> impl Iterator<Item = String> {
+    std::env::args_os().skip(1).map(|word| word.to_string_lossy().into())
 }
 
 pub fn host_threads() -> usize {
@@ -94,8 +94,14 @@ pub struct SimulationOptions {
     #[arg(long)]
     json: bool,
     /// Stop a simulation that goes on for longer
-    #[arg(long, value_name = "N", value_parser = number)]
+    #[arg(long, value_name = "N", value_parser = whole_number)]
     max_cycles: Option<u64>,
+    /// Record a trace
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Also record every SPE instruction in this window of up to a million cycles
+    #[arg(long, value_name = "FROM:TO", value_parser = window, requires = "trace")]
+    trace_detail: Option<Range<Cycle>>,
     /// Make a DMA race a fault
     #[arg(long)]
     strict: bool,
@@ -104,6 +110,37 @@ pub struct SimulationOptions {
 }
 
 impl SimulationOptions {
+    /// Starts the trace, if one was asked for. It is written in place, so that a kill leaves part of it.
+    pub fn record(
+        &self,
+        workload: &str,
+        input: String,
+        sources: &[&PathBuf],
+        options: &mut Options,
+    ) -> Result<Option<Recording>> {
+        let Some(path) = &self.trace else { return Ok(None) };
+        if self
+            .trace_detail
+            .as_ref()
+            .is_some_and(|window| (window.end - window.start).0 > MAX_DETAIL_CYCLES)
+        {
+            return Err(Error::input(format!(
+                "--trace-detail may cover {MAX_DETAIL_CYCLES} cycles; choose a shorter window"
+            )));
+        }
+        if path == Path::new("-") {
+            return Err(Error::input("--trace needs a file, not standard output"));
+        }
+        Output::apart_from(path, sources)?;
+        let file = std::fs::File::create(path)
+            .map_err(|error| Error::host(format!("{}: {error}", path.display())))?;
+        let mut header = Header::default();
+        (header.workload, header.input, header.command) =
+            (workload.into(), input, arguments().collect());
+        options.detail.clone_from(&self.trace_detail);
+        Recording::start(&path.display().to_string(), file, header, options).map(Some)
+    }
+
     /// How to print the account of a run that writes these files.
     pub fn form<'a>(&self, outputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Form> {
         match (self.json, outputs.into_iter().any(|path| path == Path::new("-"))) {

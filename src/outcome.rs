@@ -126,7 +126,7 @@ impl Account<'_> {
             spes => format!("{spes} SPEs"),
         };
         text += &format!(
-            "\nSimulated time: {} on `{}` with {cores}\n{} cycles, {} instructions; simulating took {host}\n",
+            "\nSimulated time: {} on `{}` with {cores}\n{} cycles, {} instructions; host time {host}\n",
             duration(options.machine.seconds(stats.cycles)),
             options.machine.name,
             thousands(stats.cycles.0),

@@ -50,12 +50,10 @@ pub fn host() -> String {
 /// A page that says how it was made.
 pub fn page(title: &str, machine: &Machine, input: &str, sections: Vec<Section>) -> Page {
     let preset = Machine::preset(&machine.name).unwrap_or_default();
-    let changes = machine.fields().zip(preset.fields()).filter(|(own, usual)| own != usual);
-    let changes: String = changes.map(|((path, value), _)| format!(", {path} = {value}")).collect();
-    let quoted =
-        |word: String| if word.contains(char::is_whitespace) { format!("{word:?}") } else { word };
+    let changes: String =
+        machine.changes_from(&preset).map(|(path, value)| format!(", {path} = {value}")).collect();
     let arguments: Vec<_> =
-        std::env::args_os().skip(1).map(|word| quoted(word.to_string_lossy().into())).collect();
+        crate::options::arguments().map(|word| cellsim_files::shell_word(&word)).collect();
     Page::new(title, sections)
         .fact(
             "Machine",

@@ -68,7 +68,7 @@ pub struct RunOptions {
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Run on host threads, in place of the simulated machine
-    #[arg(long, conflicts_with_all = ["audit", "max_cycles"])]
+    #[arg(long, conflicts_with_all = ["audit", "max_cycles", "trace"])]
     native: bool,
     /// Check that the SPE program fits an SPU's registers and its declared code size
     #[arg(long)]
@@ -89,16 +89,24 @@ impl Run {
         let mut options = simulation.load(Machine::spe_count)?;
         (options.native, options.audit) = (native, audit);
         let form = simulation.form(&output)?;
-        let inputs =
-            self.matches.try_get_many::<PathBuf>("files").ok().flatten().into_iter().flatten();
-        let output = output.map(|path| Output::apart_from(&path, inputs)).transpose()?;
+        let inputs: Vec<_> = self
+            .matches
+            .try_get_many::<PathBuf>("files")
+            .ok()
+            .flatten()
+            .into_iter()
+            .flatten()
+            .collect();
+        let output = output.map(|path| Output::apart_from(&path, &inputs)).transpose()?;
         let job = (cellsim_workloads::find(&self.name)?.load)(&self.matches)?;
         let notes = job.notes();
         notes.iter().for_each(|note| tell(format_args!("note: {note}")));
 
+        let recording = simulation.record(&self.name, job.input(), &inputs, &mut options)?;
         let began = Instant::now();
         let outcome = progress::show(&options.monitor, || job.run(&options))?;
         let host_time = began.elapsed();
+        recording.map_or(Ok(()), |recording| recording.finish(&outcome))?;
         if let Ok(answer) = &outcome.result {
             output.map_or(Ok(()), |output| output.write(|file| answer.write(file)))?;
             answer.write_extras()?;

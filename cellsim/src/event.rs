@@ -130,6 +130,24 @@ pub enum Answer {
     Room(SpeId),
 }
 
+/// One instruction of an SPE, within the window of [`Options::detail`](crate::Options::detail).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Issued {
+    /// When it issued.
+    pub at: Cycle,
+    /// When its result is ready; `at` if it has none.
+    pub ready: Cycle,
+    /// When each of its operands was, which identifies the instruction that made it.
+    pub needs: Vec<Cycle>,
+    /// Whether it went to the odd pipe.
+    pub odd: bool,
+    /// Its name.
+    pub mnemonic: String,
+    /// Its source line or address.
+    pub place: String,
+}
+
 /// Something that happened. Events arrive in order of time, the same for any number of threads.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -172,6 +190,13 @@ pub enum Event<'a> {
         id: DmaId,
         /// Whose MFC.
         spe: SpeId,
+    },
+    /// An instruction issued, some time before the core's next action.
+    Issued {
+        /// Who.
+        core: CoreId,
+        /// What, and when.
+        instruction: &'a Issued,
     },
     /// The run has ended.
     Ended,

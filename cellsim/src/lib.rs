@@ -28,10 +28,11 @@ pub use breakdown::{Activity, Work};
 pub use channel::{Channel, event_bit};
 pub use config::Machine;
 pub use fault::{Fault, FaultKind};
+pub use machine::replay::replay;
 pub use memory::{LINE_BYTES, MainMemory, register};
 pub use monitor::Monitor;
 pub use run::{Options, Outcome, run};
-pub use stats::{Phase, Stats};
+pub use stats::{Ledger, Phase, Stats};
 pub use units::{CoreId, Cycle, Cycles, DmaId, EffAddr, LsAddr, SpeId, Tag};
 
 use fault::Site;

@@ -36,6 +36,8 @@ pub struct Options {
     pub strict: bool,
     /// Audits the SPE program.
     pub audit: bool,
+    /// Also tells the observer of every SPE instruction in this window. That slows the whole run.
+    pub detail: Option<std::ops::Range<Cycle>>,
     /// Hears every event of a simulated run.
     pub observer: Option<Arc<Mutex<dyn Observer>>>,
     /// Shows the run's progress.
@@ -57,6 +59,7 @@ impl Options {
             max_cycles: None,
             strict: false,
             audit: false,
+            detail: None,
             observer: None,
             monitor,
         }
@@ -86,7 +89,7 @@ impl Options {
         Ok(())
     }
 
-    fn limit(&self) -> Cycle {
+    pub(crate) fn limit(&self) -> Cycle {
         // Far beyond any run, and low enough for fractions of a cycle to fit 64 bits.
         const FOREVER: u64 = 1 << 54;
         Cycle(self.max_cycles.map_or(FOREVER, |cycles| cycles.0.min(FOREVER)))
@@ -167,18 +170,9 @@ pub(crate) struct Simulation<'a> {
 }
 
 impl<'a> Simulation<'a> {
-    pub fn new(options: &'a Options, lockstep: bool, timing_only: bool) -> Simulation<'a> {
+    pub fn new(options: &'a Options, lockstep: bool) -> Simulation<'a> {
         let memory = Arc::new(MainMemory::new(options.machine.memory_bytes()));
-        let kernel = Kernel::new(Setup {
-            machine: options.machine.clone(),
-            spes: options.spes,
-            memory: Arc::clone(&memory),
-            limit: options.limit(),
-            lockstep,
-            timing_only,
-            observer: options.observer.clone(),
-            monitor: Arc::clone(&options.monitor),
-        });
+        let kernel = Kernel::new(Setup::new(options, Arc::clone(&memory), lockstep));
         let threads = if lockstep { 1 } else { options.threads.clamp(1, options.spes.max(1)) };
         Simulation { options, memory, hub: Hub::new(kernel, threads), threads, lockstep }
     }
@@ -232,7 +226,13 @@ impl<'a> Simulation<'a> {
             spes: *spes,
             local_stores_shared: self.lockstep,
         };
-        let setup = SpuSetup { machine, space, strict: *strict, limit: self.options.limit() };
+        let setup = SpuSetup {
+            machine,
+            space,
+            strict: *strict,
+            limit: self.options.limit(),
+            detail: self.options.detail.as_ref(),
+        };
         let mut stores = Vec::new();
         for id in (thread..*spes).step_by(self.threads).map(|index| SpeId(index as u8)) {
             let (link, store) = (
@@ -291,7 +291,7 @@ pub fn run<P: PpeProgram, S: SpeProgram>(
             worker,
         ));
     }
-    let simulation = Simulation::new(options, S::SHARES_LOCAL_STORES, false);
+    let simulation = Simulation::new(options, S::SHARES_LOCAL_STORES);
     let audit = &Mutex::new(Audit::default());
     let outcome = simulation.run(
         async |core| {
@@ -304,7 +304,7 @@ pub fn run<P: PpeProgram, S: SpeProgram>(
             ppe.join_worker(Site::Unknown);
             output
         },
-        &|id, spu| match options.audit {
+        &|id, spu| match options.audit || options.detail.is_some() {
             true => Box::pin(async move {
                 run_on_spe(Audited::new(spu), id, machine, worker).await.report(&mut audit.lock())
             }),

@@ -59,7 +59,7 @@ struct Account {
 }
 
 /// Books every cycle of every core to a phase and an activity.
-pub(crate) struct Ledger {
+pub struct Ledger {
     accounts: Vec<Account>,
     /// When each stretch began, and its index in `stats.phases`.
     stretches: Vec<(Cycle, usize)>,
@@ -67,6 +67,7 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
+    /// For a run with that many cores, the PPE included.
     pub fn new(cores: usize) -> Ledger {
         let account = Account { settled: Cycle(0), waiting: Activity::Idle };
         let mut ledger =
@@ -105,6 +106,7 @@ impl Ledger {
         }
     }
 
+    /// The statistics, after [`Event::Ended`]. Events do not give the load on memory and the rings.
     pub fn into_stats(mut self) -> Stats {
         let phases = &mut self.stats.phases;
         phases.iter_mut().for_each(|phase| phase.cycles = phase.cores[0].cycles());
@@ -141,7 +143,7 @@ impl Observer for Ledger {
                     self.stats.phases[phase].dma_bytes += command.bytes();
                 }
             }
-            Event::DmaDone { .. } => {}
+            Event::DmaDone { .. } | Event::Issued { .. } => {}
             Event::Ended => {
                 self.stats.cycles = Cycles(at.0);
                 (0..self.accounts.len()).for_each(|core| self.book_wait(core, at));

@@ -3,10 +3,12 @@
 mod output;
 mod table;
 mod text;
+mod words;
 
 pub use output::{Output, spreadsheet_text, write_file};
 pub use table::{Row, separator_of};
 pub use text::{MAX_INPUT_BYTES, Text, read_bytes};
+pub use words::{shell_word, whole_number};
 
 use std::fmt;
 

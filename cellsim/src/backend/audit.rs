@@ -1,4 +1,5 @@
-//! The audit: checks that a Rust program could be a real SPU program.
+//! The audit: checks that a Rust program could be a real SPU program. Since it sees every
+//! instruction, it also serves a trace's window of detail.
 
 use super::spe::OnSpu;
 use crate::Channel;
@@ -72,7 +73,16 @@ impl Audited {
     }
 
     #[inline(never)]
-    fn note(&self, op: Op, immediate: i32, inputs: &[Stamp], site: &Location) -> u32 {
+    fn note(
+        &self,
+        op: Op,
+        immediate: i32,
+        inputs: &[Stamp],
+        site: &'static Location<'static>,
+    ) -> u32 {
+        if op != Op::Hbrr || !self.spu.pipeline.is_hinted(source_key(site)) {
+            self.spu.log(op, inputs.iter().map(|(ready, _)| *ready), || crate::Site::Source(site));
+        }
         let record = &mut *self.record.borrow_mut();
         (op, immediate, source_key(site)).hash(&mut record.block);
         // A loaded constant is stored with the code.
@@ -133,8 +143,8 @@ impl Timing for Audited {
 
     #[inline(never)]
     fn vector<const N: usize>(&self, op: Op, immediate: i32, inputs: [Stamp; N]) -> Stamp {
-        let ready = self.spu.vector(op, immediate, inputs.map(|(ready, _)| ready));
-        (ready, self.note(op, immediate, &inputs, Location::caller()))
+        let maker = self.note(op, immediate, &inputs, Location::caller());
+        (self.spu.vector(op, immediate, inputs.map(|(ready, _)| ready)), maker)
     }
 
     fn channel<const N: usize>(
@@ -144,8 +154,8 @@ impl Timing for Audited {
         value: [Stamp; N],
         site: &'static Location<'static>,
     ) -> Stamp {
-        let ready = self.spu.channel(op, channel, value.map(|(ready, _)| ready), site);
-        (ready, self.note(op, channel.0.into(), &value, site))
+        let maker = self.note(op, channel.0.into(), &value, site);
+        (self.spu.channel(op, channel, value.map(|(ready, _)| ready), site), maker)
     }
 
     fn after_wait(&self, (ready, maker): Stamp) -> Stamp {

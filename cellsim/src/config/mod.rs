@@ -118,6 +118,14 @@ impl Machine {
         FIELDS.iter().map(|field| format!("{}.{}", field.section, field.name)).zip(self.values())
     }
 
+    /// The fields in which this machine differs from `other`, with its own values.
+    pub fn changes_from(&self, other: &Machine) -> impl Iterator<Item = (String, f64)> {
+        self.fields()
+            .zip(other.values())
+            .filter(|((_, own), other)| own != other)
+            .map(|(field, _)| field)
+    }
+
     /// Overrides one field, such as `memory.bandwidth_gb_s`. Call [`Machine::check`] after the last.
     pub fn set(&mut self, path: &str, value: &str) -> Result<(), MachineError> {
         let path = path.trim();

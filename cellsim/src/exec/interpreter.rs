@@ -50,6 +50,11 @@ impl Decoded {
         }
     }
 
+    /// What a local store of zeros holds.
+    pub fn blank(local_store_bytes: u32) -> Vec<Decoded> {
+        vec![Decoded::new(&Instruction::new(Op::Stop), [0; 4], 0); local_store_bytes as usize / 4]
+    }
+
     fn has(&self, feature: u32) -> bool {
         u32::from(self.features) << 16 & feature != 0
     }
@@ -80,7 +85,6 @@ pub(super) struct Interpreter<'a> {
     pub options: &'a Options,
     pub state: &'a Mutex<SpeState>,
     pub supervision: Supervision,
-    code: Box<[Decoded]>,
     fpscr: Fpscr,
     last_nop: u64,
     /// The end of the program while the stack lies above it, and otherwise `i32::MIN`.
@@ -88,13 +92,14 @@ pub(super) struct Interpreter<'a> {
 }
 
 /// Runs a computing instruction of any kind.
-struct Compute<'i, 'a>(&'i mut Interpreter<'a>, Decoded);
+struct Compute<'i, 'a>(&'i mut Interpreter<'a>, &'i Decoded);
 
 impl isa::Visitor for Compute<'_, '_> {
     #[inline(always)]
     fn visit<M: Meaning>(self) {
         let Compute(cpu, decoded) = self;
-        let [a, b, c] = decoded.sources.map(|source| cpu.registers[usize::from(source)]);
+        let operand = |slot: usize| cpu.registers[usize::from(decoded.sources[slot])];
+        let (a, b, c) = (operand(0), operand(1), operand(2));
         let (count, aligned) = (const { M::OP.source_slots() }, cpu.pc & 4 == 0);
         let ready = decoded.sources[..count]
             .iter()
@@ -137,8 +142,7 @@ impl<'a> Interpreter<'a> {
             options,
             state,
             supervision: Supervision::default(),
-            code: vec![Decoded::new(&Instruction::new(Op::Stop), [0; 4], 0); size as usize / 4]
-                .into(),
+
             fpscr: Fpscr::default(),
             last_nop: 0,
             stack_floor: end as i32,
@@ -176,12 +180,13 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Runs until the supervisor is needed.
-    pub fn run_freely(&mut self) -> Flow {
+    #[inline(never)]
+    pub fn run_freely(&mut self, code: &mut [Decoded]) -> Flow {
         loop {
-            let decoded = self.code[self.pc as usize / 4];
+            let decoded = &code[self.pc as usize / 4];
             let mut flow = match decoded.stored == self.spu.store.load(self.pc) {
                 true => self.step(decoded),
-                false => self.step_slowly(),
+                false => self.step_slowly(code),
             };
             if flow == Flow::Next {
                 continue;
@@ -189,7 +194,7 @@ impl<'a> Interpreter<'a> {
             while flow == Flow::AfterNop {
                 let (pairs, beside_nop) =
                     (self.spu.pipeline.pairs(), self.spu.nops.beside_nop.get());
-                flow = self.step_slowly();
+                flow = self.step_slowly(code);
                 if self.spu.nops.beside_nop.get() == beside_nop {
                     self.note_pair_with_nop(pairs);
                 }
@@ -208,16 +213,22 @@ impl<'a> Interpreter<'a> {
         self.spu.nops.beside_real.update(|count| count + u64::from(joined));
     }
 
-    /// Decodes an instruction and runs it. One that sets the stack pointer always comes this way.
+    /// Decodes an instruction and runs it. One that sets the stack pointer always comes this way,
+    /// and so does every one when a trace wants detail.
     #[inline(never)]
-    fn step_slowly(&mut self) -> Flow {
+    fn step_slowly(&mut self, code: &mut [Decoded]) -> Flow {
         let (slot, stored) = (self.pc as usize / 4, self.spu.store.load(self.pc));
-        let decoded =
-            if self.code[slot].stored == stored { self.code[slot] } else { self.decode() };
-        if decoded.target != STACK_POINTER {
-            self.code[slot] = decoded;
+        let decoded = if code[slot].stored == stored { code[slot] } else { self.decode() };
+        if self.options.detail.is_some() {
+            self.spu.log(
+                decoded.op,
+                decoded.sources.iter().map(|source| self.ready[usize::from(*source)]),
+                || self.site(),
+            );
+        } else if decoded.target != STACK_POINTER {
+            code[slot] = decoded;
         }
-        let flow = self.step(decoded);
+        let flow = self.step(&decoded);
         if decoded.target == STACK_POINTER && !decoded.sources.contains(&STACK_POINTER) {
             // A program may keep its stack within its own data, or use `$1` for something else.
             let end = self.launch.image.end().0;
@@ -234,8 +245,8 @@ impl<'a> Interpreter<'a> {
 
     #[inline(always)]
     pub fn operands_ready(&self, decoded: &Decoded) -> u64 {
-        let [a, b, c] = decoded.sources.map(|source| self.ready[usize::from(source)]);
-        a.max(b).max(c)
+        let ready = |slot: usize| self.ready[usize::from(decoded.sources[slot])];
+        ready(0).max(ready(1)).max(ready(2))
     }
 
     #[inline(always)]
@@ -244,20 +255,20 @@ impl<'a> Interpreter<'a> {
     }
 
     #[inline(always)]
-    fn step(&mut self, decoded: Decoded) -> Flow {
+    fn step(&mut self, decoded: &Decoded) -> Flow {
         if isa::dispatch(decoded.op, Compute(self, decoded)) {
             return self.fall_through();
         }
-        let [a, _, t] = decoded.sources;
+        let (a, t) = (decoded.sources[0], decoded.sources[2]);
         match decoded.op {
             Op::Lqd | Op::Lqx | Op::Lqa | Op::Lqr => {
-                let (address, ready) = self.access(&decoded, Class::Load);
+                let (address, ready) = self.access(decoded, Class::Load);
                 self.registers[usize::from(decoded.target)] =
                     Quad::from_stored(self.spu.store.load(address));
                 self.ready[usize::from(decoded.target)] = ready;
             }
             Op::Stqd | Op::Stqx | Op::Stqa | Op::Stqr => {
-                let (address, _) = self.access(&decoded, Class::Store);
+                let (address, _) = self.access(decoded, Class::Store);
                 if a == STACK_POINTER && (address as i32) < self.stack_floor {
                     self.stack_overflow(address);
                 }
@@ -265,14 +276,14 @@ impl<'a> Interpreter<'a> {
                 self.stores += 1;
             }
             Op::Br | Op::Bra | Op::Brsl | Op::Brasl | Op::Bi | Op::Bisl => {
-                return self.branch(&decoded, true);
+                return self.branch(decoded, true);
             }
-            Op::Brz | Op::Biz => return self.branch(&decoded, self.word(t) == 0),
-            Op::Brnz | Op::Binz => return self.branch(&decoded, self.word(t) != 0),
-            Op::Brhz | Op::Bihz => return self.branch(&decoded, self.word(t) as u16 == 0),
-            Op::Brhnz | Op::Bihnz => return self.branch(&decoded, self.word(t) as u16 != 0),
+            Op::Brz | Op::Biz => return self.branch(decoded, self.word(t) == 0),
+            Op::Brnz | Op::Binz => return self.branch(decoded, self.word(t) != 0),
+            Op::Brhz | Op::Bihz => return self.branch(decoded, self.word(t) as u16 == 0),
+            Op::Brhnz | Op::Bihnz => return self.branch(decoded, self.word(t) as u16 != 0),
             Op::Nop => {
-                self.issue(&decoded, Class::EvenControl);
+                self.issue(decoded, Class::EvenControl);
                 self.spu.nops.issued.update(|count| count + 1);
                 self.last_nop = self.spu.pipeline.instructions();
                 let may_pair = self.pc & 4 == 0;
@@ -288,11 +299,11 @@ impl<'a> Interpreter<'a> {
                 } else {
                     &nops.beside_real
                 };
-                self.issue(&decoded, Class::OddControl);
+                self.issue(decoded, Class::OddControl);
                 partner.update(|count| count + u64::from(self.spu.pipeline.now() == before));
                 nops.issued.update(|count| count + 1);
             }
-            _ => return self.step_rarely(&decoded),
+            _ => return self.step_rarely(decoded),
         }
         self.fall_through()
     }

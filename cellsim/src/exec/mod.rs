@@ -119,7 +119,7 @@ fn execute<T>(
     }
     let launches: Vec<_> = (0..options.spes).map(|_| Mutex::new(at_once.cloned())).collect();
     let states: Vec<Mutex<SpeState>> = launches.iter().map(|_| Mutex::default()).collect();
-    let simulation = Simulation::new(options, true, false);
+    let simulation = Simulation::new(options, true);
     let shared = Shared { launches: &launches, ..simulation.shared() };
     let worker = |id: SpeId, spu| {
         Box::pin(run_spe(id, spu, shared, at_once.is_none(), options, &states[id.index()]))

@@ -73,8 +73,9 @@ impl Interpreter<'_> {
             .iter()
             .for_each(|section| self.spu.store.write(section.address, &section.bytes));
         self.spu.start();
+        let mut code = Decoded::blank(size);
         loop {
-            let flow = match self.run_freely() {
+            let flow = match self.run_freely(&mut code) {
                 Flow::Special => match self.special().await {
                     Some(flow) => flow,
                     None => return self.spu.finish(),

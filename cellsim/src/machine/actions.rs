@@ -15,6 +15,10 @@ impl Kernel {
     pub(super) fn act(&mut self, core: CoreId) {
         let Some(mut request) = self.cores[core.index()].requests.pop_front() else { return };
         request.warnings.drain(..).for_each(|warning| self.warn(warning));
+        request
+            .issued
+            .drain(..)
+            .for_each(|issued| self.emit(Event::Issued { core, instruction: &issued }));
         self.emit(Event::Acted { core, work: &request.work, action: &request.action });
         let state = &mut self.cores[core.index()];
         (state.current, state.blocked) = (Some(request), true);

@@ -8,6 +8,7 @@ mod actions;
 mod atomics;
 mod fabric;
 mod queue;
+pub(crate) mod replay;
 pub(crate) mod scheduler;
 mod spe_unit;
 mod transfers;
@@ -43,6 +44,7 @@ pub(crate) struct Request {
     pub site: Site,
     /// Mistakes that the core has noticed since its last request.
     pub warnings: Vec<Fault>,
+    pub issued: Vec<crate::event::Issued>,
     /// Whether the core waits for a [`Reply`]. It goes on only if the action cannot block.
     pub waits: bool,
 }
@@ -156,6 +158,21 @@ pub(crate) struct Setup {
     pub timing_only: bool,
     pub observer: Option<Arc<Mutex<dyn Observer>>>,
     pub monitor: Arc<Monitor>,
+}
+
+impl Setup {
+    pub fn new(options: &crate::Options, memory: Arc<MainMemory>, lockstep: bool) -> Setup {
+        Setup {
+            machine: options.machine.clone(),
+            spes: options.spes,
+            memory,
+            limit: options.limit(),
+            lockstep,
+            timing_only: false,
+            observer: options.observer.clone(),
+            monitor: Arc::clone(&options.monitor),
+        }
+    }
 }
 
 /// The local stores, when all SPEs are on the calling thread and may be read.

@@ -85,6 +85,7 @@ pub(crate) struct Link {
     hub: Arc<Hub>,
     outbox: RefCell<Vec<Request>>,
     warnings: RefCell<Vec<Fault>>,
+    pub issued: RefCell<Vec<crate::event::Issued>>,
     reply: Cell<Option<Reply>>,
     /// The core's counters when it last resumed.
     reported: Cell<Work>,
@@ -92,8 +93,8 @@ pub(crate) struct Link {
 
 impl Link {
     pub fn new(core: CoreId, hub: &Arc<Hub>) -> Rc<Link> {
-        let (outbox, warnings, reply, reported) = Default::default();
-        Rc::new(Link { core, hub: Arc::clone(hub), outbox, warnings, reply, reported })
+        let (outbox, warnings, issued, reply, reported) = Default::default();
+        Rc::new(Link { core, hub: Arc::clone(hub), outbox, warnings, issued, reply, reported })
     }
 
     fn flush(&self, kernel: &mut Kernel) {
@@ -109,8 +110,17 @@ impl Link {
     pub fn send(&self, total: Work, action: Action, data: Vec<u8>, site: Site, waits: bool) {
         let work = total - self.reported.replace(total);
         let at = Cycle(total.cycles().0);
-        let warnings = self.warnings.take();
-        self.outbox.borrow_mut().push(Request { at, work, action, data, site, warnings, waits });
+        let (warnings, issued) = (self.warnings.take(), self.issued.take());
+        self.outbox.borrow_mut().push(Request {
+            at,
+            work,
+            action,
+            data,
+            site,
+            warnings,
+            issued,
+            waits,
+        });
     }
 
     /// Reports a mistake with the next request, so that it costs no cycle.

@@ -6,12 +6,14 @@ use super::{LocalStore, Pipeline};
 use crate::channel::Direction;
 use crate::config::Machine;
 use crate::dma::Order;
-use crate::event::{Action, Answer, TagWait};
+use crate::event::{Action, Answer, Issued, TagWait};
 use crate::fault::abandon;
+use crate::isa::Op;
 use crate::machine::Reply;
 use crate::machine::scheduler::{Link, TICK};
 use crate::{Activity, Channel, Cycle, Fault, FaultKind, Site, Work};
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::rc::Rc;
 
 /// What the SPUs of a run have in common.
@@ -21,6 +23,7 @@ pub(crate) struct SpuSetup<'a> {
     pub(crate) space: AddressSpace,
     pub(crate) strict: bool,
     pub(crate) limit: Cycle,
+    pub(crate) detail: Option<&'a Range<Cycle>>,
 }
 
 /// A request to wait for all tags. It is held back because the read nearly always follows at
@@ -63,6 +66,7 @@ pub struct SpuCore {
     tag_status_cycles: u64,
     strict: bool,
     limit: u64,
+    detail: Range<Cycle>,
 }
 
 impl SpuCore {
@@ -89,6 +93,7 @@ impl SpuCore {
             tag_status_cycles: machine.mfc.tag_status_cycles.into(),
             strict: setup.strict,
             limit: setup.limit.0,
+            detail: setup.detail.cloned().unwrap_or_default(),
         }
     }
 
@@ -109,6 +114,33 @@ impl SpuCore {
 
     pub(crate) fn has_just_resumed(&self) -> bool {
         self.link.is_fresh(self.now())
+    }
+
+    /// Notes an instruction that is about to issue, if it falls in the window of detail.
+    pub(crate) fn log(
+        &self,
+        op: Op,
+        needs: impl Iterator<Item = u64> + Clone,
+        site: impl FnOnce() -> Site,
+    ) {
+        let (class, pipeline) = (op.class(), &self.pipeline);
+        let next = pipeline.now() + u64::from(!(class.is_odd() && pipeline.has_open_slot()));
+        let at = Cycle(needs.clone().fold(next, u64::max));
+        if self.detail.contains(&at) {
+            let (needs, ready) = (
+                needs.filter(|ready| *ready > 0).map(Cycle).collect(),
+                Cycle(at.0 + pipeline.latency(class)),
+            );
+            let (mnemonic, place) = (op.mnemonic().into(), site().to_string());
+            self.link.issued.borrow_mut().push(Issued {
+                at,
+                ready,
+                needs,
+                odd: class.is_odd(),
+                mnemonic,
+                place,
+            });
+        }
     }
 
     /// Pays for fetching the first instructions.

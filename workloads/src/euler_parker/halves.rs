@@ -51,7 +51,7 @@ impl Half {
                 let [(before, count), (after, length)] = &mut self.levels[depth..depth + 2] else {
                     continue;
                 };
-                after.resize(after.len().max(*count * square.order + 1), 0);
+                after.resize(after.len().max(*count * square.order + 8), 0);
                 *length = extend(&before[..*count], &cells[..square.order], after);
             }
         }
@@ -60,7 +60,38 @@ impl Half {
     }
 }
 
+/// `extend`, eight partials at a time. `into` has room for eight more than it keeps.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f,popcnt")]
+fn extend_by_eights(partials: &[[Partial; 8]], cells: &[Partial], into: &mut [Partial]) -> usize {
+    use std::arch::x86_64::*;
+    let mut length = 0;
+    for cell in cells {
+        let (key, cell) =
+            (_mm512_set1_epi64((*cell as u32).into()), _mm512_set1_epi64(*cell as i64));
+        for eight in partials.iter().map(|eight| bytemuck::cast(*eight)) {
+            let fit = _mm512_testn_epi64_mask(eight, key);
+            let kept: [Partial; 8] =
+                bytemuck::cast(_mm512_maskz_compress_epi64(fit, _mm512_or_si512(eight, cell)));
+            into[length..length + 8].copy_from_slice(&kept);
+            length += fit.count_ones() as usize;
+        }
+    }
+    length
+}
+
+/// Every partial with every cell that fits it.
 fn extend(partials: &[Partial], cells: &[Partial], into: &mut [Partial]) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    if partials.len() >= 8
+        && is_x86_feature_detected!("avx512f")
+        && is_x86_feature_detected!("popcnt")
+    {
+        let (eights, rest) = partials.as_chunks();
+        // SAFETY: the processor has both features that the function is compiled for.
+        let length = unsafe { extend_by_eights(eights, cells, into) };
+        return length + extend(rest, cells, &mut into[length..]);
+    }
     let mut length = 0;
     for cell in cells {
         for partial in partials {
@@ -82,6 +113,7 @@ struct Searcher {
 }
 
 /// Keeps those of `probes` whose key, changed by `flip`, hashes like that of one of `known`.
+#[multiversion::multiversion(targets("x86_64+bmi2"))]
 fn sift(
     known: &[Partial],
     probes: &[Partial],
@@ -89,7 +121,7 @@ fn sift(
     filter: &mut Vec<u64>,
     kept: &mut Vec<Partial>,
 ) {
-    let bits = (32 * known.len()).next_power_of_two().max(64).ilog2();
+    let bits = (16 * known.len()).next_power_of_two().max(64).ilog2();
     let hash = |key: u32| (key.wrapping_mul(0x9e37_79b1) >> (32 - bits)) as usize;
     filter.clear();
     filter.resize(1 << (bits - 6), 0);

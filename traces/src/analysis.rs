@@ -1,0 +1,305 @@
+//! What limits a recorded run, and what changed between two.
+
+use crate::{Ending, Header, Trace};
+use cellsim_core::event::{Answer, Event, Observer};
+use cellsim_core::{Activity, CoreId, Cycle, Ledger, Stats, Work};
+use cellsim_files::Result;
+use cellsim_reports::{Table, duration, percent, thousands};
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+/// Above this load, memory's bandwidth is the limit rather than its latency.
+const SATURATED: f64 = 0.8;
+
+/// A chain of work and waits that leads from the start of the run to some moment on a core.
+#[derive(Clone, Copy, Debug, Default)]
+struct Path {
+    until: Cycle,
+    computing: [u64; 17],
+    dma: u64,
+    messages: u64,
+}
+
+struct Listener {
+    ledger: Ledger,
+    paths: Vec<Path>,
+    waiting: Vec<Activity>,
+    /// The last two cores that did something, the latest first.
+    latest: [usize; 2],
+    sizes: BTreeMap<u64, (u64, u64)>,
+    events: u64,
+}
+
+impl Observer for Listener {
+    fn record(&mut self, at: Cycle, event: &Event<'_>) {
+        self.ledger.record(at, event);
+        self.events += 1;
+        let index = match *event {
+            Event::Acted { core, work, .. } | Event::Interrupted { core, work } => {
+                let path = &mut self.paths[core.index()];
+                path.dma += work[Activity::ChannelDma];
+                path.computing[core.index()] += work.cycles().0 - work[Activity::ChannelDma];
+                if let Event::Acted { action, .. } = event {
+                    self.waiting[core.index()] = action.waiting_activity();
+                }
+                core.index()
+            }
+            Event::Resumed { core, answer } => {
+                let (own, for_dma) =
+                    (self.paths[core.index()], self.waiting[core.index()] == Activity::ChannelDma);
+                let waker = match (answer, core) {
+                    (Answer::Mail(spe, _), _) => spe.index() + 1,
+                    (_, CoreId::Spe(_))
+                        if self.waiting[core.index()] == Activity::ChannelMailbox
+                            && self.paths[0].until > own.until =>
+                    {
+                        0
+                    }
+                    _ => self.latest[usize::from(self.latest[0] == core.index())],
+                };
+                // A core that had to wait for another continues that one's path.
+                let follows = !for_dma
+                    && self.paths[waker].until > own.until
+                    && (core != CoreId::Ppe
+                        || answer != Answer::Done
+                        || self.waiting[0] == Activity::Idle
+                        || self.waiting[waker] == Activity::Idle);
+                let mut path = if follows { self.paths[waker] } else { own };
+                *if for_dma { &mut path.dma } else { &mut path.messages } += (at - path.until).0;
+                self.paths[core.index()] = path;
+                core.index()
+            }
+            Event::DmaQueued { command, .. } => {
+                let (commands, bytes) =
+                    self.sizes.entry(command.bytes().next_power_of_two()).or_default();
+                return (*commands, *bytes) = (*commands + 1, *bytes + command.bytes());
+            }
+            _ => return,
+        };
+        self.paths[index].until = at;
+        if self.latest[0] != index {
+            self.latest = [index, self.latest[0]];
+        }
+    }
+}
+
+/// A trace, summed up.
+#[non_exhaustive]
+pub struct Analysis {
+    /// What was run.
+    pub header: Header,
+    /// How it ended.
+    pub ending: Ending,
+    /// The same statistics as the run gave.
+    pub stats: Stats,
+    /// How many events the trace holds.
+    pub events: u64,
+    sizes: BTreeMap<u64, (u64, u64)>,
+    path: Path,
+}
+
+impl Analysis {
+    /// Reads the whole trace.
+    pub fn of(trace: &Trace) -> Result<Analysis> {
+        let cores = trace.header.spes + 1;
+        let (paths, waiting) = (vec![Path::default(); cores], vec![Activity::Idle; cores]);
+        let mut listener = Listener {
+            ledger: Ledger::new(cores),
+            paths,
+            waiting,
+            latest: [0; 2],
+            sizes: BTreeMap::new(),
+            events: 0,
+        };
+        let ending = trace.play(&mut listener)?;
+        let mut stats = listener.ledger.into_stats();
+        (stats.memory_busy, stats.ring_busy) = (ending.memory_busy, ending.ring_busy);
+        let mut path = listener.paths[listener.latest[0]];
+        // Only transfers outlast every core.
+        path.dma += stats.cycles.0 - path.until.0;
+        Ok(Analysis {
+            header: trace.header.clone(),
+            ending,
+            stats,
+            events: listener.events,
+            sizes: listener.sizes,
+            path,
+        })
+    }
+
+    fn share(&self, cycles: u64) -> f64 {
+        cycles as f64 / self.stats.cycles.0.max(1) as f64
+    }
+
+    /// The parts of the critical path, which sum to the run's cycles.
+    fn path_parts(&self) -> Vec<(String, u64)> {
+        let cores = (0..)
+            .zip(self.path.computing)
+            .map(|(index, cycles)| (format!("{} computing", CoreId::from_index(index)), cycles));
+        cores
+            .chain([
+                ("waiting for DMA".into(), self.path.dma),
+                ("messages under way".into(), self.path.messages),
+            ])
+            .filter(|(_, cycles)| *cycles > 0)
+            .collect()
+    }
+
+    /// What limits the run, in a sentence.
+    pub fn limit(&self) -> String {
+        let (memory, spes) = (
+            self.share(self.stats.memory_busy.0),
+            self.stats.cores[1..].iter().copied().sum::<Work>(),
+        );
+        let is_stall = |activity: &Activity| {
+            (Activity::BranchMiss..=Activity::LocalStoreConflict).contains(activity)
+        };
+        let (stall, lost) = spes
+            .activities()
+            .filter(|(activity, _)| is_stall(activity))
+            .max_by_key(|(_, cycles)| *cycles)
+            .unwrap_or((Activity::Dependency, 0));
+        let stalls = match lost {
+            0 => String::new(),
+            _ => format!(
+                "; their largest stall is {}, at {} of their work",
+                stall.name().replace('_', " "),
+                percent(lost as f64 / spes.computing().0.max(1) as f64)
+            ),
+        };
+        let transfers = match memory {
+            SATURATED.. => (
+                "memory bandwidth",
+                format!(", and memory is busy {} of the time", percent(memory)),
+            ),
+            _ => (
+                "the latency of DMA",
+                format!(", though memory is busy only {} of the time", percent(memory)),
+            ),
+        };
+        let causes = [
+            (self.path.computing[1..].iter().sum(), "computation on the SPEs", stalls),
+            (self.path.computing[0], "serial work on the PPE", String::new()),
+            (self.path.dma, transfers.0, transfers.1),
+            (self.path.messages, "the latency of messages", String::new()),
+        ];
+        let largest = causes.iter().max_by_key(|(cycles, ..)| *cycles).unwrap_or(&causes[0]);
+        format!(
+            "The run is limited by {}, which is {} of the critical path{}.",
+            largest.1,
+            percent(self.share(largest.0)),
+            largest.2
+        )
+    }
+
+    /// The figures that a run's own JSON lacks.
+    pub fn json(&self) -> Value {
+        let sizes = self.sizes.iter().map(|(most, (commands, bytes))| json!({"up_to_bytes": most, "commands": commands, "bytes": bytes}));
+        json!({
+            "events": self.events,
+            "partial": self.ending.partial().is_some(),
+            "memory_load": self.share(self.stats.memory_busy.0),
+            "bus_load": self.share(self.stats.ring_busy.0),
+            "dma_sizes": sizes.collect::<Value>(),
+            "critical_path": self.path_parts().into_iter().collect::<Value>(),
+            "limit": self.limit(),
+        })
+    }
+
+    /// The same for the terminal.
+    pub fn text(&self) -> String {
+        let mut usage = Table::new(["Core", "computing", "instructions"]);
+        for (index, work) in self.stats.cores.iter().enumerate() {
+            usage.push([
+                CoreId::from_index(index).to_string(),
+                percent(self.share(work.computing().0)),
+                thousands(work.instructions),
+            ]);
+        }
+        let mut sizes = Table::new(["DMA of up to (bytes)", "commands", "bytes"]);
+        self.sizes.iter().for_each(|(most, (commands, bytes))| {
+            sizes.push([*most, *commands, *bytes].map(thousands))
+        });
+        let mut path = Table::new(["Critical path", "cycles", "share"]);
+        self.path_parts().into_iter().for_each(|(name, cycles)| {
+            path.push([name, thousands(cycles), percent(self.share(cycles))])
+        });
+        let load = match self.ending.cut_off {
+            true => "The load on memory and the bus is recorded only at the end of a run.".into(),
+            false => format!(
+                "Memory was busy {} of the time, and the rings {}.",
+                percent(self.share(self.stats.memory_busy.0)),
+                percent(self.share(self.stats.ring_busy.0))
+            ),
+        };
+        format!("{usage}\n{sizes}{load}\n\n{path}\n{}\n", self.limit())
+    }
+}
+
+/// What changed from one run to another, by phase and by cause: as text, and as JSON.
+pub fn difference(before: &Analysis, after: &Analysis) -> (String, Value) {
+    let both = [before, after];
+    let mut names: Vec<&str> = Vec::new();
+    for phase in both.iter().flat_map(|run| &run.stats.phases) {
+        names.extend((!names.contains(&&phase.name[..])).then_some(&phase.name[..]));
+    }
+    // The SPEs' cycles are averaged, so that runs on different numbers of them compare.
+    let mean = |cores: &[Work], activity| {
+        let workers = if cores.len() > 1 { &cores[1..] } else { cores };
+        workers.iter().map(|work| work[activity]).sum::<u64>() / workers.len().max(1) as u64
+    };
+    let (mut table, mut phases) =
+        (Table::new(["Phase, and cause on the mean SPE", "before", "after", "change"]), Vec::new());
+    let mut row = |name: String, [old, new]: [u64; 2]| {
+        table.push([
+            name,
+            thousands(old),
+            thousands(new),
+            format!("{}{}", if new < old { "-" } else { "+" }, thousands(old.abs_diff(new))),
+        ]);
+    };
+    for name in names {
+        let found = both.map(|run| run.stats.phase(name));
+        let cycles = found.map(|phase| phase.map_or(0, |phase| phase.cycles.0));
+        let causes = Activity::ALL.iter().map(|activity| {
+            (
+                activity.name(),
+                found.map(|phase| phase.map_or(0, |phase| mean(&phase.cores, *activity))),
+            )
+        });
+        let causes: Vec<_> = causes.filter(|(_, [old, new])| old != new).collect();
+        row(name.into(), cycles);
+        causes
+            .iter()
+            .for_each(|(cause, cycles)| row(format!("  {}", cause.replace('_', " ")), *cycles));
+        phases.push(json!({"name": name, "cycles": cycles, "causes": causes.into_iter().map(|(cause, cycles)| (cause, json!(cycles))).collect::<Value>()}));
+    }
+    let cycles = both.map(|run| run.stats.cycles.0);
+    row("whole run".into(), cycles);
+    let seconds = both.map(|run| run.header.machine.seconds(run.stats.cycles));
+    let changes: Vec<_> = after
+        .header
+        .machine
+        .changes_from(&before.header.machine)
+        .map(|(path, value)| format!("{path} = {value}"))
+        .collect();
+    let settings = if changes.is_empty() {
+        String::new()
+    } else {
+        format!("The second machine has {}.\n", changes.join(", "))
+    };
+    let text = format!(
+        "{settings}{} SPEs took {}, then {} SPEs took {} ({:+.1}%).\n\n{table}\nBefore: {}\nAfter: {}\n",
+        before.header.spes,
+        duration(seconds[0]),
+        after.header.spes,
+        duration(seconds[1]),
+        100.0 * (seconds[1] / seconds[0].max(f64::MIN_POSITIVE) - 1.0),
+        before.limit(),
+        after.limit()
+    );
+    (
+        text,
+        json!({"format": 1, "cycles": cycles, "seconds": seconds, "machine_changes": changes, "phases": phases}),
+    )
+}
