@@ -8,6 +8,7 @@ use cellsim_core::exec::{self, Launch, SpeState};
 use cellsim_core::isa::Quad;
 use cellsim_core::{EffAddr, Machine};
 use cellsim_files::{Error, Output, Result, whole_number};
+use cellsim_reports::sweep::Checked;
 use serde_json::{Value, json};
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -127,6 +128,20 @@ fn describe(spes: &[SpeState], with_registers: bool) -> String {
 }
 
 impl Exec {
+    /// Finds what is wrong with a sweep's point, without running it.
+    pub fn check(self) -> Result<Checked> {
+        let mut checked = Checked::default();
+        checked.machine = self.simulation.load(|_| 1)?.machine;
+        let assembled = cellsim_toolchain::load(
+            &self.program,
+            cellsim_toolchain::Includes::Files,
+            checked.machine.local_store_bytes(),
+        )?;
+        checked.content =
+            assembled.image.sections.into_iter().flat_map(|section| section.bytes).collect();
+        Ok(checked)
+    }
+
     pub fn execute(self) -> Result<Exit> {
         let mut options = self.simulation.load(|_| 1)?;
         if options.spes == 0 {

@@ -10,6 +10,7 @@ mod outcome;
 mod progress;
 mod report;
 mod run;
+mod sweep;
 mod toolchain;
 mod trace;
 mod validate;
@@ -64,6 +65,10 @@ enum Command {
     /// Write seeded synthetic input for a workload
     #[command(subcommand)]
     Generate(generate::Generate),
+    /// Run a grid of options and machine fields, here or on a Slurm cluster
+    Sweep(sweep::Sweep),
+    #[command(hide = true)]
+    SweepPoint(sweep::SweepPoint),
     /// Repeat a paper's experiments, and write a page
     Report(report::Report),
 }
@@ -103,6 +108,8 @@ fn main() -> ExitCode {
         Command::Validate(command) => command.execute(),
         Command::Machine(command) => command.execute(),
         Command::Generate(command) => command.execute(),
+        Command::Sweep(command) => command.execute(),
+        Command::SweepPoint(command) => command.execute(),
         Command::Report(command) => command.execute(),
     };
     let exit = ended.unwrap_or_else(|error| {

@@ -5,6 +5,7 @@ use crate::outcome::Account;
 use crate::{Exit, progress, tell};
 use cellsim_core::Machine;
 use cellsim_files::{Output, Result};
+use cellsim_reports::sweep::Checked;
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -84,6 +85,17 @@ impl Shared for RunOptions {
 }
 
 impl Run {
+    /// Finds what is wrong with a sweep's point, without running it.
+    pub fn check(self, with_input: bool) -> Result<Checked> {
+        let mut checked = Checked::default();
+        (checked.machine, checked.native) =
+            (self.shared.simulation.load(Machine::spe_count)?.machine, self.shared.native);
+        if with_input {
+            (cellsim_workloads::find(&self.name)?.load)(&self.matches)?;
+        }
+        Ok(checked)
+    }
+
     pub fn execute(self) -> Result<Exit> {
         let RunOptions { output, native, audit, simulation } = self.shared;
         let mut options = simulation.load(Machine::spe_count)?;

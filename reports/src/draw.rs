@@ -211,7 +211,8 @@ impl<B: DrawingBackend> Canvas<B> {
     }
 
     fn legend(&self, chart: &Chart, left: i32) -> Drawn<B> {
-        let mut entries: Vec<_> = numbered(chart).collect();
+        let mut entries: Vec<_> =
+            numbered(chart).filter(|(_, series)| !series.points.is_empty()).collect();
         if chart.series.iter().any(|series| series.style == Style::Stack) {
             entries.reverse();
         }

@@ -51,13 +51,18 @@ fn spe_work(run: &Stats) -> Work {
 pub struct Scaling {
     machine: Machine,
     input: String,
-    ppe_alone: Stats,
+    ppe_alone: Option<Stats>,
     runs: Vec<Stats>,
 }
 
 impl Scaling {
     /// `runs` holds at least one run.
-    pub fn new(machine: &Machine, input: String, ppe_alone: Stats, runs: Vec<Stats>) -> Scaling {
+    pub fn new(
+        machine: &Machine,
+        input: String,
+        ppe_alone: Option<Stats>,
+        runs: Vec<Stats>,
+    ) -> Scaling {
         Scaling { machine: machine.clone(), input, ppe_alone, runs }
     }
 
@@ -72,6 +77,10 @@ impl Scaling {
 
     fn over_spes(&self, value: impl Fn(&Stats) -> f64) -> Vec<(f64, f64)> {
         self.runs.iter().map(|run| (spe_count(run) as f64, value(run))).collect()
+    }
+
+    fn baseline(&self, value: impl Fn(&Stats) -> f64) -> Vec<(f64, f64)> {
+        self.ppe_alone.iter().flat_map(|alone| self.over_spes(|_| value(alone))).collect()
     }
 
     /// The speed-up of `run` over the first run, taken as linear up to there.
@@ -97,15 +106,20 @@ impl Scaling {
             "efficiency",
             "serial fraction",
         ]);
-        let against_ppe =
-            |run: &Stats| significant(self.seconds(&self.ppe_alone) / self.seconds(run));
-        let alone = &self.ppe_alone;
-        table.push([
-            "PPE alone".into(),
-            duration(self.seconds(alone)),
-            significant(self.speed_up(alone)),
-            against_ppe(alone),
-        ]);
+        let against_ppe = |run: &Stats| {
+            self.ppe_alone
+                .iter()
+                .map(|alone| significant(self.seconds(alone) / self.seconds(run)))
+                .collect()
+        };
+        if let Some(alone) = &self.ppe_alone {
+            table.push([
+                "PPE alone".into(),
+                duration(self.seconds(alone)),
+                significant(self.speed_up(alone)),
+                against_ppe(alone),
+            ]);
+        }
         for run in &self.runs {
             table.push([
                 spe_count(run).to_string(),
@@ -163,7 +177,7 @@ impl Scaling {
         Chart::new("Speed-up", "SPEs", "speed-up over one SPE (×)")
             .with("ideal", Style::Guide, self.over_spes(|run| spe_count(run) as f64))
             .with("simulated", Style::Line, self.over_spes(|run| self.speed_up(run)))
-            .with("PPE alone", Style::Guide, self.over_spes(|_| self.speed_up(&self.ppe_alone)))
+            .with("PPE alone", Style::Guide, self.baseline(|alone| self.speed_up(alone)))
     }
 
     /// Where the SPEs' cycles went in each run.
@@ -206,11 +220,7 @@ impl Scaling {
     pub fn sections(&self) -> Vec<Section> {
         let time = Chart::new("Simulated time", "SPEs", "simulated time (ms)")
             .with("SPEs", Style::Line, self.over_spes(|run| 1e3 * self.seconds(run)))
-            .with(
-                "PPE alone",
-                Style::Guide,
-                self.over_spes(|_| 1e3 * self.seconds(&self.ppe_alone)),
-            );
+            .with("PPE alone", Style::Guide, self.baseline(|alone| 1e3 * self.seconds(alone)));
         let serial = self.over_spes(|run| {
             self.serial_fraction(run).map_or(f64::NAN, |fraction| 100.0 * fraction)
         });

@@ -126,7 +126,9 @@ fn action(core: CoreId, words: &[&str], rest: &str) -> Parsed<Action> {
                 .into(),
         ),
         (CoreId::Ppe, _) => {
-            return Err("the PPE can `compute N`, `send SPE`, `receive SPE` and `phase NAME`".into());
+            return Err(
+                "the PPE can `compute N`, `send SPE`, `receive SPE` and `phase NAME`".into()
+            );
         }
     })
 }

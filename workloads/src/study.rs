@@ -105,7 +105,7 @@ impl Study {
         Ok(Scaling::new(
             &self.machine,
             job.input(),
-            self.simulate(job, 0)?.stats,
+            Some(self.simulate(job, 0)?.stats),
             runs.collect::<Result<_>>()?,
         ))
     }

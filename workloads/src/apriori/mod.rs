@@ -8,6 +8,7 @@ mod itemsets;
 mod layout;
 mod master;
 mod reader;
+mod report;
 mod rules;
 mod subset;
 mod synthetic;
@@ -87,6 +88,10 @@ impl Workload for Apriori {
         let mut mining = Mining::new(baskets, self.min_support, self.algorithm, self.kernel);
         (mining.min_confidence, mining.rules_file) = (self.min_confidence, rules_file);
         Ok(Box::new(mining))
+    }
+
+    fn report(study: &crate::Study) -> Result<Vec<cellsim_reports::Section>> {
+        report::sections(study)
     }
 }
 

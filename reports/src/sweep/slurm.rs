@@ -1,0 +1,119 @@
+//! Runs a sweep's points as Slurm job arrays.
+
+use super::Sweep;
+use super::store::Task;
+use cellsim_core::Monitor;
+use cellsim_files::{Error, Result, shell_word, write_file};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+/// A point that is lost is submitted this many times in all.
+const ATTEMPTS: usize = 3;
+/// Slurm's own default, for a cluster that does not say.
+const USUAL_ARRAY_SIZE: usize = 1001;
+/// `squeue` may fail this often in a row, as it does while a controller restarts.
+const PATIENCE: u32 = 10;
+
+/// What `sbatch` is told.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Slurm {
+    /// `--partition`.
+    pub partition: Option<String>,
+    /// `--account`.
+    pub account: Option<String>,
+    /// `--time`, for each point.
+    pub time: Option<String>,
+}
+
+fn ask(command: &mut Command) -> Result<String> {
+    let name = command.get_program().display().to_string();
+    let output = command.stdin(Stdio::null()).output().map_err(|error| {
+        Error::host(format!("`{name}` cannot be run: {error}; --slurm needs a Slurm login node"))
+    })?;
+    match output.status.success() {
+        true => Ok(String::from_utf8_lossy(&output.stdout).into()),
+        false => Err(Error::host(format!(
+            "`{name}` failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        ))),
+    }
+}
+
+fn array_limit() -> usize {
+    let config = ask(Command::new("scontrol").args(["show", "config"])).unwrap_or_default();
+    let value = config.lines().find_map(|line| {
+        line.strip_prefix("MaxArraySize")?.trim_start_matches([' ', '=']).trim().parse().ok()
+    });
+    value.unwrap_or(USUAL_ARRAY_SIZE).max(1)
+}
+
+impl Slurm {
+    /// Submits the missing points, waits for them, and submits again any that were lost. The
+    /// binary, the inputs and the folder must be on a file system that the nodes share.
+    pub fn run(&self, sweep: &Sweep, monitor: &Monitor) -> Result<()> {
+        let (limit, total) = (array_limit(), sweep.missing().len());
+        monitor.set_phase("sweep on Slurm");
+        for _ in 0..ATTEMPTS {
+            let (native, simulated): (Vec<&Task>, Vec<&Task>) =
+                sweep.missing().into_iter().partition(|task| task.native);
+            // One array at a time also keeps within a cluster's limit on queued jobs.
+            for tasks in simulated.chunks(limit).chain(native.chunks(limit)) {
+                wait(&self.submit(sweep, tasks)?, || {
+                    monitor
+                        .set_steps(total.saturating_sub(sweep.missing().len()) as u64, total as u64)
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The user's arguments travel in a JSON plan, and never pass through the shell.
+    fn submit(&self, sweep: &Sweep, tasks: &[&Task]) -> Result<String> {
+        let stem =
+            sweep.folder.join("slurm").join(format!("{}-{}", tasks[0].key, std::process::id()));
+        let [plan, script, log] =
+            ["json", "sh", "log"].map(|extension| stem.with_extension(extension));
+        write_file(&plan, serde_json::json!(tasks).to_string())?;
+        let [program, plan, log] =
+            [&sweep.program, &plan, &log].map(|path| shell_word(&path.to_string_lossy()));
+        write_file(
+            &script,
+            format!(
+                "#!/bin/sh\nexec {program} sweep-point {plan} \"$SLURM_ARRAY_TASK_ID\" >>{log} 2>&1\n"
+            ),
+        )?;
+
+        let mut sbatch = Command::new("sbatch");
+        sbatch.args([
+            "--parsable",
+            "--job-name=cellsim",
+            "--output=/dev/null",
+            &format!("--array=0-{}", tasks.len() - 1),
+        ]);
+        sbatch.args(tasks[0].native.then_some("--exclusive"));
+        for (option, value) in
+            [("partition", &self.partition), ("account", &self.account), ("time", &self.time)]
+        {
+            sbatch.args(value.as_ref().map(|value| format!("--{option}={value}")));
+        }
+        Ok(ask(sbatch.arg(script))?.trim().split(';').next().unwrap_or_default().into())
+    }
+}
+
+fn wait(job: &str, report: impl Fn()) -> Result<()> {
+    let (mut pause, mut failures) = (Duration::from_millis(500), 0);
+    loop {
+        std::thread::sleep(pause);
+        pause = pause.mul_f64(1.1).min(Duration::from_secs(30));
+        report();
+        match ask(Command::new("squeue").args(["--noheader", "--format=%i", "--jobs", job])) {
+            Ok(listing) if listing.trim().is_empty() => return Ok(()),
+            Ok(_) => failures = 0,
+            // The controller forgets a job some time after its end.
+            Err(error) if error.message.contains("Invalid job id") => return Ok(()),
+            Err(error) if failures == PATIENCE => return Err(error),
+            Err(_) => failures += 1,
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Sweep files.
+
+use cellsim_files::{Error, Result, Text};
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::Value;
+use std::path::Path;
+
+const FORMAT: u32 = 1;
+const MAX_POINTS: usize = 100_000;
+/// Every point would write the same file.
+const WRITING_OPTIONS: [&str; 6] =
+    ["--output", "-o", "--trace", "--dump", "--checkpoint", "--rules"];
+
+/// The axes in the order of the file, with any repeats.
+#[derive(Default)]
+struct Axes(Vec<(String, Vec<Value>)>);
+
+impl<'de> Deserialize<'de> for Axes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Axes, D::Error> {
+        deserializer.deserialize_map(Axes::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Axes {
+    type Value = Axes;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a map such as { \"spes\": [1, 2, 4] }")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> std::result::Result<Axes, A::Error> {
+        while let Some((name, values)) = map.next_entry::<String, _>()? {
+            self.0.push((name.trim_start_matches("--").into(), values));
+        }
+        Ok(self)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename = "Sweep")]
+struct File {
+    #[serde(default)]
+    format: u32,
+    command: Vec<String>,
+    #[serde(default)]
+    axes: Axes,
+    #[serde(default = "usual_repeats")]
+    repeats: u32,
+}
+
+fn usual_repeats() -> u32 {
+    3
+}
+
+/// A command, and the values that it is to be run with.
+pub struct Spec {
+    /// Its file, for messages.
+    pub name: String,
+    pub(super) repeats: u32,
+    command: Vec<String>,
+    axes: Vec<(String, Vec<Value>)>,
+}
+
+fn spell(value: &Value) -> String {
+    value.as_str().map_or(value.to_string(), String::from)
+}
+
+impl Spec {
+    /// Reads a sweep file and checks its shape.
+    pub fn read(path: &Path) -> Result<Spec> {
+        let text = Text::read(path)?;
+        let file: File = ron::from_str(&text.content).map_err(|error| {
+            text.error(
+                error.span.start.line,
+                format!(
+                    "{}; write (command: [\"run\", \"apriori\"], axes: {{ \"spes\": [1, 2] }})",
+                    error.code
+                ),
+            )
+        })?;
+        let spec = Spec {
+            name: text.name,
+            repeats: file.repeats,
+            command: file.command,
+            axes: file.axes.0,
+        };
+        let refuse = |why: String| Err(Error::input(format!("{}: {why}", spec.name)));
+        for (index, (name, values)) in spec.axes.iter().enumerate() {
+            if values.is_empty()
+                || values
+                    .iter()
+                    .any(|value| !(value.is_number() || value.is_string() || value.is_boolean()))
+            {
+                return refuse(format!(
+                    "axis `{name}` needs a list of numbers, quoted strings, or true and false"
+                ));
+            }
+            if spec.axes[..index].iter().any(|(earlier, _)| earlier == name) {
+                return refuse(format!("axis `{name}` is given twice; join its lists"));
+            }
+        }
+        let options = spec
+            .command
+            .iter()
+            .cloned()
+            .chain(spec.axes.iter().map(|(name, _)| format!("--{name}")));
+        if let Some(option) = options.into_iter().find(|word| {
+            word == "-" || WRITING_OPTIONS.contains(&word.split('=').next().unwrap_or(word))
+        }) {
+            return refuse(format!("`{option}` cannot be shared by many runs; leave it out"));
+        }
+        match spec.axes.iter().fold(1usize, |size, (_, values)| size.saturating_mul(values.len())) {
+            _ if file.format > FORMAT => refuse(format!(
+                "has format {}, and this release reads format {FORMAT}",
+                file.format
+            )),
+            _ if !(1..=1000).contains(&spec.repeats) => {
+                refuse("`repeats` must be from 1 to 1000".into())
+            }
+            size if size > MAX_POINTS => {
+                refuse(format!("has more than the limit of {MAX_POINTS} points; use fewer values"))
+            }
+            _ => Ok(spec),
+        }
+    }
+
+    pub(super) fn axis_names(&self) -> Vec<String> {
+        self.axes.iter().map(|(name, _)| name.clone()).collect()
+    }
+
+    /// A file that is not in the current folder is looked for beside the sweep file.
+    fn located(&self, word: &str) -> String {
+        let beside = Path::new(&self.name).with_file_name(word);
+        if word.contains(['.', '/']) && !Path::new(word).exists() && beside.exists() {
+            beside.display().to_string()
+        } else {
+            word.into()
+        }
+    }
+
+    /// Each point's values and arguments. The last axis changes fastest.
+    pub(super) fn points(&self) -> impl Iterator<Item = (Vec<String>, Vec<String>)> {
+        (0..self.axes.iter().map(|(_, values)| values.len()).product()).map(|mut number: usize| {
+            let (mut values, mut options) = (Vec::new(), Vec::new());
+            for (name, choices) in self.axes.iter().rev() {
+                let value = &choices[number % choices.len()];
+                number /= choices.len();
+                values.insert(0, spell(value));
+                options.extend(match value {
+                    Value::Bool(set) => set.then(|| format!("--{name}")),
+                    _ if name == "file" => Some(self.located(&spell(value))),
+                    _ if name.contains('.') => Some(format!("--set={name}={}", spell(value))),
+                    _ => Some(format!("--{name}={}", self.located(&spell(value)))),
+                });
+            }
+            // The order of the axes changes no point.
+            options.sort();
+            (
+                values,
+                self.command
+                    .iter()
+                    .filter(|word| *word != "--json")
+                    .map(|word| self.located(word))
+                    .chain(options)
+                    .collect(),
+            )
+        })
+    }
+}

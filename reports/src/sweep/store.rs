@@ -1,0 +1,138 @@
+//! Runs one point, and keeps its result under a key for everything that it depends on.
+
+use cellsim_files::{Error, Result, write_file};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+const FORMAT: u32 = 1;
+
+/// The digests of the files that points name.
+#[derive(Default)]
+pub(super) struct Fingerprints(HashMap<String, Vec<u8>>);
+
+fn digest_tree(path: &Path, digest: &mut Sha256) -> io::Result<()> {
+    if path.is_file() {
+        let length = io::copy(&mut std::fs::File::open(path)?, digest)?;
+        digest.update(length.to_le_bytes());
+    } else if path.is_dir() {
+        let mut entries = path.read_dir()?.collect::<io::Result<Vec<_>>>()?;
+        entries.sort_by_key(std::fs::DirEntry::file_name);
+        for entry in
+            entries.iter().filter(|entry| !(entry.path().is_symlink() && entry.path().is_dir()))
+        {
+            digest.update(entry.file_name().as_encoded_bytes());
+            digest_tree(&entry.path(), digest)?;
+        }
+    }
+    Ok(())
+}
+
+impl Fingerprints {
+    pub fn key(&mut self, arguments: &[String], content: &[u8]) -> Result<String> {
+        let mut key = Sha256::new_with_prefix(env!("CARGO_PKG_VERSION")).chain_update(content);
+        for (position, argument) in arguments.iter().enumerate() {
+            key.update(argument);
+            key.update([0]);
+            // A file may be a whole argument or follow an `=`. The command and the workload are no files.
+            let tails = argument.match_indices('=').map(|(at, _)| &argument[at + 1..]);
+            let is_name = position == 0 || position == 1 && arguments[0] == "run";
+            for path in tails.chain([&argument[..]]).filter(|_| !is_name) {
+                if !self.0.contains_key(path) {
+                    let mut digest = Sha256::new();
+                    digest_tree(path.as_ref(), &mut digest).map_err(|error| {
+                        Error::input(format!("{path}: cannot be read: {error}"))
+                    })?;
+                    self.0.insert(path.into(), digest.finalize().to_vec());
+                }
+                key.update(&self.0[path]);
+            }
+        }
+        Ok(format!("{:.32x}", key.finalize()))
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Task {
+    pub key: String,
+    pub arguments: Vec<String>,
+    pub native: bool,
+    pub repeats: u32,
+}
+
+/// A finished point.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Stored {
+    format: u32,
+    arguments: Vec<String>,
+    /// The JSON of its last run.
+    pub run: Value,
+    /// The host time of each repeat, least first.
+    pub host_seconds: Vec<f64>,
+    pub host_name: String,
+    pub host_cores: u64,
+    /// Why it failed, if it did.
+    pub error: Option<String>,
+}
+
+impl Task {
+    pub fn path(&self, folder: &Path) -> PathBuf {
+        folder.join("points").join(format!("{}.json", self.key))
+    }
+
+    pub fn load(&self, folder: &Path) -> Option<Stored> {
+        serde_json::from_slice(&std::fs::read(self.path(folder)).ok()?)
+            .ok()
+            .filter(|stored: &Stored| stored.format == FORMAT)
+    }
+
+    pub fn forget_failure(&self, folder: &Path) -> Result<()> {
+        let usable = |stored: Stored| {
+            stored.error.is_none() && stored.host_seconds.len() >= self.repeats as usize
+        };
+        if self.path(folder).exists() && !self.load(folder).is_some_and(usable) {
+            std::fs::remove_file(self.path(folder)).map_err(Error::host)?;
+        }
+        Ok(())
+    }
+
+    /// A run that is killed stores nothing, and so counts as lost.
+    pub fn run(&self, program: &Path, folder: &Path) -> Result<()> {
+        let mut stored = Stored {
+            format: FORMAT,
+            arguments: self.arguments.clone(),
+            host_name: gethostname::gethostname().to_string_lossy().into(),
+            host_cores: std::thread::available_parallelism().map_or(1, usize::from) as u64,
+            ..Stored::default()
+        };
+        // Simulations run side by side, so each gets one thread.
+        let has_threads =
+            self.native || self.arguments.iter().any(|argument| argument.starts_with("--threads"));
+        while stored.host_seconds.len() < self.repeats as usize && stored.error.is_none() {
+            let mut command = Command::new(program);
+            command
+                .args(&self.arguments)
+                .arg("--json")
+                .args((!has_threads).then_some("--threads=1"))
+                .stdin(Stdio::null());
+            let output = command.output().map_err(|error| {
+                Error::host(format!("{}: cannot be started: {error}", program.display()))
+            })?;
+            let Some(code) = output.status.code() else { return Ok(()) };
+            stored.run = serde_json::from_slice(&output.stdout).unwrap_or_default();
+            stored.host_seconds.push(stored.run["host"]["seconds"].as_f64().unwrap_or(0.0));
+            let complaint = String::from_utf8_lossy(&output.stderr);
+            let reason = stored.run["fault"]["message"].as_str().unwrap_or(complaint.trim());
+            stored.error = (code != 0).then(|| {
+                format!("exit code {code}: {}", reason.lines().next().unwrap_or_default())
+            });
+        }
+        stored.host_seconds.sort_by(f64::total_cmp);
+        write_file(&self.path(folder), format!("{:#}\n", serde_json::json!(stored)))
+    }
+}

@@ -1,0 +1,99 @@
+//! `cellsim sweep`.
+
+use crate::options::host_threads;
+use crate::{Cli, Command, Exit, print, progress, report, tell};
+use cellsim_core::Monitor;
+use cellsim_files::{Error, Result};
+use cellsim_reports::sweep::{self, Checked, Results, Slurm, Spec};
+use clap::Parser;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Sweep {
+    /// The sweep file
+    #[arg(value_name = "SPEC.ron")]
+    spec: PathBuf,
+    /// The folder for results.csv and index.html; points that are there already are not run again
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Simulations to run at once [default: the host's cores]
+    #[arg(long, value_name = "N", conflicts_with = "slurm", value_parser = clap::value_parser!(u16).range(1..))]
+    jobs: Option<u16>,
+    /// Submit the points as Slurm job arrays, and wait for them
+    #[arg(long)]
+    slurm: bool,
+    /// The Slurm partition
+    #[arg(long, requires = "slurm")]
+    partition: Option<String>,
+    /// The Slurm account
+    #[arg(long, requires = "slurm")]
+    account: Option<String>,
+    /// The Slurm time limit for each point, such as 30 or 2:00:00
+    #[arg(long, requires = "slurm")]
+    time: Option<String>,
+}
+
+/// Parses a point's arguments as the command line would. `with_input` also reads its input.
+fn check(arguments: &[String], with_input: bool) -> Result<Checked> {
+    let parsed =
+        Cli::try_parse_from(std::iter::once("cellsim").chain(arguments.iter().map(String::as_str)))
+            .map_err(|error| {
+                let text = error.to_string();
+                let cause = text
+                    .lines()
+                    .take_while(|line| !line.starts_with(['U', 'F']))
+                    .filter(|line| !line.is_empty() && !line.contains("use '--"));
+                Error::input(cause.collect::<Vec<_>>().join("\n").trim_start_matches("error: "))
+            })?;
+    match parsed.command {
+        Command::Run(run) => run.check(with_input),
+        Command::Exec(exec) => exec.check(),
+        _ => Err(Error::input("a sweep's command starts with \"run\" or \"exec\"")),
+    }
+}
+
+fn own_path() -> Result<PathBuf> {
+    std::env::current_exe().map_err(Error::host)
+}
+
+impl Sweep {
+    pub fn execute(self) -> Result<Exit> {
+        let (spec, mut first) = (Spec::read(&self.spec)?, true);
+        let sweep = sweep::Sweep::plan(&spec, &own_path()?, &self.out, |arguments| {
+            check(arguments, std::mem::take(&mut first))
+        })?;
+        report::prepare_folder(&self.out)?;
+        tell(format_args!("{} of {} points to run", sweep.prepare()?, sweep.size()));
+        let (monitor, mut slurm) = (Monitor::default(), Slurm::default());
+        (slurm.partition, slurm.account, slurm.time) = (self.partition, self.account, self.time);
+        let jobs = self.jobs.map_or(host_threads(), usize::from);
+        progress::show(&monitor, || {
+            if self.slurm { slurm.run(&sweep, &monitor) } else { sweep.run_locally(jobs, &monitor) }
+        })?;
+
+        let results = Results::gather(&sweep);
+        results.write_tables()?;
+        let (machine, arguments) = results.first_point();
+        let input = format!("the first point is: cellsim {}", arguments.join(" "));
+        let page =
+            report::page(&format!("Sweep: {}", spec.name), &machine, &input, results.sections())
+                .save(&self.out)?;
+        print(format_args!("{}\nWrote {}\n", results.table(), page.display()))?;
+        let failures = results.failures();
+        failures.iter().for_each(|failure| tell(format_args!("failed: {failure}")));
+        Ok(if failures.is_empty() { Exit::Done } else { Exit::Failed })
+    }
+}
+
+/// One job of a Slurm array.
+#[derive(clap::Args)]
+pub struct SweepPoint {
+    plan: PathBuf,
+    index: usize,
+}
+
+impl SweepPoint {
+    pub fn execute(self) -> Result<Exit> {
+        sweep::run_planned(&own_path()?, &self.plan, self.index).map(|()| Exit::Done)
+    }
+}
