@@ -101,14 +101,12 @@ impl Run {
         let mut options = simulation.load(Machine::spe_count)?;
         (options.native, options.audit) = (native, audit);
         let form = simulation.form(&output)?;
-        let inputs: Vec<_> = self
-            .matches
-            .try_get_many::<PathBuf>("files")
-            .ok()
-            .flatten()
-            .into_iter()
-            .flatten()
-            .collect();
+        let named =
+            |id| self.matches.try_get_many::<PathBuf>(id).ok().flatten().into_iter().flatten();
+        let inputs: Vec<_> = named("files").chain(named("checkpoint")).collect();
+        if native && self.matches.contains_id("spes") {
+            tell("note: --spes has no effect with --native; --threads sets the workers");
+        }
         let output = output.map(|path| Output::apart_from(&path, &inputs)).transpose()?;
         let job = (cellsim_workloads::find(&self.name)?.load)(&self.matches)?;
         let notes = job.notes();

@@ -130,6 +130,26 @@ fn named_baskets_read_the_same_however_they_are_saved() {
 }
 
 #[test]
+fn other_layouts_of_a_table_give_the_same_baskets() {
+    for contents in [
+        "milk,bread,eggs\n1,1,0\n1,1,1\n",
+        ",milk,bread,eggs\n0,True,True,False\n1,True,True,True\n",
+        "Order ID,Item\n7,milk\n8,bread\n7,bread\n8,milk\n8,eggs\n",
+        "TID,Items\n1,\"milk,bread\"\n2,\"milk, bread, eggs\"\n",
+        "['milk', 'bread']\n['milk', 'bread', 'eggs']\n",
+        ",0,1,2,3\n0,milk,bread,NA,NA\n1,milk,bread,eggs,NA\n",
+    ] {
+        assert_eq!(
+            itemsets("shop.csv", contents.as_bytes()).stdout,
+            "bread (2)\nmilk (2)\nbread\tmilk (2)\n",
+            "{contents}"
+        );
+    }
+    itemsets("shop.csv", b"InvoiceNo,Item,Price\n1,milk,2\n")
+        .says(2, &["shop.csv:1:", "several other columns"]);
+}
+
+#[test]
 fn a_bad_line_gets_its_file_line_and_cause() {
     itemsets("a.dat", b"1 2\n\n3 x4\n").says(2, &["a.dat:3:", "`x4`"]);
     itemsets("a.dat", b"1 -2\n3\n").says(2, &["a.dat:1:", "`-2`"]);

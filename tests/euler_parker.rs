@@ -73,6 +73,17 @@ fn the_authors_squares_have_one_mate() {
         assert_eq!(figures(&run), [1382, 139_906, 1, 0]);
         assert!(folder.read("pairs").starts_with("# square 948 "));
     }
+    json(&[
+        "run",
+        "euler-parker",
+        &file,
+        "--native",
+        "--shard",
+        "3/4",
+        "-o",
+        &folder.path("shard"),
+    ]);
+    assert_eq!(folder.read("shard"), folder.read("pairs"));
     // Each square of the pair is the other's mate.
     assert_eq!(search(&folder.read("pairs"), &["--native"])[2], 2);
 }
@@ -158,6 +169,7 @@ fn squares_read_the_same_however_they_are_written() {
     for input in [
         "0 1 2 3\n2 3 0 1\n3 2 1 0\n1 0 3 2\n",
         "\u{feff}Square 1:\r\n0123\r\n\r\n2301\r\n3210\r\n1032",
+        "4\n0123\n2301\n3210\n1032",
         "0123230132101032",
         "0,1,2,3,2,3,0,1,3,2,1,0,1,0,3,2",
         "1234 3412 4321 2143 # from 1",

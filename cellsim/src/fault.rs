@@ -88,11 +88,10 @@ pub trait Symbols: Send + Sync {
 }
 
 /// Where in a program something happened.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub enum Site {
     /// Not recorded.
-    #[default]
     Unknown,
     /// A line of a Rust program.
     Source(&'static Location<'static>),

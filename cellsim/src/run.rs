@@ -39,7 +39,7 @@ pub struct Options {
     /// Also tells the observer of every SPE instruction in this window. That slows the whole run.
     pub detail: Option<std::ops::Range<Cycle>>,
     /// Hears every event of a simulated run.
-    pub observer: Option<Arc<Mutex<dyn Observer>>>,
+    pub observer: Option<Arc<std::sync::Mutex<dyn Observer>>>,
     /// Shows the run's progress.
     pub monitor: Arc<Monitor>,
 }
@@ -254,7 +254,13 @@ async fn run_on_spe<T: OnSpu, S: SpeProgram>(
     program: &S,
 ) -> T {
     let allocator = Allocator::local_store(machine, S::CODE_BYTES);
-    let spe = SimulatedSpe { timing, index: id.0.into(), allocator, fpscr: Default::default() };
+    let spe = SimulatedSpe {
+        timing,
+        index: id.0.into(),
+        allocator,
+        fpscr: Default::default(),
+        polled: Cell::new(0),
+    };
     if let Err(fault) = spe.allocator.take("code and stack", 0) {
         spe.timing.spu().fail(fault, &Site::Unknown);
     }

@@ -263,3 +263,53 @@ fn racy_programs_give_the_same_result_on_any_number_of_threads() {
         assert!(runs[0] == runs[1] && runs[0] == runs[2], "seed {seed}");
     }
 }
+
+#[test]
+fn a_polling_loop_misses_nothing_that_arrives_between_its_tests() {
+    for delay in 0..40 {
+        let run = cell!(
+            &spes(1),
+            [delay] = [delay],
+            |ppe| -> () {
+                (0..10 * delay).for_each(|_| _ = ppe.scalar(0));
+                ppe.send(0, 1).await;
+            },
+            |spe| {
+                while spe.likely(spe.spu_readchcnt(Channel::INBOUND_MAILBOX).await.is_zero()) {
+                    spe.range(0, 200, 1).for_each(drop);
+                    spe.spu_readchcnt(Channel::SIGNAL_1).await;
+                    spe.poll().await;
+                }
+            }
+        );
+        assert_eq!(run.result, Ok(()));
+    }
+}
+
+#[test]
+fn the_ppe_can_poll_for_a_flag_that_a_fenced_list_fetched() {
+    for options in everywhere(1) {
+        let run = cell!(
+            &options,
+            [] = [],
+            |ppe| -> u32 {
+                ppe.memory().write_words(EffAddr(DATA.into()), [16, DATA + 16, 0, 0, 77]);
+                ppe.send(0, 1).await;
+                while ppe.likely(ppe.scalar(2 * DATA).load_word(0).is_zero()) {
+                    ppe.poll().await;
+                }
+                ppe.reveal(ppe.scalar(2 * DATA).load_word(0))
+            },
+            |spe| {
+                let (list, buffer) =
+                    (spe.alloc::<u8>("list", 16).start(), spe.alloc::<u8>("buffer", 16).start());
+                spe.spu_read_in_mbox().await;
+                spe.mfc_get(list, DATA, 16, 1).await;
+                spe.spu_mfcdma32(buffer, list, 8, 1, opcode::GET + opcode::LIST + opcode::FENCE)
+                    .await;
+                spe.mfc_putf(buffer, 2 * DATA, 16, 1).await;
+            }
+        );
+        assert_eq!((run.result, run.warnings), (Ok(77), vec![]));
+    }
+}

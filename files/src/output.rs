@@ -59,10 +59,10 @@ impl Output {
         path: &Path,
         inputs: impl IntoIterator<Item = impl AsRef<Path>>,
     ) -> Result<Output> {
-        let own = path.canonicalize().ok().filter(|own| own.is_file());
-        if own.is_some()
-            && inputs.into_iter().any(|input| input.as_ref().canonicalize().ok() == own)
-        {
+        let identity = |path: &Path| path.canonicalize().or(std::path::absolute(path)).ok();
+        let own =
+            identity(path).filter(|own| path != Path::new("-") && (own.is_file() || !own.exists()));
+        if own.is_some() && inputs.into_iter().any(|input| identity(input.as_ref()) == own) {
             return Err(Error::input(format!(
                 "{}: is also an input, and would be lost; write somewhere else",
                 path.display()

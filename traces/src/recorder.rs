@@ -5,10 +5,9 @@ use cellsim_core::event::{Event, Observer};
 use cellsim_core::{CoreId, Cycle, Options, Outcome};
 use cellsim_files::{Error, Result};
 use flate2::{Compression, Crc, write::DeflateEncoder};
-use parking_lot::Mutex;
 use std::fs::File;
 use std::io::{self, Write};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 /// A slow run writes a block this often, so that a kill loses little.
@@ -113,8 +112,10 @@ impl Recording {
 
     /// Ends the trace with how the run ended.
     pub fn finish<T>(self, outcome: &Outcome<T>) -> Result<()> {
-        let (recorder, stats) =
-            (&mut *self.recorder.lock(), outcome.stats.clone().unwrap_or_default());
+        let (recorder, stats) = (
+            &mut *self.recorder.lock().unwrap_or_else(PoisonError::into_inner),
+            outcome.stats.clone().unwrap_or_default(),
+        );
         let fault = outcome.result.as_ref().err().cloned();
         let ending = Ending {
             cycles: stats.cycles,

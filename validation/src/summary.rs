@@ -180,14 +180,16 @@ impl Validation {
     /// A line for each row that has a note.
     pub fn notes(&self) -> impl Iterator<Item = String> {
         let noted = self.rows.iter().filter(|row| !row.note.is_empty());
-        noted.map(|row| {
+        let unlimited = self.rows.iter().any(|row| group_of(row) == Group::Others);
+        let scope = unlimited.then(|| "ls_port, spu_branch and static rows are shown, but count in no mean or greatest error".into());
+        scope.into_iter().chain(noted.map(|row| {
             format!(
                 "{}: {}{}",
                 row.id,
                 if row.model.is_none() { "uncovered, because " } else { "" },
                 row.note
             )
-        })
+        }))
     }
 
     /// The same with plots, for a page.

@@ -3,7 +3,7 @@
 use crate::dma::{Command, Kind};
 use crate::isa::Fpscr;
 use crate::memory::Place;
-use crate::program::backend::{Channels, Core, Hidden, Timing};
+use crate::program::backend::{Channels, Core, Hidden, Paid, Timing};
 use crate::program::space::Allocator;
 use crate::spu::{AddressSpace, Commands, LocalStore};
 use crate::{Channel, Fault, FaultKind, LINE_BYTES, MainMemory, Monitor, Site, SpeId};
@@ -175,7 +175,7 @@ impl<H: Host> Core for DirectSpe<'_, H> {
     }
 
     #[inline(always)]
-    fn write<const N: usize>(&self, address: u32, Hidden(bytes): Hidden<[u8; N]>) {
+    fn write<const N: usize>(&self, address: u32, Paid(bytes): Paid<[u8; N]>) {
         self.store.store(address, bytes);
     }
 
@@ -194,7 +194,7 @@ impl<H: Host> Channels for DirectSpe<'_, H> {
         Hidden(self.index)
     }
 
-    fn write_at_once(&self, channel: Channel, word: u32) -> bool {
+    fn write_at_once(&self, channel: Channel, Paid(word): Paid<u32>) -> bool {
         match channel.0 {
             16..=20 => self.commands.borrow_mut().set(channel, word),
             22 => self.tag_mask.set(word),
@@ -207,14 +207,15 @@ impl<H: Host> Channels for DirectSpe<'_, H> {
 
     async fn write_channel(&self, channel: Channel, word: u32, site: Site) {
         let built = match channel {
-            Channel::COMMAND => Some(self.commands.borrow_mut().build(word, &self.store)),
+            Channel::COMMAND => {
+                self.commands.borrow_mut().build(word, &self.store).map(|built| vec![built])
+            }
             Channel::LIST_STALL_ACK => self.commands.borrow_mut().resume(word, &self.store),
             _ => self.unsupported(format!("writing {channel}"), site),
         };
         match built {
-            Some(Ok(built)) => self.execute(&built.command, site),
-            Some(Err(fault)) => self.host.raise(fault, site),
-            None => {}
+            Ok(parts) => parts.iter().for_each(|built| self.execute(&built.command, site.clone())),
+            Err(fault) => self.host.raise(fault, site),
         }
     }
 
@@ -313,7 +314,7 @@ macro_rules! main_memory_access {
         }
 
         #[inline(always)]
-        fn write<const N: usize>(&self, address: u32, Hidden(bytes): Hidden<[u8; N]>) {
+        fn write<const N: usize>(&self, address: u32, Paid(bytes): Paid<[u8; N]>) {
             self.shared.memory.store(
                 super::direct::checked_address::<N>(self, self.shared.memory, address),
                 bytes,

@@ -6,7 +6,7 @@ use super::direct::{
 use crate::event::{Action, Answer, SpeSet};
 use crate::fault::{abandon, unless_abandoned};
 use crate::isa::{Fpscr, Op};
-use crate::program::backend::{Core, Hidden, Master, Timing};
+use crate::program::backend::{Core, Hidden, Master, Paid, Timing};
 use crate::program::space::Allocator;
 use crate::program::{PpeProgram, SpeProgram};
 use crate::run::Shared;
@@ -248,6 +248,8 @@ impl Master for NativePpe<'_> {
                     self.backlog.borrow().iter().filter(|(sender, _)| *sender == spe).count();
                 return Answer::Word(waiting.min(255) as u32);
             }
+            Action::Sync if self.exchange.fault.lock().is_some() => abandon(),
+            Action::Sync => std::thread::yield_now(),
             Action::Receive { mail, .. } => return self.receive(mail, mail, &site),
             _ => return self.receive(SpeSet::default(), SpeSet::EVERY, &site),
         }

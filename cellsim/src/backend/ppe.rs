@@ -7,7 +7,7 @@ use crate::event::{Action, Answer, SpeSet};
 use crate::isa::{Fpscr, Op};
 use crate::ppe::PpeCore;
 use crate::program::SpeProgram;
-use crate::program::backend::{Core, Hidden, Master, Timing};
+use crate::program::backend::{Core, Hidden, Master, Paid, Timing};
 use crate::program::space::Allocator;
 use crate::run::Shared;
 use crate::{Channel, Fault, FaultKind, Site, SpeId};
@@ -158,6 +158,10 @@ impl<'a> SimulatedPpe<'a> {
                     return None;
                 }
                 self.join_worker(site.clone());
+            }
+            Action::Sync => {
+                self.run_worker();
+                return None;
             }
             Action::Join => {
                 self.join_worker(site.clone());

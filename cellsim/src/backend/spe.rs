@@ -3,7 +3,7 @@
 use crate::event::Action;
 use crate::fault::source_key;
 use crate::isa::{Class, Fpscr, Op};
-use crate::program::backend::{Channels, Core, Hidden, Timing, latest};
+use crate::program::backend::{Channels, Core, Hidden, Paid, Timing, latest};
 use crate::program::space::Allocator;
 use crate::spu::SpuCore;
 use crate::{Channel, Cycles, Fault, Site};
@@ -94,6 +94,8 @@ pub(crate) struct SimulatedSpe<T> {
     pub index: u32,
     pub allocator: Allocator,
     pub fpscr: Fpscr,
+    /// The changes at this SPE when it last polled. Later ones may have come too late to be seen.
+    pub polled: std::cell::Cell<u64>,
 }
 
 impl<T: OnSpu> Core for SimulatedSpe<T> {
@@ -121,7 +123,7 @@ impl<T: OnSpu> Core for SimulatedSpe<T> {
     }
 
     #[inline(always)]
-    fn write<const N: usize>(&self, address: u32, Hidden(bytes): Hidden<[u8; N]>) {
+    fn write<const N: usize>(&self, address: u32, Paid(bytes): Paid<[u8; N]>) {
         let site = Location::caller();
         self.timing.spu().watch(address, true, || Site::Source(site));
         self.timing.spu().store.store(address, bytes);
@@ -137,7 +139,7 @@ impl<T: OnSpu> Channels for SimulatedSpe<T> {
         Hidden(self.index)
     }
 
-    fn write_at_once(&self, channel: Channel, word: u32) -> bool {
+    fn write_at_once(&self, channel: Channel, Paid(word): Paid<u32>) -> bool {
         self.timing.spu().write_locally(channel, word)
     }
 
@@ -156,7 +158,7 @@ impl<T: OnSpu> Channels for SimulatedSpe<T> {
     async fn idle(&self, site: Site) {
         let spu = self.timing.spu();
         let period = Cycles::from(spu.pipeline.config.branch_miss_cycles);
-        let seen = spu.news.borrow().changes;
-        spu.call(Action::Poll { seen, period }, &site).await;
+        spu.call(Action::Poll { seen: self.polled.get(), period }, &site).await;
+        self.polled.set(spu.news.borrow().changes);
     }
 }

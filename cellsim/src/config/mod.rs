@@ -87,10 +87,12 @@ impl Machine {
             line: Some(error.span.start.line),
             message: match error.code {
                 ron::Error::NoSuchStructField { expected, found, .. } => {
-                    let hint = nearest(&found, expected).unwrap_or(&"name");
+                    // A field that exists may just be in the wrong section.
+ let elsewhere = FIELDS.iter().find(|field| field.name == found).map(|field| format!("{}: ({found}: …)", field.section));
+ let hint = elsewhere.unwrap_or_else(|| nearest(&found, expected).unwrap_or(&"name").to_string());
                     format!("unknown field `{found}`; did you mean `{hint}`?")
                 }
-                other => format!("{other}; `cellsim machine show cell` prints a valid file"),
+                other => format!("{other}; counts are whole numbers, others have a decimal point, and `cellsim machine show cell` prints a valid file"),
             },
         })?;
         machine.check()?;

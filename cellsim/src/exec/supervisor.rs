@@ -145,8 +145,12 @@ impl Interpreter<'_> {
                 .stall(Activity::ChannelOther, self.options.machine.spe.host_call_cycles.into());
             return Some(self.jump(self.pc + 8));
         }
-        if code == 0 && self.launch.image.section_at(LsAddr(self.pc)).is_none() {
-            let message = "the SPU ran past the program into empty memory, where a zero word is `stop 0`; end with `stop 0x2000`";
+        let written_here = |section: &super::Section| {
+            section.kind == super::SectionKind::Code
+                && section.words().any(|word| word == (LsAddr(self.pc), 0))
+        };
+        if code == 0 && !self.launch.image.section_at(LsAddr(self.pc)).is_some_and(written_here) {
+            let message = "the SPU met a zero word, which is `stop 0`, where the program has none; look for a missing `stop 0x2000`, a branch into data, or DMA over the code";
             self.spu.warn(Fault::new(FaultKind::InvalidInstruction, message), &self.site());
         }
         self.state.lock().stop = Some(code);

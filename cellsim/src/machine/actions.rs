@@ -100,6 +100,9 @@ impl Kernel {
             }
             Action::WaitTags(mask) => {
                 let status = unit.tags_ended(mask)? + mfc.tag_status_cycles.into();
+                // It stands for a request and a read, which replace any earlier status.
+                (unit.tag_request, unit.tag_status, unit.tag_status_due) = (None, None, None);
+                unit.raise(event_bit::TAG_STATUS);
                 return Some((Answer::Word(mask), now.max(status)));
             }
             Action::Dma(ref command) => {
@@ -145,7 +148,11 @@ impl Kernel {
                 return Some(());
             }
             Channel::WRITE_EVENT_MASK => unit.set_event_mask(word),
-            Channel::EVENT_ACK => unit.acknowledge(word),
+            Channel::EVENT_ACK => {
+                unit.decrementer_due
+                    .take_if(|_| word & !unit.event_mask & event_bit::DECREMENTER != 0);
+                unit.acknowledge(word);
+            }
             Channel::WRITE_DECREMENTER => {
                 let cycles = ((f64::from(word) + 1.0) * machine.clock.timebase_cycles).ceil();
                 unit.decrementer_due = Some(self.now + Cycles(cycles as u64));

@@ -22,12 +22,11 @@ use crate::spu::LocalStore;
 use crate::stats::Ledger;
 use crate::{CoreId, Cycle, DmaId, Fault, MainMemory, Monitor, Site, SpeId, Stats, Work};
 use fabric::{Fabric, Port};
-use parking_lot::Mutex;
 use spe_unit::SpeUnit;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// The most warnings that a run reports.
 const MAX_WARNINGS: usize = 100;
@@ -325,7 +324,7 @@ impl Kernel {
     fn emit(&mut self, event: Event<'_>) {
         self.ledger.record(self.now, &event);
         if let Some(observer) = &self.setup.observer {
-            observer.lock().record(self.now, &event);
+            observer.lock().unwrap_or_else(PoisonError::into_inner).record(self.now, &event);
         }
     }
 

@@ -60,7 +60,7 @@ impl Kernel {
             (Action::Join, _) => "waits for the SPEs to finish".into(),
             (Action::AwaitStart, _) => "has not been started".into(),
             (Action::Poll { .. }, _) => {
-                "polls in a loop for mail, a signal or data that nothing will bring".into()
+                "is in a loop that changes nothing: it is endless, or it polls for mail, a signal or data that nothing will bring".into()
             }
             (Action::Write(channel, word), _) => {
                 format!(

@@ -1,6 +1,6 @@
 //! Loads, stores and typed arrays.
 
-use super::backend::{Hidden, Timing};
+use super::backend::{Paid, Timing};
 use super::{Cpu, Lane, Operand, Scalar, Vector};
 use crate::isa::Quad;
 use std::marker::PhantomData;
@@ -35,7 +35,7 @@ impl<'a, C: Cpu> Scalar<'a, C> {
     pub fn store_vector<T: Lane>(self, offset: i32, value: Vector<'a, C, T>) {
         let (Scalar { cpu, stamp, .. }, offset, address) = self.based(offset);
         cpu.timing().store_quad(cpu.physical(address), offset, [stamp], value.stamp);
-        cpu.write(address, Hidden(value.bits.to_stored()));
+        cpu.write(address, Paid(value.bits.to_stored()));
     }
 
     /// The quadword at the sum of two registers, in one instruction.
@@ -53,7 +53,7 @@ impl<'a, C: Cpu> Scalar<'a, C> {
     pub fn store_indexed<T: Lane>(self, offset: Self, value: Vector<'a, C, T>) {
         let (cpu, address) = (self.cpu, self.word.wrapping_add(offset.word));
         cpu.timing().store_quad(cpu.physical(address), 0, [self.stamp, offset.stamp], value.stamp);
-        cpu.write(address, Hidden(value.bits.to_stored()));
+        cpu.write(address, Paid(value.bits.to_stored()));
     }
 
     /// The first word of a quadword, in one instruction.
@@ -73,7 +73,7 @@ impl<'a, C: Cpu> Scalar<'a, C> {
         let (value, (Scalar { cpu, stamp, .. }, offset, address)) =
             (value.load(self.cpu), self.based(offset));
         cpu.timing().store_quad(cpu.physical(address), offset, [stamp], value.stamp);
-        cpu.write::<16>(address, Hidden(bytemuck::cast([value.word.to_be_bytes(); 4])));
+        cpu.write::<16>(address, Paid(bytemuck::cast([value.word.to_be_bytes(); 4])));
     }
 
     #[inline(always)]
@@ -93,7 +93,7 @@ impl<'a, C: Cpu> Scalar<'a, C> {
         cpu.timing().store_part(N as u32, cpu.physical(address), offset, stamp, value.stamp);
         cpu.write::<N>(
             address,
-            Hidden(std::array::from_fn(|index| value.word.to_be_bytes()[4 - N + index])),
+            Paid(std::array::from_fn(|index| value.word.to_be_bytes()[4 - N + index])),
         );
     }
 

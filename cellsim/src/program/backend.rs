@@ -7,8 +7,11 @@ use crate::run::Shared;
 use crate::{Channel, Fault, Site};
 use std::panic::Location;
 
-/// Data that a program cannot unwrap or make, although its generic bounds reach these methods.
+/// Data that a program cannot unwrap, although its generic bounds reach these methods.
 pub struct Hidden<T>(pub(crate) T);
+
+/// Data whose instruction has been charged. A program cannot make one.
+pub struct Paid<T>(pub(crate) T);
 
 /// The time at which all of `inputs` are ready.
 #[inline(always)]
@@ -190,7 +193,7 @@ pub trait Core: Sized {
     fn read<const N: usize>(&self, address: u32) -> Hidden<[u8; N]>;
 
     #[track_caller]
-    fn write<const N: usize>(&self, address: u32, bytes: Hidden<[u8; N]>);
+    fn write<const N: usize>(&self, address: u32, bytes: Paid<[u8; N]>);
 
     /// Where caches see an address of this processor's memory.
     #[inline(always)]
@@ -208,7 +211,7 @@ pub trait Channels: Core {
     fn worker_number(&self) -> Hidden<u32>;
 
     /// Completes a write that cannot block, and says whether it was one.
-    fn write_at_once(&self, channel: Channel, word: u32) -> bool;
+    fn write_at_once(&self, channel: Channel, word: Paid<u32>) -> bool;
 
     fn write_channel(&self, channel: Channel, word: u32, site: Site) -> impl Future<Output = ()>;
 

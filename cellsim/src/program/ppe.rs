@@ -150,6 +150,15 @@ pub trait Ppe: Cpu + Master {
         }
     }
 
+    /// One round of a loop that watches main memory. The PPE runs ahead of the rest of the machine,
+    /// and sees what DMA has written only when it waits or calls this.
+    #[track_caller]
+    fn poll(&self) -> impl Future<Output = ()> {
+        self.jump();
+        let caught_up = self.perform(Action::Sync, self.timing().at_entry(), Site::caller());
+        async move { _ = caught_up.await }
+    }
+
     /// Waits until every worker's program has ended.
     #[track_caller]
     fn join(&self) -> impl Future<Output = ()> {

@@ -1,6 +1,6 @@
 //! What only an SPE can do: channels, and through them DMA, mailboxes and signals.
 
-use super::backend::{Channels, Hidden, Timing};
+use super::backend::{Channels, Hidden, Paid, Timing};
 use super::{Condition, Cpu, Operand, Scalar};
 use crate::dma::{MAX_TRANSFER_BYTES, opcode};
 use crate::isa::Op;
@@ -17,7 +17,7 @@ fn start_write<'a, S: Spe>(
 ) -> Option<u32> {
     let value = value.load(spe);
     spe.timing().channel(Op::Wrch, channel, [value.stamp], Location::caller());
-    (!spe.write_at_once(channel, value.word)).then_some(value.word)
+    (!spe.write_at_once(channel, Paid(value.word))).then_some(value.word)
 }
 
 #[track_caller]

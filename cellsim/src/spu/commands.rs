@@ -121,12 +121,20 @@ impl Commands {
         Ok(Built { command, elements: 0..0 })
     }
 
-    /// Takes a write to `MFC_WrListStallAck`, and gives the next part of that tag's oldest list.
-    pub fn resume(&mut self, tag: u32, store: &LocalStore) -> Option<Result<Built, Fault>> {
-        let index =
-            self.stalled.iter().position(|list| u32::from(list.template.tag.0) == tag & 31)?;
-        let list = self.stalled.remove(index);
-        Some(self.walk(list, store))
+    /// The address and tag of the list that `word` would start, if it waits for its tag's commands.
+    pub fn ordered_list(&self, word: u32) -> Option<(u32, Tag)> {
+        let (_, order, list) = decode(word & 0xffff)?;
+        (list && order != Order::Free)
+            .then_some((self.parameters[2], Tag(self.parameters[4] as u8 & 31)))
+    }
+
+    /// Takes a write to `MFC_WrListStallAck`, and gives the next part of each list of that tag.
+    pub fn resume(&mut self, tag: u32, store: &LocalStore) -> Result<Vec<Built>, Fault> {
+        let lists: Vec<List> = self
+            .stalled
+            .extract_if(.., |list| u32::from(list.template.tag.0) == tag & 31)
+            .collect();
+        lists.into_iter().map(|list| self.walk(list, store)).collect()
     }
 
     fn walk(&mut self, mut list: List, store: &LocalStore) -> Result<Built, Fault> {

@@ -59,8 +59,8 @@ pub struct SpuCore {
     held: Cell<Option<HeldRequest>>,
     /// The last command before the latest tag-status request.
     requested_after: Cell<u64>,
-    /// When the decrementer was written, and with what.
-    decrementer: Cell<(u64, u32)>,
+    /// The decrementer's value at some cycle, unless it has been stopped at that value.
+    decrementer: Cell<(Option<u64>, u32)>,
     timebase_cycles: f64,
     queue_commands: usize,
     tag_status_cycles: u64,
@@ -87,7 +87,7 @@ impl SpuCore {
             event_mask: Cell::new(0),
             held: Cell::new(None),
             requested_after: Cell::new(0),
-            decrementer: Cell::new((0, 0)),
+            decrementer: Cell::new((Some(0), 0)),
             timebase_cycles: machine.clock.timebase_cycles,
             queue_commands: machine.mfc.queue_commands as usize,
             tag_status_cycles: machine.mfc.tag_status_cycles.into(),
@@ -255,18 +255,19 @@ impl SpuCore {
         direction.is_some()
     }
 
+    fn decrementer(&self) -> u32 {
+        let (since, value) = self.decrementer.get();
+        let cycles = since.map_or(0, |since| self.pipeline.now() - since);
+        value.wrapping_sub((cycles as f64 / self.timebase_cycles) as u64 as u32)
+    }
+
     /// Completes a `rdch` that has just issued.
     pub(crate) async fn read_channel(&self, channel: Channel, site: &Site) -> u32 {
         if !self.check_direction(channel, Direction::Read, site) {
             return 0;
         }
         let word = match channel {
-            Channel::READ_DECREMENTER => {
-                let (written, value) = self.decrementer.get();
-                return value.wrapping_sub(
-                    ((self.pipeline.now() - written) as f64 / self.timebase_cycles) as u64 as u32,
-                );
-            }
+            Channel::READ_DECREMENTER => return self.decrementer(),
             Channel::READ_EVENT_MASK => return self.event_mask.get(),
             Channel::READ_TAG_MASK => return self.tag_mask.get(),
             Channel::MACHINE_STATUS => return self.interrupts_enabled.get().into(),
@@ -320,7 +321,12 @@ impl SpuCore {
             Channel::TAG_UPDATE => return self.request_tags(word, site),
             Channel::LIST_STALL_ACK => return self.resume_list(word, site),
             Channel::WRITE_EVENT_MASK => self.event_mask.set(word),
-            Channel::WRITE_DECREMENTER => self.decrementer.set((self.pipeline.now(), word)),
+            Channel::WRITE_DECREMENTER => self.decrementer.set((Some(self.pipeline.now()), word)),
+            Channel::EVENT_ACK
+                if word & !self.event_mask.get() & crate::event_bit::DECREMENTER != 0 =>
+            {
+                self.decrementer.set((None, self.decrementer()));
+            }
             _ => {}
         }
         self.call(Action::Write(channel, word), site).await;
@@ -352,6 +358,14 @@ impl SpuCore {
     }
 
     async fn command(&self, word: u32, site: &Site) {
+        // The elements are read here and now, so a list that is fenced behind its own get waits for that.
+        let ordered = self.commands.borrow().ordered_list(word);
+        if let Some((_, tag)) =
+            ordered.filter(|(list, _)| self.races.is_suspect(self.store.wrap(*list), false))
+        {
+            self.call(Action::WaitTags(tag.mask()), site).await;
+            self.races.tags_ended(tag.mask(), self.races.serial());
+        }
         let built = self.commands.borrow_mut().build(word, &self.store);
         let built = built.unwrap_or_else(|fault| self.fail(fault, site));
         let may_block =
@@ -366,18 +380,28 @@ impl SpuCore {
     }
 
     fn resume_list(&self, tag: u32, site: &Site) {
-        let Some(built) = self.commands.borrow_mut().resume(tag, &self.store) else { return };
-        let mut built = built.unwrap_or_else(|fault| self.fail(fault, site));
-        self.races.list_resumed(built.command.tag);
-        built.command.order = Order::Fence;
-        let data = self.begin(&built, site);
-        self.send(Action::ResumeList(built.command), data, site, false);
+        let parts = self.commands.borrow_mut().resume(tag, &self.store);
+        self.races.list_resumed(crate::Tag(tag as u8 & 31));
+        for mut built in parts.unwrap_or_else(|fault| self.fail(fault, site)) {
+            built.command.order = Order::Fence;
+            let data = self.begin(&built, site);
+            self.send(Action::ResumeList(built.command), data, site, false);
+        }
     }
 
     /// Checks a command for races, and copies what it will put, since the SPU runs on.
     fn begin(&self, Built { command, elements }: &Built, site: &Site) -> Vec<u8> {
         self.report_race(self.races.check_access(elements.clone(), "list", false, site), site);
         self.report_race(self.races.begin(command, self.now(), site), site);
+        if let Some(piece) =
+            command.pieces.iter().find(|piece| piece.local_range().end > self.store.size().into())
+        {
+            let message = format!(
+                "{} bytes from local-store address {} run past the end, and wrap round to address 0",
+                piece.bytes, piece.local
+            );
+            self.warn(Fault::new(FaultKind::Address, message), site);
+        }
         let mut data = vec![0; if command.kind.is_put() { command.bytes() as usize } else { 0 }];
         let mut rest = &mut data[..];
         for piece in &command.pieces {

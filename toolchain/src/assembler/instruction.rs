@@ -20,6 +20,18 @@ const ALIASES: [(&str, Op, Option<&[Operand]>); 6] = [
     ("bihf", Op::Bihz, None),
 ];
 
+/// Other processors' mnemonics, and the SPU's for the same job.
+const FOREIGN: [(&str, &str); 8] = [
+    ("add", "a"),
+    ("addi", "ai"),
+    ("sub", "sf"),
+    ("mul", "mpy"),
+    ("mov", "lr"),
+    ("li", "il"),
+    ("jmp", "br"),
+    ("lw", "lqd"),
+];
+
 /// An operand whose value may not be known yet.
 pub(super) type Pending = (Operand, Range<usize>, Expression);
 
@@ -201,8 +213,11 @@ impl Assembler {
         text: &str,
     ) -> Checked<(Instruction, Vec<Pending>)> {
         let Some((mut instruction, mut expected)) = find(mnemonic) else {
-            let hint =
-                nearest(&excerpt(mnemonic), spellings().map(|(name, ..)| name)).unwrap_or_default();
+            let usual =
+                FOREIGN.iter().find(|(foreign, _)| *foreign == mnemonic).map(|(_, own)| *own);
+            let hint = usual
+                .or(nearest(&excerpt(mnemonic), spellings().map(|(name, ..)| name)))
+                .unwrap_or_default();
             let hint = if text.is_empty() {
                 format!("`{hint}`, or a label with `:`")
             } else {

@@ -7,6 +7,7 @@ mod eclat;
 mod itemsets;
 mod layout;
 mod master;
+mod names;
 mod reader;
 mod report;
 mod rules;

@@ -1,6 +1,7 @@
 //! Reads baskets: FIMI files, the msnbc file as published, and CSV with named items.
 
 use super::baskets::{Baskets, Label};
+use super::names::{self, Layout};
 use cellsim_files::{Error, Result, Text, excerpt, separator_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -64,15 +65,6 @@ fn is_title(line: &str) -> bool {
         && 2 * numbers <= words(line).count()
 }
 
-/// A spreadsheet's header, such as `Item 1,Item 2` or `product1;product2`.
-fn is_numbered_header<'a>(fields: impl Iterator<Item = &'a str>) -> bool {
-    let fields: Vec<_> = fields.filter(|field| !field.is_empty()).collect();
-    let Some(stem) = fields.first().and_then(|first| first.strip_suffix('1')) else { return false };
-    fields.len() > 1
-        && !stem.is_empty()
-        && (1..).zip(&fields).all(|(column, field)| **field == format!("{stem}{column}"))
-}
-
 impl Reader {
     fn read(&mut self, text: &Text, skip_lines: usize) -> Result<()> {
         let content = text
@@ -84,6 +76,13 @@ impl Reader {
         let mut body = content.clone().skip(titles);
         let all_numbers = |(_, line): (usize, &str)| words(line).all(is_number);
         let separator = separator_of(text);
+        let layout = separator
+            .map_or(Ok(Layout::Rows), |separator| names::layout(text, separator, skip_lines))?;
+        if let (Some(separator), Layout::OneHot | Layout::Pairs | Layout::Headed(1)) =
+            (separator, layout)
+        {
+            return self.read_names(text, separator, skip_lines, layout);
+        }
         let is_csv = matches!(text.extension().as_str(), "csv" | "tsv");
         let Some((_, first)) = body.clone().next().filter(|line| match (is_csv, separator) {
             // Any field of a CSV file may be a name. Elsewhere, a word among numbers is a mistake.
@@ -94,7 +93,7 @@ impl Reader {
             (false, None) => !is_title(line.1),
         }) else {
             return match (separator.or(is_csv.then_some(b',')), content.clone().next()) {
-                (Some(separator), _) => self.read_names(text, separator, skip_lines),
+                (Some(separator), _) => self.read_names(text, separator, skip_lines, layout),
                 (None, Some((line, words))) => Err(text.error(line, format!(
                     "`{}` is not a list of item numbers; for named items, put commas between them and name the file .csv",
                     excerpt(words)
@@ -177,39 +176,35 @@ impl Reader {
         Ok(at + word.len())
     }
 
-    fn read_names(&mut self, text: &Text, separator: u8, skip_lines: usize) -> Result<()> {
-        let (first_basket, mut first_line, mut two_columns) = (self.baskets.len(), None, true);
-        for row in text.rows(separator) {
-            let row = row?;
-            let at_top = first_line.is_none();
-            let comment = row
-                .fields()
-                .next()
-                .is_some_and(|first| first.starts_with("# ") || first.starts_with("% "));
-            if row.line <= skip_lines || comment {
-                continue;
-            }
-            if at_top && is_numbered_header(row.fields()) {
-                self.baskets.notes.push(format!(
-                    "{}:{}: took this row for a header, not a basket",
-                    text.name, row.line
-                ));
-                continue;
-            }
-            first_line.get_or_insert(row.line);
-            two_columns &= row.fields().count() == 2;
-            for name in row.fields().filter(|name| !name.is_empty()) {
-                if name.contains(['\n', '\r', '\t']) {
-                    let cause = "an item's name holds a tab or a line break; look for an unclosed quote or a second separator";
-                    return Err(text.error(row.line, cause));
-                }
-                let item = self.item(Label::Name(name.into()));
+    fn read_names(
+        &mut self,
+        text: &Text,
+        separator: u8,
+        skip_lines: usize,
+        layout: Layout,
+    ) -> Result<()> {
+        let (first_basket, mut two_columns) = (self.baskets.len(), true);
+        let any_missing = names::read(text, separator, skip_lines, layout, |names| {
+            two_columns &= names.len() == 2;
+            for name in names {
+                let item = self.item(Label::Name((*name).into()));
                 self.baskets.add(item);
             }
             self.baskets.close();
-        }
-        let doubts = self.doubts(text, first_basket, first_line.unwrap_or(1), two_columns);
-        self.baskets.notes.extend(doubts);
+        })?;
+        let line =
+            names::rows(text, separator, skip_lines).next().transpose()?.map_or(1, |row| row.line);
+        let note = |what: &str| vec![format!("{}:{line}: took this row for {what}", text.name)];
+        let notes = match layout {
+            Layout::Rows => self.doubts(text, first_basket, line, two_columns),
+            Layout::Headed(_) => note("a header, not a basket"),
+            Layout::OneHot => note("the names of the items, with a yes or no below each"),
+            Layout::Pairs => note("a header, and joined the rows that share their first column"),
+        };
+        self.baskets.notes.extend(notes);
+        self.baskets.notes.extend(
+            any_missing.then(|| format!("{}: cells such as NA and NaN count as empty", text.name)),
+        );
         Ok(())
     }
 
@@ -239,7 +234,7 @@ impl Reader {
         {
             notes.push(format!(
                 "{name}: each row was read as a basket of two items; if the rows are (order, item) \
-                 pairs, put each order's items on one row"
+                 pairs, put the header `order,item` above them"
             ));
         }
         let mut spellings = FxHashMap::default();

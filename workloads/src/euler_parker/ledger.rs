@@ -1,5 +1,6 @@
 //! What a search has found so far: verified, counted in order, and saved for resuming.
 
+use super::source::Shard;
 use super::square::Square;
 use cellsim_files::{Error, Output, Result, Text};
 use serde::{Deserialize, Serialize};
@@ -44,6 +45,7 @@ struct Checkpoint {
 pub(super) struct Ledger {
     pub tally: Tally,
     diagonal: bool,
+    shard: Shard,
     search: String,
     checkpoint: Option<Output>,
     /// The pairs go to a file, so that memory stays constant. It is made when the first is found.
@@ -57,10 +59,16 @@ fn failed(error: io::Error) -> Error {
 
 impl Ledger {
     /// Starts afresh, or from where `checkpoint` says that this same `search` had got to.
-    pub fn open(search: String, diagonal: bool, checkpoint: Option<&Path>) -> Result<Ledger> {
+    pub fn open(
+        search: String,
+        diagonal: bool,
+        shard: Shard,
+        checkpoint: Option<&Path>,
+    ) -> Result<Ledger> {
         let mut ledger = Ledger {
             tally: Tally::default(),
             diagonal,
+            shard,
             search,
             checkpoint: None,
             pairs: None,
@@ -109,7 +117,7 @@ impl Ledger {
 
     /// Takes the next square's findings. Each mate is built and checked here, on the host.
     pub fn record(&mut self, square: &Square, findings: &Findings) -> Result<()> {
-        let number = self.tally.squares + 1;
+        let number = self.shard.number_after(self.tally.squares);
         if findings.mates.len() > MAX_MATES * square.order {
             return Err(Error::input(format!(
                 "square {number} has more than the limit of {MAX_MATES} mates; leave it out"
@@ -139,7 +147,7 @@ impl Ledger {
             writeln!(file, "# square {number} and its mate {}\n{square}\n{mate}", index + 1)
                 .map_err(failed)?;
         }
-        self.tally.squares = number;
+        self.tally.squares += 1;
         self.tally.transversals += findings.transversals;
         self.tally.mates += mates.len() as u64;
         self.tally.squares_with_mates += u64::from(!mates.is_empty());

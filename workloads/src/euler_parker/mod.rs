@@ -149,7 +149,7 @@ impl Search {
             self.options;
         let (diagonal, mut source) =
             (mates == Mates::Diagonal, Source::new(&self.input, shard, limit.unwrap_or(u64::MAX)));
-        let mut ledger = Ledger::open(self.identity(), diagonal, checkpoint.as_deref())?;
+        let mut ledger = Ledger::open(self.identity(), diagonal, shard, checkpoint.as_deref())?;
         options.monitor.set_phase(if count_only { "counting" } else { "resuming" });
         while (count_only || source.taken < ledger.tally.squares) && source.advance() {
             if source.taken % 4096 == 0 {

@@ -158,10 +158,17 @@ fn read(
     mut visit: impl FnMut(Square, &Draft) -> Result<()>,
 ) -> Result<()> {
     let mut draft = Draft { text, number: 1, rows: Vec::new() };
-    for (number, line) in text.lines() {
-        let line = line.split(['#', '%']).next().unwrap_or_default();
+    let lines = text
+        .lines()
+        .map(|(number, line)| (number, line.split(['#', '%']).next().unwrap_or_default()));
+    // Among longer rows, a lone symbol is a square's number or its order, and no square of order 1.
+    let is_lone = |line: &str| line.matches(char::is_alphanumeric).count() < 2;
+    let has_rows = lines.clone().any(|(_, line)| !is_lone(line) && !is_title(line));
+    for (number, line) in lines {
         let is_rule = line.chars().all(|c| c.is_whitespace() || "-=_+*|".contains(c));
-        if is_rule || line.trim_start().starts_with("//") || draft.rows.is_empty() && is_title(line)
+        if is_rule
+            || line.trim_start().starts_with("//")
+            || draft.rows.is_empty() && (is_title(line) || has_rows && is_lone(line))
         {
             continue;
         }

@@ -17,6 +17,13 @@ pub(super) struct Shard {
     count: u64,
 }
 
+impl Shard {
+    /// The number in the whole input, from 1, of the square after `done` of this shard.
+    pub fn number_after(self, done: u64) -> u64 {
+        done * self.count + self.index + 1
+    }
+}
+
 impl FromStr for Shard {
     type Err = String;
 

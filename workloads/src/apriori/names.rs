@@ -1,0 +1,148 @@
+//! Baskets of named items, in the layouts that spreadsheets and data frames give them.
+
+use cellsim_files::{Result, Row, Text, excerpt};
+use rustc_hash::FxHashMap;
+
+/// What data frames write for an empty cell.
+const MISSING: [&str; 6] = ["NA", "N/A", "NaN", "nan", "NULL", "null"];
+/// How the header of a column of basket ids begins.
+const ID_HEADERS: [&str; 8] =
+    ["transaction", "tid", "order", "invoice", "basket", "receipt", "session", "id"];
+
+/// How the rows make baskets.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    /// A basket on each row.
+    Rows,
+    /// The same under a header such as `Item 1,Item 2`, after that many columns of row numbers.
+    Headed(usize),
+    /// A column for each item, and a yes or no in each cell.
+    OneHot,
+    /// A basket's id and one or more of its items on each row.
+    Pairs,
+}
+
+fn truth(field: &str) -> Option<bool> {
+    match field.to_ascii_lowercase().as_str() {
+        "1" | "1.0" | "true" | "t" | "yes" | "y" | "x" => Some(true),
+        "0" | "0.0" | "false" | "f" | "no" | "n" | "?" | "" => Some(false),
+        _ => None,
+    }
+}
+
+fn is_id_header(field: &str) -> bool {
+    let word: String = field.to_lowercase().chars().filter(char::is_ascii_alphabetic).collect();
+    ID_HEADERS.iter().any(|start| {
+        word.strip_prefix(start).is_some_and(|rest| ["", "id", "no", "number"].contains(&rest))
+    })
+}
+
+fn is_numbered(fields: &[&str]) -> bool {
+    let counts_from = |first: usize| {
+        let stem = fields.first().and_then(|field| field.strip_suffix(&first.to_string()));
+        stem.is_some_and(|stem| {
+            (first == 0 || !stem.is_empty())
+                && (first..).zip(fields).all(|(column, field)| *field == format!("{stem}{column}"))
+        })
+    };
+    fields.len() > 1 && (counts_from(0) || counts_from(1))
+}
+
+/// The rows that are not comments or skipped.
+pub(super) fn rows(
+    text: &Text,
+    separator: u8,
+    skip_lines: usize,
+) -> impl Iterator<Item = Result<Row>> {
+    let is_comment = |row: &Row| {
+        row.fields().next().is_some_and(|first| first.starts_with("# ") || first.starts_with("% "))
+    };
+    text.rows(separator).filter(move |row| {
+        row.as_ref().map_or(true, |row| row.line > skip_lines && !is_comment(row))
+    })
+}
+
+/// Judges the layout from the first row, and checks a table of yes and no to its end.
+pub(super) fn layout(text: &Text, separator: u8, skip_lines: usize) -> Result<Layout> {
+    let mut rows = rows(text, separator, skip_lines).peekable();
+    let Some(first) = rows.next().transpose()? else { return Ok(Layout::Rows) };
+    let (mut header, index): (Vec<&str>, _) = (
+        first.fields().collect(),
+        usize::from(first.fields().next().is_some_and(|id| id.is_empty() || is_id_header(id))),
+    );
+    let is_flags = |row: Result<Row>| {
+        row.is_ok_and(|row| {
+            row.fields().count() == header.len()
+                && row.fields().skip(index).all(|field| truth(field).is_some())
+        })
+    };
+    if header.len() > 1 + index
+        && header[index..]
+            .iter()
+            .all(|name| name.contains(char::is_alphabetic) && truth(name).is_none())
+        && rows.peek().is_some()
+        && rows.all(is_flags)
+    {
+        return Ok(Layout::OneHot);
+    }
+    while header.pop_if(|field| field.is_empty()).is_some() {}
+    match header[..] {
+        _ if is_numbered(&header[index.min(header.len())..]) => Ok(Layout::Headed(index)),
+        [id, _] if is_id_header(id) => Ok(Layout::Pairs),
+        [id, _, _, ..] if is_id_header(id) => {
+            Err(text.error(first.line, format!("this is a table of `{}` with several other columns; keep just that one and the item's", excerpt(id))))
+        }
+        _ => Ok(Layout::Rows),
+    }
+}
+
+/// Calls `basket` with the names of each basket. Returns whether any cell said that it was missing.
+pub(super) fn read(
+    text: &Text,
+    separator: u8,
+    skip_lines: usize,
+    layout: Layout,
+    mut basket: impl FnMut(&[&str]),
+) -> Result<bool> {
+    let mut rows = rows(text, separator, skip_lines);
+    let header = if layout == Layout::Rows { None } else { rows.next().transpose()? };
+    let (mut by_id, mut grouped, mut any_missing) =
+        (FxHashMap::<String, usize>::default(), Vec::<Vec<String>>::new(), false);
+    for row in rows {
+        let row = row?;
+        let mut names: Vec<&str> = match (layout, &header) {
+            (Layout::OneHot, Some(header)) => {
+                let present = header
+                    .fields()
+                    .zip(row.fields())
+                    .filter(|(name, cell)| truth(cell) == Some(true) && !is_id_header(name));
+                present.map(|(name, _)| name).collect()
+            }
+            (Layout::Pairs, _) => {
+                row.fields().skip(1).flat_map(|list| list.split(',')).map(str::trim).collect()
+            }
+            (Layout::Headed(index), _) => row.fields().skip(index).collect(),
+            _ => row.fields().collect(),
+        };
+        if names.first().is_some_and(|first| first.starts_with('['))
+            && names.last().is_some_and(|last| last.ends_with(']'))
+        {
+            names.iter_mut().for_each(|name| *name = name.trim_matches(['[', ']', '\'', '"']));
+        }
+        any_missing |= names.iter().any(|name| MISSING.contains(name));
+        names.retain(|name| !name.is_empty() && !MISSING.contains(name));
+        if names.iter().any(|name| name.contains(['\n', '\r', '\t'])) {
+            return Err(text.error(row.line, "an item's name holds a tab or a line break; look for an unclosed quote or a second separator"));
+        }
+        if layout != Layout::Pairs {
+            basket(&names);
+            continue;
+        }
+        let place =
+            *by_id.entry(row.fields().next().unwrap_or_default().into()).or_insert(grouped.len());
+        grouped.resize(grouped.len().max(place + 1), Vec::new());
+        grouped[place].extend(names.into_iter().map(String::from));
+    }
+    grouped.iter().for_each(|names| basket(&names.iter().map(String::as_str).collect::<Vec<_>>()));
+    Ok(any_missing)
+}
