@@ -110,3 +110,51 @@ impl Scratch {
         std::fs::read_to_string(self.path(name)).expect("a text file")
     }
 }
+
+/// Whether a program is installed. Without it a test skips and says so, except under CI.
+pub fn has_tool(name: &str) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let found = std::env::split_paths(&path).any(|folder| folder.join(name).is_file());
+    assert!(found || std::env::var_os("CI").is_none(), "{name} is not installed");
+    if !found {
+        let _ = writeln!(std::io::stderr(), "SKIPPED: {name} is not installed");
+    }
+    found
+}
+
+/// Opens a page in headless Chromium, runs `body` as an async function, and gives what it returns.
+pub fn in_browser(page: &str, body: &str) -> Option<Value> {
+    has_tool("chromium").then_some(())?;
+    let folder = Scratch::default();
+    let script = format!(
+        "<script>addEventListener('load', async () => {{
+             const answer = await (async () => {{ {body} }})().catch(String);
+             document.documentElement.textContent = '@@' + encodeURIComponent(JSON.stringify(answer)) + '@@';
+         }});</script>"
+    );
+    let copy = folder.write("page.html", std::fs::read_to_string(page).expect("a page") + &script);
+    let flags = "--headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+                 --disable-component-update --disable-sync --window-size=1200,900 --virtual-time-budget=5000 --dump-dom";
+    let profile = format!("--user-data-dir={}", folder.path("profile"));
+    let output = Command::new("chromium")
+        .args(flags.split_whitespace())
+        .args([profile, format!("file://{copy}")])
+        .output()
+        .expect("Chromium starts");
+    let dump = String::from_utf8_lossy(&output.stdout);
+    let mut pieces = dump.split("@@").nth(1).expect("the script ran").split('%');
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for piece in pieces {
+        bytes.push(u8::from_str_radix(&piece[..2], 16).expect("an escape"));
+        bytes.extend(piece[2..].bytes());
+    }
+    Some(serde_json::from_slice(&bytes).expect("JSON from the script"))
+}
+
+/// One column of a CSV file.
+pub fn column(table: &str, name: &str) -> Vec<String> {
+    let mut reader = csv::Reader::from_reader(table.as_bytes());
+    let index =
+        reader.headers().expect("a header").iter().position(|own| own == name).expect("the column");
+    reader.records().map(|row| row.expect("a row")[index].to_owned()).collect()
+}

@@ -51,7 +51,7 @@ impl Half {
                 let [(before, count), (after, length)] = &mut self.levels[depth..depth + 2] else {
                     continue;
                 };
-                after.resize(after.len().max(*count * square.order + 8), 0);
+                after.resize(after.len().max(*count * square.order + 4), 0);
                 *length = extend(&before[..*count], &cells[..square.order], after);
             }
         }
@@ -60,20 +60,36 @@ impl Half {
     }
 }
 
-/// `extend`, eight partials at a time. `into` has room for eight more than it keeps.
+/// `extend`, four partials at a time. `into` has room for four more than it keeps.
 #[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx512f,popcnt")]
-fn extend_by_eights(partials: &[[Partial; 8]], cells: &[Partial], into: &mut [Partial]) -> usize {
+#[target_feature(enable = "avx2,popcnt")]
+fn extend_by_fours(partials: &[[Partial; 4]], cells: &[Partial], into: &mut [Partial]) -> usize {
     use std::arch::x86_64::*;
+    /// For each set of lanes, the permutation of words that brings them to the front.
+    const TO_FRONT: [[u32; 8]; 16] = {
+        let (mut table, mut case) = ([[0; 8]; 16], 0);
+        while case < 64 {
+            let (set, lane) = (case / 4, case % 4);
+            if set >> lane & 1 == 1 {
+                let place = 2 * (set & ((1usize << lane) - 1)).count_ones() as usize;
+                (table[set][place], table[set][place + 1]) = (2 * lane as u32, 2 * lane as u32 + 1);
+            }
+            case += 1;
+        }
+        table
+    };
     let mut length = 0;
     for cell in cells {
         let (key, cell) =
-            (_mm512_set1_epi64((*cell as u32).into()), _mm512_set1_epi64(*cell as i64));
-        for eight in partials.iter().map(|eight| bytemuck::cast(*eight)) {
-            let fit = _mm512_testn_epi64_mask(eight, key);
-            let kept: [Partial; 8] =
-                bytemuck::cast(_mm512_maskz_compress_epi64(fit, _mm512_or_si512(eight, cell)));
-            into[length..length + 8].copy_from_slice(&kept);
+            (_mm256_set1_epi64x((*cell as u32).into()), _mm256_set1_epi64x(*cell as i64));
+        for four in partials.iter().map(|four| bytemuck::cast(*four)) {
+            let fit = _mm256_cmpeq_epi64(_mm256_and_si256(four, key), _mm256_setzero_si256());
+            let fit = _mm256_movemask_pd(_mm256_castsi256_pd(fit)) as usize & 15;
+            let kept = _mm256_permutevar8x32_epi32(
+                _mm256_or_si256(four, cell),
+                bytemuck::cast(TO_FRONT[fit]),
+            );
+            into[length..length + 4].copy_from_slice(&bytemuck::cast::<_, [Partial; 4]>(kept));
             length += fit.count_ones() as usize;
         }
     }
@@ -83,13 +99,11 @@ fn extend_by_eights(partials: &[[Partial; 8]], cells: &[Partial], into: &mut [Pa
 /// Every partial with every cell that fits it.
 fn extend(partials: &[Partial], cells: &[Partial], into: &mut [Partial]) -> usize {
     #[cfg(target_arch = "x86_64")]
-    if partials.len() >= 8
-        && is_x86_feature_detected!("avx512f")
-        && is_x86_feature_detected!("popcnt")
+    if partials.len() >= 4 && is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt")
     {
-        let (eights, rest) = partials.as_chunks();
+        let (fours, rest) = partials.as_chunks();
         // SAFETY: the processor has both features that the function is compiled for.
-        let length = unsafe { extend_by_eights(eights, cells, into) };
+        let length = unsafe { extend_by_fours(fours, cells, into) };
         return length + extend(rest, cells, &mut into[length..]);
     }
     let mut length = 0;
@@ -121,7 +135,7 @@ fn sift(
     filter: &mut Vec<u64>,
     kept: &mut Vec<Partial>,
 ) {
-    let bits = (16 * known.len()).next_power_of_two().max(64).ilog2();
+    let bits = (32 * known.len()).max(8 * probes.len()).max(64).next_power_of_two().ilog2();
     let hash = |key: u32| (key.wrapping_mul(0x9e37_79b1) >> (32 - bits)) as usize;
     filter.clear();
     filter.resize(1 << (bits - 6), 0);
@@ -129,14 +143,19 @@ fn sift(
         .iter()
         .map(|partial| hash(*partial as u32))
         .for_each(|at| filter[at / 64] |= 1 << (at % 64));
-    kept.resize(probes.len() + 1, 0);
-    let mut length = 0;
-    for probe in probes {
-        let at = hash(*probe as u32 ^ flip);
-        kept[length] = *probe;
-        length += (filter[at / 64] >> (at % 64) & 1) as usize;
+    kept.clear();
+    // Few probes pass, so they are tested 64 at a time before any is stored.
+    for run in probes.chunks(64) {
+        let passes = |probe: &Partial| {
+            let at = hash(*probe as u32 ^ flip);
+            filter[at / 64] >> (at % 64) & 1
+        };
+        let mut passed = run.iter().rev().fold(0, |set: u64, probe| set << 1 | passes(probe));
+        while passed != 0 {
+            kept.push(run[passed.trailing_zeros() as usize]);
+            passed &= passed - 1;
+        }
     }
-    kept.truncate(length);
 }
 
 impl Searcher {
