@@ -14,7 +14,8 @@ fn timing(run: &Value) -> Value {
 }
 
 fn export(folder: &Scratch, trace: &str, format: &str) -> String {
-    cellsim(&["trace", "export", trace, "--format", format, "-o", &folder.path(format)]).says(0, &[]);
+    cellsim(&["trace", "export", trace, "--format", format, "-o", &folder.path(format)])
+        .says(0, &[]);
     folder.path(format)
 }
 
@@ -23,14 +24,34 @@ fn check_exact(command: &[&str]) {
     let folder = Scratch::default();
     let (trace, plain) = (folder.path("trace"), cellsim(&[command, &["--json"]].concat()));
     let expected = timing(&plain.json_after(plain.code));
-    assert_eq!(timing(&cellsim(&[command, &["--json", "--trace", &trace]].concat()).json_after(plain.code)), expected, "{command:?}");
+    assert_eq!(
+        timing(
+            &cellsim(&[command, &["--json", "--trace", &trace]].concat()).json_after(plain.code)
+        ),
+        expected,
+        "{command:?}"
+    );
     let replayed = cellsim(&["replay", &trace, "--json"]).json_after(plain.code);
-    assert!(timing(&replayed) == expected && replayed["result"]["estimate"] == false, "{command:?}");
+    assert!(
+        timing(&replayed) == expected && replayed["result"]["estimate"] == false,
+        "{command:?}"
+    );
     let info = json(&["trace", "info", &trace]);
-    let path = info["result"]["critical_path"].as_object().unwrap().values().map(|cycles| cycles.as_u64().unwrap());
-    assert_eq!((&info["cores"], &json!(path.sum::<u64>())), (&expected[1], &expected[0]), "{command:?}");
+    let path = info["result"]["critical_path"]
+        .as_object()
+        .unwrap()
+        .values()
+        .map(|cycles| cycles.as_u64().unwrap());
+    assert_eq!(
+        (&info["cores"], &json!(path.sum::<u64>())),
+        (&expected[1], &expected[0]),
+        "{command:?}"
+    );
     if plain.code == 0 {
-        assert!(timing(&json(&["replay", &export(&folder, &trace, "text")])) == expected, "{command:?}");
+        assert!(
+            timing(&json(&["replay", &export(&folder, &trace, "text")])) == expected,
+            "{command:?}"
+        );
     }
 }
 
@@ -49,7 +70,15 @@ fn every_workload_replays_exactly() {
 fn every_sample_program_replays_exactly() {
     check_exact(&["exec", SCALE, "--spes", "8"]);
     let Some(root) = shared("") else { return };
-    for name in ["spu-isa/programs/dma", "spu-isa/programs/hello", "spu-isa/programs/loop", "spu-isa/programs/sum", "cases/dma-overlap", "cases/dma-wrong-tag", "cases/dma-misaligned"] {
+    for name in [
+        "spu-isa/programs/dma",
+        "spu-isa/programs/hello",
+        "spu-isa/programs/loop",
+        "spu-isa/programs/sum",
+        "cases/dma-overlap",
+        "cases/dma-wrong-tag",
+        "cases/dma-misaligned",
+    ] {
         check_exact(&["exec", &format!("{root}/{name}.s"), "--mailbox", "0x10000"]);
     }
     check_exact(&["exec", &format!("{root}/spu-isa/programs/dma.s")]);
@@ -59,31 +88,84 @@ fn every_sample_program_replays_exactly() {
 fn replay_on_other_memory_is_within_two_percent_for_static_work() {
     let folder = Scratch::default();
     // Memory is slow to begin with, so that its rate matters.
-    let run = |rate: &str, more: &[&str]| json(&[&["run", "apriori", "--min-support", "5%", "--set", &format!("memory.bandwidth_gb_s={rate}")], more].concat());
+    let run = |rate: &str, more: &[&str]| {
+        json(
+            &[
+                &[
+                    "run",
+                    "apriori",
+                    "--min-support",
+                    "5%",
+                    "--set",
+                    &format!("memory.bandwidth_gb_s={rate}"),
+                ],
+                more,
+            ]
+            .concat(),
+        )
+    };
     let recorded = run("2", &["--trace", &folder.path("trace")])["cycles"].as_f64().unwrap();
     for rate in ["1", "0.5", "4"] {
-        let replayed = json(&["replay", &folder.path("trace"), "--set", &format!("memory.bandwidth_gb_s={rate}")]);
-        let (estimate, truth) = (replayed["cycles"].as_f64().unwrap(), run(rate, &[])["cycles"].as_f64().unwrap());
-        assert!((estimate / truth - 1.0).abs() < 0.02 && (recorded / truth - 1.0).abs() > 0.04, "{rate}: {recorded} {estimate} {truth}");
+        let replayed = json(&[
+            "replay",
+            &folder.path("trace"),
+            "--set",
+            &format!("memory.bandwidth_gb_s={rate}"),
+        ]);
+        let (estimate, truth) =
+            (replayed["cycles"].as_f64().unwrap(), run(rate, &[])["cycles"].as_f64().unwrap());
+        assert!(
+            (estimate / truth - 1.0).abs() < 0.02 && (recorded / truth - 1.0).abs() > 0.04,
+            "{rate}: {recorded} {estimate} {truth}"
+        );
         assert_eq!(replayed["result"]["estimate"], true);
     }
-    for change in [["--spes", "4"], ["--set", "spe.local_store_kib=64"], ["--set", "pipeline.load_cycles=3"], ["--machine", "ps3"]] {
-        cellsim(&[&["replay", &folder.path("trace")], &change[..]].concat()).says(2, &["cannot answer", "cellsim run apriori --min-support 5%", change[1]]);
+    for change in [
+        ["--spes", "4"],
+        ["--set", "spe.local_store_kib=64"],
+        ["--set", "pipeline.load_cycles=3"],
+        ["--machine", "ps3"],
+    ] {
+        cellsim(&[&["replay", &folder.path("trace")], &change[..]].concat())
+            .says(2, &["cannot answer", "cellsim run apriori --min-support 5%", change[1]]);
     }
 }
 
 #[test]
 fn a_cut_trace_is_partial_and_a_damaged_or_newer_one_is_refused() {
     let folder = Scratch::default();
-    let whole = json(&["run", "apriori", "--min-support", "0.5%", "--set", "spe.local_store_kib=32", "--trace", &folder.path("trace")]);
+    let whole = json(&[
+        "run",
+        "apriori",
+        "--min-support",
+        "0.5%",
+        "--set",
+        "spe.local_store_kib=32",
+        "--trace",
+        &folder.path("trace"),
+    ]);
     let bytes = std::fs::read(folder.path("trace")).unwrap();
-    assert!(bytes.len() as u64 <= 16 * json(&["trace", "info", &folder.path("trace")])["result"]["events"].as_u64().unwrap());
+    assert!(
+        bytes.len() as u64
+            <= 16
+                * json(&["trace", "info", &folder.path("trace")])["result"]["events"]
+                    .as_u64()
+                    .unwrap()
+    );
     let cut = folder.write("cut", &bytes[..bytes.len() / 2]);
     let (info, replayed) = (json(&["trace", "info", &cut]), json(&["replay", &cut]));
-    assert!(info["result"]["partial"] == true && (1..whole["cycles"].as_u64().unwrap()).contains(&info["cycles"].as_u64().unwrap()));
-    assert_eq!((&replayed["result"]["partial"], &replayed["cycles"]), (&json!(true), &info["cycles"]));
+    assert!(
+        info["result"]["partial"] == true
+            && (1..whole["cycles"].as_u64().unwrap()).contains(&info["cycles"].as_u64().unwrap())
+    );
+    assert_eq!(
+        (&replayed["result"]["partial"], &replayed["cycles"]),
+        (&json!(true), &info["cycles"])
+    );
 
-    let changed = |at: usize| folder.write("changed", [&bytes[..at], &[!bytes[at]], &bytes[at + 1..]].concat());
+    let changed = |at: usize| {
+        folder.write("changed", [&bytes[..at], &[!bytes[at]], &bytes[at + 1..]].concat())
+    };
     cellsim(&["replay", &changed(bytes.len() - 9)]).says(2, &["damaged", "checksum"]);
     cellsim(&["replay", &changed(8)]).says(2, &["newer cellsim"]);
     cellsim(&["replay", SCALE]).says(2, &["scale.s:5:"]);
@@ -91,7 +173,8 @@ fn a_cut_trace_is_partial_and_a_damaged_or_newer_one_is_refused() {
 
 #[test]
 fn a_trace_of_format_1_opens_whole() {
-    let (fixture, folder) = (concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/trace-1.bin"), Scratch::default());
+    let (fixture, folder) =
+        (concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/trace-1.bin"), Scratch::default());
     let table = std::fs::read_to_string(export(&folder, fixture, "csv")).unwrap();
     assert_eq!(table, include_str!("fixtures/trace-1.csv"));
     assert_eq!(json(&["replay", fixture])["dma"]["bytes"], 2 * 2 * 256);
@@ -104,11 +187,21 @@ fn a_written_pattern_shows_the_gain_of_double_buffering() {
     assert!(waited(1) > 2 * waited(2));
     let folder = Scratch::default();
     assert_eq!(timing(&json(&["replay", &export(&folder, EXAMPLE, "binary")])), timing(&run));
-    assert!(json(&["trace", "info", EXAMPLE])["result"]["critical_path"]["spe0 computing"].as_u64() >= Some(18_000));
-    let slow = folder.write("slow", std::fs::read_to_string(EXAMPLE).unwrap() + "set memory.bandwidth_gb_s 2");
-    assert!(json(&["trace", "info", &slow])["result"]["limit"].as_str().unwrap().contains("memory bandwidth"));
+    assert!(
+        json(&["trace", "info", EXAMPLE])["result"]["critical_path"]["spe0 computing"].as_u64()
+            >= Some(18_000)
+    );
+    let slow = folder
+        .write("slow", std::fs::read_to_string(EXAMPLE).unwrap() + "set memory.bandwidth_gb_s 2");
+    assert!(
+        json(&["trace", "info", &slow])["result"]["limit"]
+            .as_str()
+            .unwrap()
+            .contains("memory bandwidth")
+    );
     assert!(cellsim(&["trace", "diff", EXAMPLE, &slow]).stdout.contains("channel dma"));
-    cellsim(&["replay", &folder.write("stuck", "SPE0: Receive\r\nppe receive spe0")]).says(4, &["spe0", "inbound mailbox is empty"]);
+    cellsim(&["replay", &folder.write("stuck", "SPE0: Receive\r\nppe receive spe0")])
+        .says(4, &["spe0", "inbound mailbox is empty"]);
     cellsim(&["replay", &folder.write("bad", "\nspe0: get 20000")]).says(2, &["bad:2:", "16384"]);
 }
 
@@ -120,8 +213,19 @@ fn mangled_text_traces_never_panic() {
     for _ in 0..300 {
         let mut words: Vec<&str> = text.split_inclusive([' ', '\n', '=']).collect();
         let at = random.usize(..words.len());
-        words[at] = ["0 ", "spe9 ", "ppe: ", "4294967295 ", "\n", "do Start(7)\n", "0xf0140000\n", "do Poll(seen:9,period:0)\n"][random.usize(..8)];
-        if let Ok(trace) = cellsim_traces::Trace::open(folder.write("mangled", words.concat()).as_ref()) {
+        words[at] = [
+            "0 ",
+            "spe9 ",
+            "ppe: ",
+            "4294967295 ",
+            "\n",
+            "do Start(7)\n",
+            "0xf0140000\n",
+            "do Poll(seen:9,period:0)\n",
+        ][random.usize(..8)];
+        if let Ok(trace) =
+            cellsim_traces::Trace::open(folder.write("mangled", words.concat()).as_ref())
+        {
             let stats = cellsim_traces::Analysis::of(&trace).unwrap().stats;
             assert!(stats.cores.iter().all(|core| core.cycles() == stats.cycles));
         }
@@ -133,34 +237,71 @@ fn a_kanata_log_needs_detail_and_retires_every_instruction_in_order_of_time() {
     let folder = Scratch::default();
     for command in [&["exec", SCALE][..], &["run", "apriori", "--algorithm", "tuned"]] {
         let plain = json(&[command, &["--trace", &folder.path("trace")]].concat());
-        cellsim(&["trace", "export", &folder.path("trace"), "--format", "kanata", "-o", &folder.path("log")]).says(2, &["--trace-detail"]);
-        assert_eq!(timing(&json(&[command, &["--trace", &folder.path("trace"), "--trace-detail", "0:20000"]].concat())), timing(&plain));
-        let log = std::fs::read_to_string(export(&folder, &folder.path("trace"), "kanata")).unwrap();
+        cellsim(&[
+            "trace",
+            "export",
+            &folder.path("trace"),
+            "--format",
+            "kanata",
+            "-o",
+            &folder.path("log"),
+        ])
+        .says(2, &["--trace-detail"]);
+        assert_eq!(
+            timing(&json(
+                &[command, &["--trace", &folder.path("trace"), "--trace-detail", "0:20000"]]
+                    .concat()
+            )),
+            timing(&plain)
+        );
+        let log =
+            std::fs::read_to_string(export(&folder, &folder.path("trace"), "kanata")).unwrap();
         let count = |start: &str| log.lines().filter(|line| line.starts_with(start)).count();
-        assert!(log.starts_with("Kanata\t0004\n") && count("I\t") == count("R\t") && count("W\t") > 0 && count("C\t-") == 0);
+        assert!(
+            log.starts_with("Kanata\t0004\n")
+                && count("I\t") == count("R\t")
+                && count("W\t") > 0
+                && count("C\t-") == 0
+        );
         assert!(command[0] == "run" || plain["result"]["spes"][0]["instructions"] == count("I\t"));
     }
 }
 
 #[test]
 fn perfetto_loads_the_export_and_finds_the_simulators_events() {
-    let (Some(overlap), Some(engine)) = (shared("cases/dma-overlap.s"), std::env::var("PERFETTO_ENGINE").ok()) else {
+    let (Some(overlap), Some(engine)) =
+        (shared("cases/dma-overlap.s"), std::env::var("PERFETTO_ENGINE").ok())
+    else {
         assert!(std::env::var_os("CI").is_none(), "PERFETTO_ENGINE is not set");
-        return _ = std::io::Write::write_all(&mut std::io::stderr(), b"SKIPPED: PERFETTO_ENGINE is not set; see .ci/run\n");
+        let _ = std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"SKIPPED: PERFETTO_ENGINE is not set; see .ci/run\n",
+        );
+        return;
     };
     let folder = Scratch::default();
-    for command in [&["exec", &overlap][..], &["run", "apriori", "--algorithm", "tuned"]].into_iter().filter(|_| has_tool("node")) {
+    for command in [&["exec", &overlap][..], &["run", "apriori", "--algorithm", "tuned"]]
+        .into_iter()
+        .filter(|_| has_tool("node"))
+    {
         json(&[command, &["--trace", &folder.path("trace")]].concat());
         let table = std::fs::read_to_string(export(&folder, &folder.path("trace"), "csv")).unwrap();
         let [kinds, starts, ends] = ["kind", "start", "end"].map(|name| column(&table, name));
-        let mut expected: Vec<_> = (0..kinds.len()).filter(|row| kinds[*row] != "mail").map(|row| format!("{}-{}", starts[row], ends[row])).collect();
+        let mut expected: Vec<_> = (0..kinds.len())
+            .filter(|row| kinds[*row] != "mail")
+            .map(|row| format!("{}-{}", starts[row], ends[row]))
+            .collect();
         let queries = [
             "select group_concat(name) from stats where value > 0 and severity in ('error', 'data_loss')",
             "select group_concat((ts / 1000) || '-' || ((ts + dur) / 1000)) from slice where name not in ('send', 'receive')",
             "select count(*) from flow",
         ];
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tools/perfetto.js");
-        let output = Command::new("node").args([script, &engine, &export(&folder, &folder.path("trace"), "perfetto")]).args(queries).output().unwrap();
+        let output = Command::new("node")
+            .args([script, &engine, &export(&folder, &folder.path("trace"), "perfetto")])
+            .args(queries)
+            .output()
+            .unwrap();
         let answers: Vec<&str> = std::str::from_utf8(&output.stdout).unwrap().lines().collect();
         let mut slices: Vec<_> = answers[1].split(',').collect();
         slices.sort_unstable();
@@ -174,7 +315,10 @@ fn perfetto_loads_the_export_and_finds_the_simulators_events() {
 fn the_page_answers_clicks_and_keeps_markup_as_text() {
     let folder = Scratch::default();
     let markup = "</script><img src=x onerror=alert(1)>";
-    let trace = folder.write("<b>x.trace", format!("ppe: phase {markup}\n{}", std::fs::read_to_string(EXAMPLE).unwrap()));
+    let trace = folder.write(
+        "<b>x.trace",
+        format!("ppe: phase {markup}\n{}", std::fs::read_to_string(EXAMPLE).unwrap()),
+    );
     cellsim(&["trace", "view", &trace, "-o", &folder.path("page.html")]).says(0, &[]);
     let script = "
         const get = (id) => document.getElementById(id), pause = () => new Promise((done) => setTimeout(done, 300));
@@ -189,8 +333,17 @@ fn the_page_answers_clicks_and_keeps_markup_as_text() {
         return { moves: stepped > 0 && played > stepped && stayed, zooms: shown() < whole / 2, detail,
                  title: get('title').textContent, injected: document.querySelectorAll('img, b').length };";
     let Some(seen) = in_browser(&folder.path("page.html"), script) else { return };
-    assert_eq!([&seen["moves"], &seen["zooms"], &seen["injected"]], [&json!(true), &json!(true), &json!(0)], "{seen}");
+    assert_eq!(
+        [&seen["moves"], &seen["zooms"], &seen["injected"]],
+        [&json!(true), &json!(true), &json!(0)],
+        "{seen}"
+    );
     let detail = seen["detail"].as_str().unwrap();
-    assert!(detail.contains(markup) && detail.contains("spe0: DMA wait") && detail.contains("get of 16,384 bytes"), "{detail}");
+    assert!(
+        detail.contains(markup)
+            && detail.contains("spe0: DMA wait")
+            && detail.contains("get of 16,384 bytes"),
+        "{detail}"
+    );
     assert!(seen["title"].as_str().unwrap().contains("<b>x.trace"));
 }

@@ -154,7 +154,7 @@ fn kernels(study: &Study) -> Result<Section> {
     let (short, long, end) = (&gains[0], &gains[gains.len() - 1], BASKET_LENGTHS.len() - 1);
     let measured = format!(
         "For baskets of 64, the gain goes from {} with candidates of 2 to {} with candidates of 16. For those, it is {} with baskets of 2, \
-         {} with 4 and {} with 64. The claim holds if the longest gain more than the shortest, both ways.",
+         {} with 4 and {} with 64. The claim holds if each longer candidate and each longer basket gains more.",
         significant(short[end]),
         significant(long[end]),
         significant(long[0]),
@@ -165,7 +165,13 @@ fn kernels(study: &Study) -> Result<Section> {
     let section = Section::new("Figure 9, vector against scalar")
         .text("Input: synthetic baskets of one length each, on one simulated SPE.");
     Ok(section
-        .finding(claim, measured, Verdict::of(long[end] > short[end] && long[end] > long[0]))
+        .finding(
+            claim,
+            measured,
+            Verdict::of(
+                long.is_sorted_by(|a, b| a < b) && gains.is_sorted_by(|a, b| a[end] < b[end]),
+            ),
+        )
         .chart(chart))
 }
 
@@ -209,7 +215,7 @@ fn against_host(study: &Study, scalar: &dyn Job, cell: &[Stats]) -> Result<Secti
 fn weak_scaling(study: &Study) -> Result<Section> {
     let mut chart = Chart::new(
         "Weak scaling",
-        "SPEs, each with 5,000 synthetic baskets",
+        "SPEs, each with 2,000 synthetic baskets",
         "time on one SPE / time (%)",
     );
     let (counts, mut sentence) = (
@@ -222,7 +228,7 @@ fn weak_scaling(study: &Study) -> Result<Section> {
         ("Count Distribution", Algorithm::CountDistribution),
     ] {
         let run = |spes: &usize| {
-            let baskets = Shape { baskets: 5000 * *spes as u32, ..EMBEDDED }.make(1)?;
+            let baskets = Shape { baskets: 2000 * *spes as u32, ..EMBEDDED }.make(1)?;
             Ok(study
                 .simulate(
                     &Mining::new(

@@ -20,7 +20,7 @@ pub(super) struct Shape {
     pub length: u32,
 }
 
-pub(super) const EMBEDDED: Shape = Shape { baskets: 20_000, items: 24, length: 3 };
+pub(super) const EMBEDDED: Shape = Shape { baskets: 8000, items: 24, length: 3 };
 
 impl Generate for Shape {
     fn write(self, seed: u64, file: &mut dyn Write) -> io::Result<()> {
