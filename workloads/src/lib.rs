@@ -4,6 +4,7 @@
 
 mod apriori;
 mod euler_parker;
+pub mod mars;
 mod registry;
 mod study;
 
@@ -11,5 +12,8 @@ pub use registry::{Answer, Entry, Generator, Job, Workload, find};
 pub use study::{Measurement, Study};
 
 /// Every workload.
-pub const ALL: &[Entry] =
-    &[Entry::of::<apriori::Apriori>(), Entry::of::<euler_parker::EulerParker>()];
+pub const ALL: &[Entry] = &[
+    Entry::of::<apriori::Apriori>(),
+    Entry::of::<euler_parker::EulerParker>(),
+    Entry::of::<mars::Mars>(),
+];

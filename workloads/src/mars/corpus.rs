@@ -1,0 +1,101 @@
+//! Reading the text files of an application.
+
+use super::Input;
+use cellsim_files::{Error, MAX_INPUT_BYTES, Result, Text, read_bytes};
+use std::path::{Path, PathBuf};
+
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+const PAGE_EXTENSIONS: [&str; 4] = ["html", "htm", "xhtml", "shtml"];
+
+/// Where one of the input's files came from.
+pub(super) struct Origin {
+    pub name: String,
+    /// The bytes of a byte-order mark, which the text lacks but offsets in the file count.
+    pub skipped: u32,
+    /// Whether it was saved in another encoding than UTF-8.
+    pub converted: bool,
+}
+
+/// UTF-8 texts.
+#[derive(Default)]
+pub(super) struct Corpus {
+    pub input: Input,
+    pub origins: Vec<Origin>,
+}
+
+impl Corpus {
+    pub fn synthetic(files: Vec<(String, Vec<u8>)>) -> Corpus {
+        let (names, contents): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+        let origin = |name| Origin { name, skipped: 0, converted: false };
+        Corpus { input: Input::files(contents), origins: names.into_iter().map(origin).collect() }
+    }
+
+    pub fn read(paths: &[PathBuf]) -> Result<Corpus> {
+        let (mut corpus, mut total) = (Corpus::default(), 0);
+        for path in paths {
+            let (name, bytes) = read_bytes(path)?;
+            let skipped =
+                if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+            let saved_bytes = bytes.len() - skipped - usize::from(bytes.ends_with(b"\x1a"));
+            let Text { name, content, .. } = Text::decode(name, bytes)?;
+            total += content.len() as u64;
+            if total > MAX_INPUT_BYTES {
+                let limit = MAX_INPUT_BYTES >> 20;
+                return Err(Error::input(format!(
+                    "{name}: takes the input past the limit of {limit} MiB; use fewer files"
+                )));
+            }
+            let converted = content.len() != saved_bytes;
+            corpus.origins.push(Origin { name, skipped: skipped as u32, converted });
+            corpus.input.files.push(content.into_bytes());
+        }
+        Ok(corpus)
+    }
+
+    /// A refusal of the line that holds a byte.
+    pub fn error_at(&self, file: usize, offset: usize, message: &str) -> Option<Error> {
+        let content = String::from_utf8_lossy(self.input.files.get(file)?);
+        let text = Text::new(&self.origins[file].name, content);
+        Some(text.error(text.line_at(offset), message))
+    }
+}
+
+fn is_page(path: &Path) -> bool {
+    let extension = Text::new(path.to_string_lossy(), "").extension();
+    PAGE_EXTENSIONS.contains(&extension.as_str())
+}
+
+/// `paths`, with each folder replaced by the web pages at any depth in it, in the order of their names.
+pub(super) fn pages_among(paths: &[PathBuf], notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
+    let (mut pages, extensions) = (Vec::new(), PAGE_EXTENSIONS.join(", ."));
+    for path in paths {
+        if !path.is_dir() {
+            pages.push(path.clone());
+            continue;
+        }
+        let (name, mut files) = (path.display(), Vec::new());
+        for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
+            let unreadable = |error| Error::input(format!("{name}: cannot be listed: {error}"));
+            files.push(entry.map_err(unreadable)?.into_path());
+        }
+        // macOS leaves a binary `._` twin beside each file on other file systems.
+        let is_twin = |file: &Path| {
+            file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"))
+        };
+        let (found, others): (Vec<_>, Vec<_>) = files
+            .into_iter()
+            .filter(|file| file.is_file())
+            .partition(|file| is_page(file) && !is_twin(file));
+        if found.is_empty() {
+            return Err(Error::input(format!("{name}: has no .{extensions} file; name the files")));
+        }
+        if !others.is_empty() {
+            notes.push(format!(
+                "{name}: left out {} file(s) that are not .{extensions}",
+                others.len()
+            ));
+        }
+        pages.extend(found);
+    }
+    Ok(pages)
+}

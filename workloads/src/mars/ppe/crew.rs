@@ -1,0 +1,140 @@
+//! Handing tasks to the workers.
+
+use super::{Span, allocate};
+use crate::mars::Settings;
+use crate::mars::task::{TASK_BYTES, field};
+use cellsim_core::program::*;
+
+pub(super) struct Crew<'a, P: Ppe> {
+    pub ppe: &'a P,
+    pub map_groups: usize,
+    pub map_tasks: usize,
+    reduce_groups: usize,
+    pub reduce_tasks: usize,
+    /// The most tasks in any stage.
+    pub capacity: usize,
+    pub pass: u32,
+    pub table: Span,
+    tasks: u32,
+    /// Each stretch's phase, and when it began.
+    stretches: Vec<(&'static str, u64)>,
+}
+
+impl<'a, P: Ppe> Crew<'a, P> {
+    /// `workers` leaves out a PPE that works beside SPEs.
+    pub fn new(ppe: &'a P, workers: usize, settings: &Settings) -> Self {
+        let (map_groups, map_tasks) = settings.map.among(workers);
+        let (reduce_groups, reduce_tasks) = settings.reduce.among(workers);
+        let capacity = (map_tasks + 1).max(reduce_tasks);
+        Crew {
+            ppe,
+            map_groups,
+            map_tasks,
+            reduce_groups,
+            reduce_tasks,
+            capacity,
+            pass: 0,
+            table: 0..0,
+            tasks: allocate(ppe, "tasks", capacity * TASK_BYTES as usize),
+            stretches: Vec::new(),
+        }
+    }
+
+    pub fn phase(&mut self, name: &'static str) {
+        self.ppe.phase(name);
+        self.stretches.push((name, self.ppe.clock()));
+    }
+
+    pub fn ppe_worker(&self) -> usize {
+        self.ppe.workers() - 1
+    }
+
+    fn address(&self, task: usize) -> u32 {
+        self.tasks + task as u32 * TASK_BYTES
+    }
+
+    pub fn task(&self, task: usize) -> Array<'a, P, u32> {
+        Array::new(self.ppe.scalar(self.address(task)))
+    }
+
+    pub fn set(&self, task: usize, field: u32, value: u32) {
+        self.task(task).set(field, self.ppe.scalar(value));
+    }
+
+    /// Fills in a task. Its answer starts at zero, which is right for one that is never run.
+    pub fn describe(&self, task: usize, kind: u32, input: Span) {
+        let words = self.task(task);
+        for (field, value) in [
+            (field::KIND, kind),
+            (field::PASS, self.pass),
+            (field::NUMBER, task as u32),
+            (field::INPUT, input.start),
+            (field::INPUT_END, input.end),
+            (field::TABLE, self.table.start),
+            (field::TABLE_BYTES, self.table.len() as u32),
+            (field::QUADS, 0),
+            (field::PARTITIONS, self.reduce_tasks as u32),
+        ] {
+            words.set(field, self.ppe.scalar(value));
+        }
+    }
+
+    async fn send(&self, worker: usize, tasks: std::ops::Range<usize>, step: usize) {
+        for word in [self.address(tasks.start), step as u32 * TASK_BYTES, self.address(tasks.end)] {
+            self.ppe.send(worker, word).await;
+        }
+    }
+
+    async fn wait_for(&self, messages: usize) {
+        for _ in 0..messages {
+            self.ppe.receive_any().await;
+        }
+    }
+
+    pub async fn run_on(&self, worker: usize, task: usize) {
+        self.send(worker, task..task + 1, 1).await;
+        self.wait_for(1).await;
+    }
+
+    /// Deals tasks of equal size round the map's groups beforehand, which leaves the PPE free to
+    /// take the last one itself.
+    pub async fn run_in_turn(&self, tasks: usize, last_on_ppe: bool) {
+        let dealt = tasks - usize::from(last_on_ppe);
+        let groups = self.map_groups.min(dealt);
+        for group in 0..groups {
+            self.send(group, group..dealt, groups).await;
+        }
+        if last_on_ppe {
+            self.send(self.ppe_worker(), dealt..tasks, 1).await;
+        }
+        self.wait_for(groups + usize::from(last_on_ppe)).await;
+    }
+
+    /// Gives tasks of unequal size to whichever of the reduce's groups is free. Size 0 is not run.
+    pub async fn run_largest_first(&self, sizes: &[usize]) {
+        let mut tasks: Vec<_> = (0..sizes.len()).filter(|task| sizes[*task] > 0).collect();
+        tasks.sort_by_key(|task| std::cmp::Reverse(sizes[*task]));
+        for (turn, &task) in tasks.iter().enumerate() {
+            let group =
+                if turn < self.reduce_groups { turn } else { self.ppe.receive_any().await.0 };
+            self.send(group, task..task + 1, 1).await;
+        }
+        self.wait_for(tasks.len().min(self.reduce_groups)).await;
+    }
+
+    /// Ends the workers, and gives the time in each phase.
+    pub async fn dismiss(self) -> Vec<(&'static str, u64)> {
+        for worker in 0..self.ppe.workers() {
+            self.ppe.send(worker, 0).await;
+        }
+        let ends = self.stretches.iter().skip(1).map(|(_, began)| *began).chain([self.ppe.clock()]);
+        let mut phases: Vec<(&str, u64)> = Vec::new();
+        for (&(name, began), end) in self.stretches.iter().zip(ends) {
+            match phases.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, total)) => *total += end - began,
+                None => phases.push((name, end - began)),
+            }
+        }
+        phases
+    }
+}

@@ -1,0 +1,141 @@
+//! An application with its input, ready to run.
+
+use super::answer::{Found, Pairs, Solution};
+use super::apps::{self, Dots, Requests, TILE, Tiles};
+use super::command::{Algorithm, Application};
+use super::corpus::Corpus;
+use super::matrix::Matrix;
+use super::spe::overlong_place;
+use super::{Input, Pipeline, Settings, Summary, baseline, number};
+use crate::{Answer, Job};
+use cellsim_core::{Fault, FaultKind, Options, Outcome};
+use cellsim_files::{Error, Result};
+
+pub(super) enum Data {
+    Text(Corpus),
+    Documents(Matrix),
+    Factors { left: Matrix, right: Matrix, blocked: bool },
+}
+
+pub(super) struct Problem {
+    pub application: Application,
+    pub algorithm: Algorithm,
+    pub settings: Settings,
+    pub unicode: bool,
+    pub top: usize,
+    pub data: Data,
+    pub description: String,
+    pub notes: Vec<String>,
+}
+
+impl Job for Problem {
+    fn input(&self) -> String {
+        self.description.clone()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.notes.clone()
+    }
+
+    fn run(&self, options: &Options) -> Result<Outcome<Box<dyn Answer + '_>>> {
+        let outcome = match (self.algorithm, options.native) {
+            (Algorithm::Mars, _) => self.run_pipeline(options),
+            (Algorithm::Phoenix, true) => {
+                Outcome::of_host(Ok((baseline::solve(self, options.threads), Summary::default())))
+            }
+            (Algorithm::Phoenix, false) => {
+                return Err(Error::input("the baseline runs only on the host; add --native"));
+            }
+        };
+        if let Some(refusal) = outcome.result.as_ref().err().and_then(|fault| self.refusal(fault)) {
+            return Err(refusal);
+        }
+        let simulated = (!options.native).then(|| (options.machine.clone(), options.spes));
+        Ok(outcome.map(|(found, summary)| {
+            Box::new(Solution { problem: self, found, summary, simulated }) as Box<dyn Answer>
+        }))
+    }
+}
+
+fn floats(value: &[u8]) -> impl Iterator<Item = f32> {
+    value.as_chunks().0.iter().map(|bytes| f32::from_be_bytes(*bytes))
+}
+
+impl Problem {
+    fn pipeline<'p>(&self, options: &'p Options, input: &'p Input) -> Pipeline<'p> {
+        Pipeline::new(options, input).with(self.settings)
+    }
+
+    fn run_pipeline(&self, options: &Options) -> Outcome<(Found, Summary)> {
+        match &self.data {
+            Data::Text(corpus) => self.run_on_text(self.pipeline(options, &corpus.input)),
+            Data::Documents(rows) => self.run_dots(options, rows, rows, true),
+            Data::Factors { left, right, blocked: true } => self.run_tiles(options, left, right),
+            // As in the paper, the right factor is stored by columns.
+            Data::Factors { left, right, .. } => {
+                self.run_dots(options, left, &right.transposed(), false)
+            }
+        }
+    }
+
+    fn run_on_text(&self, pipeline: Pipeline) -> Outcome<(Found, Summary)> {
+        let mut pairs = Pairs::default();
+        let collect = |key: &[u8], value: &[u8]| pairs.push(key, value);
+        let outcome = match self.application {
+            Application::StringMatch => pipeline.run(&apps::StringMatch, collect),
+            Application::InvertedIndex => pipeline.run(&apps::InvertedIndex, collect),
+            Application::PageViewCount => {
+                pipeline.run_both(&Requests { by_client: true }, &apps::ViewsOfUrl, collect)
+            }
+            Application::PageViewRank => {
+                pipeline.run_both(&Requests { by_client: false }, &apps::Ranking, collect)
+            }
+            _ => pipeline.run(&apps::WordCount { unicode: self.unicode }, collect),
+        };
+        outcome.map(|summary| (Found::Pairs(pairs), summary))
+    }
+
+    fn run_dots(
+        &self,
+        options: &Options,
+        left: &Matrix,
+        right: &Matrix,
+        cosine: bool,
+    ) -> Outcome<(Found, Summary)> {
+        let (input, mut result) = (Dots::input(left, right), Matrix::zeros(left.rows, right.rows));
+        let outcome = self.pipeline(options, &input).run(&Dots { cosine }, |index, value| {
+            result.entries[number(index) as usize] = f32::from_bits(number(value));
+        });
+        outcome.map(|summary| (Found::Matrix(result), summary))
+    }
+
+    fn run_tiles(
+        &self,
+        options: &Options,
+        left: &Matrix,
+        right: &Matrix,
+    ) -> Outcome<(Found, Summary)> {
+        let (input, mut result) =
+            (Tiles::input(left, right), Matrix::zeros(left.rows, right.columns));
+        let outcome = self.pipeline(options, &input).run(&Tiles, |corner, tile| {
+            let [row, column] = [&corner[..4], &corner[4..]].map(|index| number(index) as usize);
+            let rows = result.entries.chunks_mut(right.columns).skip(row);
+            for (row, computed) in rows.zip(tile.chunks(4 * TILE)) {
+                row[column..].iter_mut().zip(floats(computed)).for_each(|(to, from)| *to = from);
+            }
+        });
+        outcome.map(|summary| (Found::Matrix(result), summary))
+    }
+
+    /// The applications raise faults of their own only over input that is too long for them.
+    fn refusal(&self, fault: &Fault) -> Option<Error> {
+        let cause = fault.message.split_once(": ").filter(|_| fault.kind == FaultKind::Program)?.1;
+        let placed = match (&self.data, overlong_place(cause)) {
+            (Data::Text(corpus), Some((file, offset, why))) => {
+                corpus.error_at(file, offset, &format!("a word, field or link {why}"))
+            }
+            _ => None,
+        };
+        placed.or(Some(Error::input(format!("{}: {cause}", self.description))))
+    }
+}

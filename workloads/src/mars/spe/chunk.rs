@@ -1,0 +1,189 @@
+//! The input of a map function.
+
+use super::reader::Reader;
+use super::{Bytes, Str, padded, transfer, words};
+use crate::mars::task::{NO_FILE, field};
+use cellsim_core::program::*;
+
+/// What a per-record transfer of text asks for, since a record's length is not known beforehand.
+const TEXT_RECORD_BYTES: u32 = 128;
+const OVERLONG_PLACE: &str = "the record at byte ";
+
+/// From the fault about a record that is too long: its file, its offset, and the rest of the message.
+pub(in crate::mars) fn overlong_place(message: &str) -> Option<(usize, usize, &str)> {
+    let (offset, rest) = message.split_once(OVERLONG_PLACE)?.1.split_once(" of file ")?;
+    let (file, rest) = rest.split_once(' ')?;
+    Some((file.parse().ok()?, offset.parse().ok()?, rest))
+}
+
+/// Part of the input, streamed through the local store: text from one file, the pairs of an earlier
+/// pass, or a range of item numbers.
+///
+/// A [`Str`] from it is valid until the next call that reads on. A job may allocate local store,
+/// which is freed after each chunk, and use the DMA tags from 8 up.
+pub struct Chunk<'a, S: Spe> {
+    pub(super) reader: Reader<'a, S>,
+    task: Array<'a, S, u32>,
+    /// Its start, its end, its file and that file's start.
+    entry: [Scalar<'a, S>; 4],
+}
+
+impl<'a, S: Spe> Chunk<'a, S> {
+    pub(super) async fn open(
+        mut reader: Reader<'a, S>,
+        task: Array<'a, S, u32>,
+        entry: Vector<'a, S>,
+    ) -> Self {
+        let entry @ [start, end, file, _] = words(entry);
+        reader.open(start, file.eq(NO_FILE).select(start, end)).await;
+        Chunk { reader, task, entry }
+    }
+
+    /// The processor.
+    pub fn spe(&self) -> &'a S {
+        self.reader.spe
+    }
+
+    /// Whether the run asks for SIMD user functions. The string library follows this by itself.
+    pub fn is_simd(&self) -> bool {
+        self.reader.plan.simd
+    }
+
+    /// Whether the run asks for large transfers. The chunk's own follow this by themselves.
+    pub fn is_coalesced(&self) -> bool {
+        self.reader.plan.coalesced
+    }
+
+    /// The number of the file.
+    pub fn file(&self) -> Scalar<'a, S> {
+        self.entry[2]
+    }
+
+    /// The offset of the next byte in the file.
+    pub fn offset(&self) -> Scalar<'a, S> {
+        self.reader.position() - self.entry[3]
+    }
+
+    /// The chunk's share of [`Input::items`](crate::mars::Input::items).
+    pub fn items(&self) -> std::ops::Range<Scalar<'a, S>> {
+        self.entry[0]..self.entry[1]
+    }
+
+    /// The effective address of the input's table, a multiple of 128.
+    pub fn table_address(&self) -> Scalar<'a, S> {
+        self.task.get(field::TABLE)
+    }
+
+    /// Loads the table's first `most_bytes` into newly allocated, aligned local store.
+    pub async fn table(&self, most_bytes: u32) -> Str<'a, S> {
+        let at = padded(self.spe(), "table", most_bytes);
+        let len = self.task.get(field::TABLE_BYTES).min(most_bytes);
+        transfer(opcode::GET, at, self.table_address(), len.round_up(16)).await;
+        self.bytes_at(at, len)
+    }
+
+    /// A string of bytes that the job has put in the local store itself.
+    pub fn bytes_at(&self, at: Scalar<'a, S>, len: impl Operand<'a, S>) -> Str<'a, S> {
+        Str { at, len: len.load(self.spe()), simd: self.is_simd() }
+    }
+
+    #[inline(always)]
+    fn window(&self) -> Str<'a, S> {
+        self.bytes_at(self.reader.at, self.reader.end - self.reader.at)
+    }
+
+    #[inline(always)]
+    fn check_length(&self, bytes: Scalar<'a, S>) {
+        let (spe, longest) = (self.spe(), self.reader.plan.longest_token());
+        if spe.unlikely(bytes.gt(longest)) {
+            let message = format!(
+                "{OVERLONG_PLACE}{{}} of file {{}} is longer than the {longest} bytes that the \
+                 local store has room for; shorten or remove it"
+            );
+            spe.fail_with(&message, &[self.offset(), self.file()]);
+        }
+    }
+
+    /// Brings more text into the window, if there is any.
+    async fn read_on(&mut self) -> bool {
+        let more = self.spe().likely(self.reader.has_more());
+        if more {
+            self.check_length(self.reader.end - self.reader.at);
+            self.reader.refill(self.spe().scalar(TEXT_RECORD_BYTES)).await;
+        }
+        more
+    }
+
+    /// The next `count` bytes, or fewer at the chunk's end. They stay unread.
+    pub async fn peek(&mut self, count: u32) -> Str<'a, S> {
+        while self.spe().unlikely(self.window().len.lt(count)) && self.read_on().await {}
+        self.window().take(count)
+    }
+
+    /// Passes over bytes that were just peeked at or found.
+    #[inline(always)]
+    pub fn advance(&mut self, count: impl Operand<'a, S>) {
+        self.reader.at = (self.reader.at + count).min(self.reader.end);
+    }
+
+    /// Goes to the next byte in `set`, however far, and gives it. It stays unread.
+    pub async fn skip_to(&mut self, set: Bytes) -> Option<Scalar<'a, S>> {
+        loop {
+            self.reader.at = set.scan(self.reader.at, self.reader.end, self.is_simd());
+            if self.spe().likely(self.reader.at.lt(self.reader.end)) {
+                return Some(self.reader.at.load_byte(0));
+            }
+            if !self.read_on().await {
+                return None;
+            }
+        }
+    }
+
+    /// Reads up to the next byte in `set`, or the chunk's end. More than 64,000 bytes are a fault.
+    pub async fn take_until(&mut self, set: Bytes) -> Str<'a, S> {
+        loop {
+            let stop = set.scan(self.reader.at, self.reader.end, self.is_simd());
+            if self.spe().likely(stop.lt(self.reader.end)) || !self.read_on().await {
+                let taken = self.bytes_at(self.reader.at, stop - self.reader.at);
+                self.check_length(taken.len);
+                self.reader.at = stop;
+                return taken;
+            }
+        }
+    }
+
+    /// The next unbroken run of bytes in `set`, such as a word. It includes the loop's branch.
+    pub async fn next_run(&mut self, set: Bytes) -> Option<Str<'a, S>> {
+        let each_run = self.spe().hinted_loop();
+        self.skip_to(set).await?;
+        let run = self.take_until(!set).await;
+        each_run.repeat();
+        Some(run)
+    }
+
+    /// Goes to the next occurrence of `needle`, if there is one. It stays unread.
+    pub async fn find(&mut self, needle: Str<'a, S>) -> bool {
+        loop {
+            let window = self.window();
+            let index = window.find(needle);
+            if self.spe().unlikely(index.lt(window.len)) {
+                self.reader.at += index;
+                return true;
+            }
+            // An occurrence may begin in the last few bytes.
+            self.reader.at = self.reader.end - (needle.len - 1).min(window.len);
+            if !self.read_on().await {
+                return false;
+            }
+        }
+    }
+
+    /// In a second pass, the next key and value of the first. It includes the loop's branch.
+    pub async fn next_pair(&mut self) -> Option<(Str<'a, S>, Str<'a, S>)> {
+        let each_pair = self.spe().hinted_loop();
+        let pair = self.reader.pair().await?;
+        self.reader.at = pair.end;
+        each_pair.repeat();
+        Some((pair.key(self.is_simd()), pair.value(self.is_simd())))
+    }
+}
