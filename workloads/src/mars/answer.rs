@@ -15,7 +15,7 @@ use std::io::{self, Write};
 /// How many rows of a result the terminal shows.
 const SHOWN: usize = 10;
 /// A multiply-add on each of four lanes.
-const FLOPS_PER_CYCLE: f64 = 8.0;
+pub(super) const FLOPS_PER_CYCLE: f64 = 8.0;
 
 /// Keys and values, packed.
 #[derive(Default)]

@@ -6,9 +6,9 @@ use super::matrix::{MAX_SIDE, Matrix};
 use super::problem::{Data, Problem};
 use super::synthetic::{self, Size};
 use super::{Division, Kernel, Settings, Transfers};
-use crate::{Generator, Job, Workload};
+use crate::{Generator, Job, Study, Workload};
 use cellsim_files::{Error, Result, Text};
-use cellsim_reports::thousands;
+use cellsim_reports::{Section, thousands};
 use clap::ValueEnum;
 use clap::builder::RangedU64ValueParser;
 use std::path::PathBuf;
@@ -161,6 +161,10 @@ impl Workload for Mars {
             notes,
         }))
     }
+
+    fn report(study: &Study) -> Result<Vec<Section>> {
+        super::report::sections(study)
+    }
 }
 
 impl Mars {
@@ -249,9 +253,9 @@ impl Mars {
             |name: &'static str, text| (name.into(), Corpus::synthetic(vec![(name.into(), text)]));
         let (name, mut corpus) = match (self.application, self.files.is_empty()) {
             (InvertedIndex, false) => {
-                (self.file_names(), Corpus::read(&pages_among(&self.files, notes)?)?)
+                (self.file_names(), Corpus::read(&pages_among(&self.files, notes)?, notes)?)
             }
-            (_, false) => (self.file_names(), Corpus::read(&self.files)?),
+            (_, false) => (self.file_names(), Corpus::read(&self.files, notes)?),
             (InvertedIndex, true) => {
                 ("synthetic web pages".into(), Corpus::synthetic(synthetic::pages(size, seed)))
             }

@@ -30,7 +30,7 @@ impl Corpus {
         Corpus { input: Input::files(contents), origins: names.into_iter().map(origin).collect() }
     }
 
-    pub fn read(paths: &[PathBuf]) -> Result<Corpus> {
+    pub fn read(paths: &[PathBuf], notes: &mut Vec<String>) -> Result<Corpus> {
         let (mut corpus, mut total) = (Corpus::default(), 0);
         for path in paths {
             let (name, bytes) = read_bytes(path)?;
@@ -44,6 +44,9 @@ impl Corpus {
                 return Err(Error::input(format!(
                     "{name}: takes the input past the limit of {limit} MiB; use fewer files"
                 )));
+            }
+            if content.is_empty() {
+                notes.push(format!("{name}: is empty"));
             }
             let converted = content.len() != saved_bytes;
             corpus.origins.push(Origin { name, skipped: skipped as u32, converted });

@@ -120,18 +120,18 @@ type Call<'f> = Pin<Box<dyn Future<Output = ()> + 'f>>;
 pub(super) trait Functions<S: Spe> {
     fn combines(&self) -> bool;
 
-    /// `map_count` if `declared`, and otherwise `map`.
+    /// `map_count` if `counting`, and otherwise `map`.
     fn map<'f, 'a>(
         &'f self,
-        declared: bool,
+        counting: bool,
         chunk: &'f mut Chunk<'a, S>,
         out: &'f mut Emitter<'a, S>,
     ) -> Call<'f>;
 
-    /// `reduce_count` if `declared`, and otherwise `reduce`.
+    /// `reduce_count` if `counting`, and otherwise `reduce`.
     fn reduce<'f, 'a>(
         &'f self,
-        declared: bool,
+        counting: bool,
         key: Str<'a, S>,
         values: &'f mut Values<'a, S>,
         out: &'f mut Emitter<'a, S>,
@@ -151,11 +151,11 @@ impl<S: Spe, J: MapReduce> Functions<S> for J {
 
     fn map<'f, 'a>(
         &'f self,
-        declared: bool,
+        counting: bool,
         chunk: &'f mut Chunk<'a, S>,
         out: &'f mut Emitter<'a, S>,
     ) -> Call<'f> {
-        match declared {
+        match counting {
             true => Box::pin(async move { self.map_count(chunk, &mut Counter(out)).await }),
             false => Box::pin(MapReduce::map(self, chunk, out)),
         }
@@ -163,12 +163,12 @@ impl<S: Spe, J: MapReduce> Functions<S> for J {
 
     fn reduce<'f, 'a>(
         &'f self,
-        declared: bool,
+        counting: bool,
         key: Str<'a, S>,
         values: &'f mut Values<'a, S>,
         out: &'f mut Emitter<'a, S>,
     ) -> Call<'f> {
-        match declared {
+        match counting {
             true => {
                 Box::pin(async move { self.reduce_count(key, values, &mut Counter(out)).await })
             }

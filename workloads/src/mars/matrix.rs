@@ -51,16 +51,18 @@ impl Matrix {
         let lines = || text.lines().map(|(number, line)| (number, line.trim()));
         let banner = lines().map(|(_, line)| line).find(|line| !line.is_empty());
         let banner = banner.unwrap_or_default().to_lowercase();
-        let data = lines().filter(|(_, line)| !line.is_empty() && !line.starts_with(['#', '%']));
+        let data = lines().filter(|(_, line)| !line.is_empty() && !is_comment(line));
         let mut rows = Rows { text, notes, matrix: Matrix::zeros(0, 0), has_heading: false };
         match separator_of(text) {
             _ if banner.starts_with("%%matrixmarket") => return read_market(text, &banner, data),
             Some(separator) if separator != b'\t' => {
+                let decimal_comma =
+                    separator == b';' && data.clone().any(|(_, line)| has_decimal_comma(line));
                 for row in text.rows(separator) {
                     let row = row?;
                     let mut fields: Vec<_> = row.fields().collect();
                     while fields.pop_if(|last| last.is_empty()).is_some() {}
-                    rows.push(row.line, &fields, separator == b';')?;
+                    rows.push(row.line, &fields, decimal_comma)?;
                 }
             }
             _ => {
@@ -74,6 +76,16 @@ impl Matrix {
             _ => Ok(rows.matrix),
         }
     }
+}
+
+/// A spreadsheet's error, such as `#DIV/0!`, is a bad entry and no comment.
+fn is_comment(line: &str) -> bool {
+    let errors = ["#DIV/", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+    line.starts_with(['#', '%']) && !errors.iter().any(|error| line.starts_with(error))
+}
+
+fn has_decimal_comma(line: &str) -> bool {
+    line.split(',').skip(1).any(|after| after.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 fn entry(text: &Text, line: usize, field: &str) -> Result<f32> {
@@ -105,7 +117,7 @@ struct Rows<'r> {
 impl Rows<'_> {
     fn push(&mut self, line: usize, fields: &[&str], decimal_comma: bool) -> Result<()> {
         let Rows { text, notes, matrix, has_heading } = self;
-        if fields.first().is_some_and(|first| first.starts_with(['#', '%'])) {
+        if fields.first().is_some_and(|first| is_comment(first)) {
             return Ok(());
         }
         let is_name =
@@ -122,6 +134,13 @@ impl Rows<'_> {
             return Err(text.error(line, format!("{cause}; give every row the same number")));
         }
         for field in fields {
+            if decimal_comma && field.contains('.') {
+                let cause =
+                    format!("`{}` has a point, but the file has decimal commas", excerpt(field));
+                return Err(
+                    text.error(line, format!("{cause}; save it without thousands separators"))
+                );
+            }
             let field = if decimal_comma { &field.replace(',', ".") } else { *field };
             matrix.entries.push(entry(text, line, field)?);
         }

@@ -13,10 +13,13 @@ mod matrix;
 mod pipeline;
 mod ppe;
 mod problem;
+mod report;
 mod settings;
 mod spe;
 mod synthetic;
 mod task;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use command::Mars;
 pub use input::{Input, number};

@@ -24,12 +24,10 @@ pub(super) const TASK_BYTES: u32 = 64;
 pub(super) mod kind {
     pub const MAP_COUNT: u32 = 0;
     pub const MAP: u32 = 1;
-    /// The real map with its output dropped, to measure a processor's speed.
-    pub const MAP_TRIAL: u32 = 2;
-    pub const SORT: u32 = 3;
-    pub const MERGE: u32 = 4;
-    pub const REDUCE_COUNT: u32 = 5;
-    pub const REDUCE: u32 = 6;
+    pub const SORT: u32 = 2;
+    pub const MERGE: u32 = 3;
+    pub const REDUCE_COUNT: u32 = 4;
+    pub const REDUCE: u32 = 5;
 }
 
 /// A pair starts on a quadword. Its first word is the key's digest, and its second the lengths of

@@ -3,42 +3,59 @@
 use super::{Counts, Piece, in_parallel, merged};
 use crate::mars::answer::Pairs;
 use crate::mars::apps::folded_letter;
+use std::mem::take;
 use wide::u8x16;
 
 /// Set in a letter, this bit makes it lower case.
 const LOWER: u8 = 0x20;
 
-/// Nearly every word fits an integer, which is quick to fold, hash and compare.
+/// Most words fit an integer, which is quick to fold, hash and compare, and keeps the table small.
 #[derive(Default)]
 struct Tables {
+    tiny: Counts<u64>,
     short: Counts<u128>,
     long: Counts<Vec<u8>>,
 }
 
-impl Tables {
-    #[inline(always)]
-    fn add(&mut self, text: &[u8], start: usize, end: usize) {
-        let length = end - start;
-        if length > 16 {
-            return *self.long.entry(text[start..end].to_ascii_lowercase()).or_default() += 1;
-        }
-        let bytes = u128::from_le_bytes(padded(&text[start..])) | u128::from_le_bytes([LOWER; 16]);
-        *self.short.entry(bytes & u128::MAX >> (128 - 8 * length)).or_default() += 1;
-    }
+/// The first `length` bytes of `text`, from 1 to 16 letters, in lower case.
+#[inline(always)]
+fn packed(text: &[u8], length: usize) -> u128 {
+    let bytes = u128::from_le_bytes(padded(text)) | u128::from_le_bytes([LOWER; 16]);
+    bytes & u128::MAX >> (128 - 8 * length)
+}
 
-    /// Finds the edges of words in 64 bytes at a time, so that no branch depends on one byte.
+/// Lists where words start and end. It takes 64 bytes at a time, so no branch depends on one byte.
+fn find_edges(text: &[u8], edges: &mut Vec<usize>) {
+    let mut last_letters = 0;
+    for block in (0..=text.len()).step_by(64) {
+        let letters = letter_bits(&padded(&text[block..]));
+        let mut changes = letters ^ (letters << 1 | last_letters >> 63);
+        // Listing a fixed number and dropping the rest spares a mispredicted loop exit.
+        let count = edges.len() + changes.count_ones() as usize;
+        while changes != 0 {
+            edges.extend([(); 32].map(|()| {
+                let at = block + changes.trailing_zeros() as usize;
+                changes &= changes.wrapping_sub(1);
+                at
+            }));
+        }
+        edges.truncate(count);
+        last_letters = letters;
+    }
+}
+
+impl Tables {
     fn add_ascii(&mut self, text: &[u8]) {
-        let (mut start, mut in_word) = (0, false);
-        for block in (0..=text.len()).step_by(64) {
-            let letters = letter_bits(&padded(&text[block..]));
-            let mut edges = letters ^ (letters << 1 | u64::from(in_word));
-            while edges != 0 {
-                let at = block + edges.trailing_zeros() as usize;
-                if in_word {
-                    self.add(text, start, at);
-                }
-                (start, in_word, edges) = (at, !in_word, edges & (edges - 1));
-            }
+        let mut edges = Vec::with_capacity(text.len() / 2);
+        find_edges(text, &mut edges);
+        for &[start, end] in edges.as_chunks().0 {
+            let (rest, length) = (&text[start..], end - start);
+            let count = match length {
+                ..=8 => self.tiny.entry(packed(rest, length) as u64).or_default(),
+                9..=16 => self.short.entry(packed(rest, length)).or_default(),
+                _ => self.long.entry(rest[..length].to_ascii_lowercase()).or_default(),
+            };
+            *count += 1;
         }
     }
 
@@ -49,7 +66,7 @@ impl Tables {
             match if character.is_ascii() { ascii } else { folded_letter(character) } {
                 Some(letter) => word.push(letter),
                 None if word.is_empty() => {}
-                None => *self.long.entry(std::mem::take(&mut word).into()).or_default() += 1,
+                None => *self.long.entry(take(&mut word).into()).or_default() += 1,
             }
         }
     }
@@ -72,13 +89,15 @@ fn letter_bits(block: &[u8; 64]) -> u64 {
 
 pub(super) fn count(pieces: &[Piece], unicode: bool, threads: usize, pairs: &mut Pairs) {
     let add = if unicode { Tables::add_unicode } else { Tables::add_ascii };
-    let tables =
+    let mut tables =
         in_parallel(pieces.len(), threads, |own: &mut Tables, task| add(own, pieces[task].text));
-    let (short, long): (Vec<_>, Vec<_>) =
-        tables.into_iter().map(|own| (own.short, own.long)).unzip();
-    for (word, count) in merged(short) {
-        let length = 16 - word.leading_zeros() as usize / 8;
+    let tiny = merged(tables.iter_mut().map(|own| take(&mut own.tiny)));
+    let short = merged(tables.iter_mut().map(|own| take(&mut own.short)));
+    for (word, count) in tiny.into_iter().map(|(word, count)| (word.into(), count)).chain(short) {
+        let length = 16 - u128::leading_zeros(word) as usize / 8;
         pairs.push(&word.to_le_bytes()[..length], &count.to_be_bytes());
     }
-    merged(long).iter().for_each(|(word, count)| pairs.push(word, &count.to_be_bytes()));
+    for (word, count) in merged(tables.into_iter().map(|own| own.long)) {
+        pairs.push(&word, &count.to_be_bytes());
+    }
 }

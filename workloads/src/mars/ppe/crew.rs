@@ -9,7 +9,7 @@ pub(super) struct Crew<'a, P: Ppe> {
     pub ppe: &'a P,
     pub map_groups: usize,
     pub map_tasks: usize,
-    reduce_groups: usize,
+    pub reduce_groups: usize,
     pub reduce_tasks: usize,
     /// The most tasks in any stage.
     pub capacity: usize,
@@ -61,7 +61,7 @@ impl<'a, P: Ppe> Crew<'a, P> {
         self.task(task).set(field, self.ppe.scalar(value));
     }
 
-    /// Fills in a task. Its answer starts at zero, which is right for one that is never run.
+    /// Fills in a task. Its count starts at zero, which is right for one that is never run.
     pub fn describe(&self, task: usize, kind: u32, input: Span) {
         let words = self.task(task);
         for (field, value) in [
@@ -79,9 +79,9 @@ impl<'a, P: Ppe> Crew<'a, P> {
         }
     }
 
-    async fn send(&self, worker: usize, tasks: std::ops::Range<usize>, step: usize) {
-        for word in [self.address(tasks.start), step as u32 * TASK_BYTES, self.address(tasks.end)] {
-            self.ppe.send(worker, word).await;
+    async fn send(&self, worker: usize, tasks: std::ops::Range<usize>) {
+        for task in [tasks.start, tasks.end] {
+            self.ppe.send(worker, self.address(task)).await;
         }
     }
 
@@ -92,34 +92,33 @@ impl<'a, P: Ppe> Crew<'a, P> {
     }
 
     pub async fn run_on(&self, worker: usize, task: usize) {
-        self.send(worker, task..task + 1, 1).await;
+        self.send(worker, task..task + 1).await;
         self.wait_for(1).await;
     }
 
-    /// Deals tasks of equal size round the map's groups beforehand, which leaves the PPE free to
+    /// Divides tasks of equal size among the map's groups beforehand, which leaves the PPE free to
     /// take the last one itself.
-    pub async fn run_in_turn(&self, tasks: usize, last_on_ppe: bool) {
+    pub async fn run_divided(&self, tasks: usize, last_on_ppe: bool) {
         let dealt = tasks - usize::from(last_on_ppe);
         let groups = self.map_groups.min(dealt);
         for group in 0..groups {
-            self.send(group, group..dealt, groups).await;
+            self.send(group, dealt * group / groups..dealt * (group + 1) / groups).await;
         }
         if last_on_ppe {
-            self.send(self.ppe_worker(), dealt..tasks, 1).await;
+            self.send(self.ppe_worker(), dealt..tasks).await;
         }
         self.wait_for(groups + usize::from(last_on_ppe)).await;
     }
 
-    /// Gives tasks of unequal size to whichever of the reduce's groups is free. Size 0 is not run.
-    pub async fn run_largest_first(&self, sizes: &[usize]) {
+    /// Gives tasks of unequal size to whichever group is free. Size 0 is not run.
+    pub async fn run_largest_first(&self, sizes: &[usize], groups: usize) {
         let mut tasks: Vec<_> = (0..sizes.len()).filter(|task| sizes[*task] > 0).collect();
         tasks.sort_by_key(|task| std::cmp::Reverse(sizes[*task]));
         for (turn, &task) in tasks.iter().enumerate() {
-            let group =
-                if turn < self.reduce_groups { turn } else { self.ppe.receive_any().await.0 };
-            self.send(group, task..task + 1, 1).await;
+            let group = if turn < groups { turn } else { self.ppe.receive_any().await.0 };
+            self.send(group, task..task + 1).await;
         }
-        self.wait_for(tasks.len().min(self.reduce_groups)).await;
+        self.wait_for(tasks.len().min(groups)).await;
     }
 
     /// Ends the workers, and gives the time in each phase.

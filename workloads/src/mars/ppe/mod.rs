@@ -78,17 +78,19 @@ impl PpeProgram for Master<'_> {
     }
 }
 
-/// Times a sample on an SPE and on the PPE, and gives the share at which they would end together.
+/// Times the map of a sample on an SPE and on the PPE, and gives the share at which they would end together.
 async fn measure_share<P: Ppe>(
     crew: &mut Crew<'_, P>,
     splitter: &mut Splitter<'_, P>,
     source: &Source<'_>,
 ) -> f64 {
     crew.phase("calibrate");
-    crew.describe(0, kind::MAP_TRIAL, splitter.sample(source));
-    let mut speeds = [0.0; 2];
+    let (sample, _frame, mut speeds) = (splitter.sample(source), crew.ppe.frame(), [0.0; 2]);
     for (speed, worker) in speeds.iter_mut().zip([0, crew.ppe_worker()]) {
+        crew.describe(0, kind::MAP_COUNT, sample.clone());
         let began = crew.ppe.clock();
+        crew.run_on(worker, 0).await;
+        crew.place_output("output of the sample", 1, crew.prefix_sum(1), kind::MAP);
         crew.run_on(worker, 0).await;
         *speed = 1.0 / (crew.ppe.clock() - began).max(1) as f64;
     }
@@ -111,11 +113,11 @@ async fn run_pass<P: Ppe>(
         .into_iter()
         .enumerate()
         .for_each(|(task, list)| crew.describe(task, kind::MAP_COUNT, list));
-    crew.run_in_turn(tasks, ppe_share.is_some()).await;
+    crew.run_divided(tasks, ppe_share.is_some()).await;
     let bytes = crew.prefix_sum(tasks);
     let spare = pass.sorts.then(|| merge_space(crew.ppe, source.memory(), bytes));
     let mapped = crew.place_output("map output", tasks, bytes, kind::MAP);
-    crew.run_in_turn(tasks, ppe_share.is_some()).await;
+    crew.run_divided(tasks, ppe_share.is_some()).await;
     let Some(spare) = spare else { return mapped };
 
     crew.phase("sort");
@@ -129,10 +131,10 @@ async fn run_pass<P: Ppe>(
     for (task, partition) in partitions.into_iter().enumerate() {
         crew.describe(task, kind::REDUCE_COUNT, partition);
     }
-    crew.run_largest_first(&sizes).await;
+    crew.run_largest_first(&sizes, crew.reduce_groups).await;
     let bytes = crew.prefix_sum(sizes.len());
     let reduced = crew.place_output("reduce output", sizes.len(), bytes, kind::REDUCE);
-    crew.run_largest_first(&sizes).await;
+    crew.run_largest_first(&sizes, crew.reduce_groups).await;
     reduced
 }
 

@@ -45,7 +45,7 @@ pub(super) async fn sort<P: Ppe>(
         if sizes.iter().all(|size| *size == 0) {
             break;
         }
-        crew.run_largest_first(&sizes).await;
+        crew.run_largest_first(&sizes, crew.reduce_groups).await;
     }
     sorted
 }
@@ -60,9 +60,11 @@ async fn sort_runs<P: Ppe>(crew: &Crew<'_, P>, mapped: &[Span], plan: Plan) -> V
         let list = allocate(crew.ppe, "pieces of runs", 16 * most_pieces);
         crew.describe(task, kind::SORT, output.clone());
         crew.set(task, field::OUTPUT, list);
+        crew.set(task, field::ANSWER, list);
         lists.push(list);
     }
-    crew.run_in_turn(mapped.len(), false).await;
+    let sizes: Vec<_> = mapped.iter().map(Span::len).collect();
+    crew.run_largest_first(&sizes, crew.map_groups).await;
     let end = |task| crew.ppe.reveal(crew.task(task).get(field::ANSWER));
     lists.into_iter().enumerate().map(|(task, list)| list..end(task)).collect()
 }

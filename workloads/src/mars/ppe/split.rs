@@ -7,7 +7,7 @@ use cellsim_core::program::*;
 
 /// A speed is measured on this fraction of the input, within the bounds below for text.
 const SAMPLE_DIVISOR: u32 = 256;
-const SAMPLE_BYTES: Span = 4096..65_536;
+const SAMPLE_BYTES: Span = 16_384..131_072;
 
 /// What a map stage reads.
 pub(super) enum Source<'s> {
@@ -70,11 +70,14 @@ impl<'a, P: Ppe> Splitter<'a, P> {
         start..self.next
     }
 
-    /// The first place from `wanted` on where the job allows a cut.
+    /// A place near `wanted` where the job allows a cut.
     fn boundary(&self, source: &Source, wanted: u32) -> u32 {
         let Source::Files(files, cut) = source else { return wanted };
         match (files.get(files.partition_point(|file| file.end <= wanted)), cut) {
             (Some(file), _) if file.start == wanted => wanted,
+            (Some(file), Cut::BetweenFiles) if wanted - file.start < file.end - wanted => {
+                file.start
+            }
             (Some(file), Cut::BetweenFiles) => file.end,
             (Some(file), Cut::After(set)) => {
                 let (from, last) = (self.ppe.scalar(wanted - 1), self.ppe.scalar(file.end - 1));

@@ -34,7 +34,7 @@ pub(super) struct Workshop<'a, S: Spe> {
     pub task: Array<'a, S, u32>,
 }
 
-/// A message is the address of a task, the step to the next one, and the address to stop at.
+/// A message is the start and the end of a list of tasks.
 #[inline(never)]
 fn serve<'a, S: Spe>(
     spe: &'a S,
@@ -48,8 +48,8 @@ fn serve<'a, S: Spe>(
             if spe.unlikely(start.is_zero()) {
                 return;
             }
-            let (step, stop) = (spe.spu_read_in_mbox().await, spe.spu_read_in_mbox().await);
-            for address in spe.range(start, stop, step).unhinted() {
+            let end = spe.spu_read_in_mbox().await;
+            for address in spe.range(start, end, TASK_BYTES).unhinted() {
                 transfer(opcode::GET, task.start(), address, spe.scalar(TASK_BYTES)).await;
                 let job = if spe.likely(task.get(field::PASS).is_zero()) { first } else { second };
                 let answer = Workshop { spe, plan, job, task }.perform().await;
@@ -74,18 +74,18 @@ impl<'a, S: Spe> Workshop<'a, S> {
         } else if self.spe.unlikely(kind.ge(kind::REDUCE_COUNT)) {
             self.reduce(is(kind::REDUCE)).await
         } else {
-            self.map(is(kind::MAP_COUNT), is(kind::MAP)).await
+            self.map(is(kind::MAP)).await
         }
     }
 
-    async fn map(&self, declared: bool, writes: bool) -> Vector<'a, S> {
+    async fn map(&self, writes: bool) -> Vector<'a, S> {
         let Workshop { spe, plan, job, task } = *self;
         let (mut out, entry) = (Emitter::new(plan, "map", task, writes), padded(spe, "chunk", 16));
         for listed in spe.range(task.get(field::INPUT), task.get(field::INPUT_END), 16).unhinted() {
             transfer(opcode::GET, entry, listed, spe.scalar(16)).await;
             let (_frame, reader) = (spe.frame(), Reader::new(spe, plan, tag::READER));
             let mut chunk = Chunk::open(reader, task, entry.load_vector(0)).await;
-            job.map(declared, &mut chunk, &mut out).await;
+            job.map(!writes, &mut chunk, &mut out).await;
             chunk.reader.close().await;
         }
         out.finish().await

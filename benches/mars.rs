@@ -1,0 +1,166 @@
+//! Mars at the paper's sizes. `cargo bench --bench mars -- WORD` runs the parts whose names hold
+//! WORD: `simulated`, `native`, `blocking` or `shell`. It fails if time or memory grows too fast.
+
+use cellsim_core::{Machine, Options, Stats};
+use cellsim_reports::{Table, duration, percent, significant};
+use std::process::{Command, ExitCode, Stdio};
+use std::time::Instant;
+
+#[global_allocator]
+static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
+
+const MIB: f64 = (1 << 20) as f64;
+const MOST_MEMORY: f64 = 8.0;
+/// Host times on a shared machine vary by this factor.
+const NOISE: f64 = 1.25;
+
+/// Each application with its input's bytes at sizes S and L, and how much more work L is. The
+/// matrix jobs' work is not linear in their input, whatever the framework does.
+const APPLICATIONS: [(&str, [f64; 2], f64); 7] = [
+    ("word-count", [32.0 * MIB, 128.0 * MIB], 4.0),
+    ("string-match", [32.0 * MIB, 128.0 * MIB], 4.0),
+    ("inverted-index", [16.0 * MIB, 64.0 * MIB], 4.0),
+    ("page-view-count", [32.0 * MIB, 96.0 * MIB], 3.0),
+    ("page-view-rank", [32.0 * MIB, 96.0 * MIB], 3.0),
+    ("similarity", [0.25 * MIB, MIB], 16.0),
+    ("matmul", [2.0 * MIB, 32.0 * MIB], 64.0),
+];
+
+struct Run {
+    host_seconds: f64,
+    stats: Stats,
+    peak_bytes: f64,
+    output_bytes: f64,
+}
+
+impl Run {
+    fn of(options: &Options, arguments: &[&str]) -> Run {
+        HEAP.reset_peak_usage();
+        let job = cellsim_workloads::find("mars").and_then(|mars| mars.job(arguments)).unwrap();
+        let began = Instant::now();
+        let outcome = job.run(options).unwrap();
+        let (host_seconds, peak_bytes) = (began.elapsed().as_secs_f64(), HEAP.peak_usage() as f64);
+        let mut output = Vec::new();
+        outcome.result.unwrap().write(&mut output).unwrap();
+        let stats = outcome.stats.unwrap_or_default();
+        Run { host_seconds, stats, peak_bytes, output_bytes: output.len() as f64 }
+    }
+
+    /// The heap's peak over the input and the output.
+    fn memory(&self, input_bytes: f64) -> f64 {
+        self.peak_bytes / (input_bytes + self.output_bytes)
+    }
+}
+
+fn threads() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+fn cell() -> Options {
+    let mut options = Options::simulated(Machine::default(), 8);
+    options.threads = threads();
+    options
+}
+
+fn simulated() -> bool {
+    let mut table =
+        Table::new(["Size S", "simulated", "map's share of bandwidth", "host", "memory"]);
+    let (options, mut holds) = (cell(), true);
+    for (name, [bytes, _], _) in APPLICATIONS {
+        let (run, machine) = (Run::of(&options, &[name, "--size", "S"]), &options.machine);
+        let map = run.stats.phase("map").unwrap();
+        let gb_s = map.dma_bytes as f64 / machine.seconds(map.cycles) / 1e9;
+        holds &= run.memory(bytes) < MOST_MEMORY;
+        table.push([
+            name.into(),
+            duration(machine.seconds(run.stats.cycles)),
+            percent(gb_s / machine.memory.bandwidth_gb_s),
+            duration(run.host_seconds),
+            significant(run.memory(bytes)),
+        ]);
+    }
+    println!("{table}");
+    holds
+}
+
+fn native() -> bool {
+    let mut table =
+        Table::new(["Native", "S", "L", "L over S", "n log n", "memory at L", "baseline at L"]);
+    let (options, mut holds) = (Options::native(threads()), true);
+    for (name, bytes, work) in APPLICATIONS {
+        let [small, large] = ["S", "L"].map(|size| Run::of(&options, &[name, "--size", size]));
+        let baseline = Run::of(&options, &[name, "--size", "L", "--algorithm", "phoenix"]);
+        let (growth, bound) =
+            (large.host_seconds / small.host_seconds, work * bytes[1].ln() / bytes[0].ln());
+        holds &= growth < NOISE * bound && large.memory(bytes[1]) < MOST_MEMORY;
+        let times = [small.host_seconds, large.host_seconds].map(duration);
+        let ratios = [growth, bound, large.memory(bytes[1])].map(significant);
+        table.push(
+            [name.into()]
+                .into_iter()
+                .chain(times)
+                .chain(ratios)
+                .chain([duration(baseline.host_seconds)]),
+        );
+    }
+    println!("{table}");
+    holds
+}
+
+fn blocking() -> bool {
+    let (options, mut table) = (cell(), Table::new(["matmul 1024", "GFLOPS", "of the peak"]));
+    for form in ["blocked", "element"] {
+        let cycles = Run::of(&options, &["matmul", "--size", "1024", "--form", form]).stats.cycles;
+        let gflops = 2.0 * 1024f64.powi(3) / options.machine.seconds(cycles) / 1e9;
+        table.push([form.into(), significant(gflops), percent(gflops / (8.0 * 25.6))]);
+    }
+    println!("{table}");
+    true
+}
+
+/// Both sides are whole processes that read the same file. Each time is the best of five.
+fn shell() -> bool {
+    let folder = tempfile::tempdir().unwrap();
+    let seconds = |script: &str| {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script]).env("LC_ALL", "C").env("OMP_NUM_THREADS", "1");
+        shell
+            .env("CELLSIM", env!("CARGO_BIN_EXE_cellsim"))
+            .current_dir(&folder)
+            .stdout(Stdio::null());
+        let began = Instant::now();
+        assert!(shell.status().unwrap().success(), "{script}");
+        began.elapsed().as_secs_f64()
+    };
+    seconds(r#""$CELLSIM" generate text --size S -o text"#);
+    let [pipeline, baseline] = [
+        r"tr -cs A-Za-z '\n' < text | tr A-Z a-z | sort | uniq -c",
+        r#""$CELLSIM" run mars word-count text --native --algorithm phoenix --threads 1 -o -"#,
+    ]
+    .map(|script| (0..5).map(|_| seconds(script)).fold(f64::MAX, f64::min));
+    let (times, ratio) = ([pipeline, baseline].map(duration), significant(pipeline / baseline));
+    println!(
+        "32 MB of words: tr | sort | uniq -c {}, baseline {}, {ratio} times as fast\n",
+        times[0], times[1]
+    );
+    true
+}
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    // `cargo test --all-targets` also runs this program, without the flag.
+    if !arguments.iter().any(|argument| argument == "--bench") {
+        return ExitCode::SUCCESS;
+    }
+    let filter =
+        arguments.iter().find(|argument| !argument.starts_with('-')).map_or("", String::as_str);
+    let parts: [(_, fn() -> bool); 4] =
+        [("simulated", simulated), ("native", native), ("blocking", blocking), ("shell", shell)];
+    let failed = parts.into_iter().filter(|(name, part)| name.contains(filter) && !part());
+    let failed: Vec<_> = failed.map(|(name, _)| name).collect();
+    if failed.is_empty() {
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("time or memory is over its bound in: {}", failed.join(", "));
+    ExitCode::FAILURE
+}
