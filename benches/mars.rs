@@ -28,6 +28,8 @@ const APPLICATIONS: [(&str, [f64; 2], f64); 7] = [
 
 struct Run {
     host_seconds: f64,
+    /// Of all threads. Other programs disturb it less than they do the wall clock.
+    cpu_seconds: f64,
     stats: Stats,
     peak_bytes: f64,
     output_bytes: f64,
@@ -37,13 +39,13 @@ impl Run {
     fn of(options: &Options, arguments: &[&str]) -> Run {
         HEAP.reset_peak_usage();
         let job = cellsim_workloads::find("mars").and_then(|mars| mars.job(arguments)).unwrap();
-        let began = Instant::now();
+        let (began, cpu) = (Instant::now(), cpu_time::ProcessTime::now());
         let outcome = job.run(options).unwrap();
         let (host_seconds, peak_bytes) = (began.elapsed().as_secs_f64(), HEAP.peak_usage() as f64);
-        let mut output = Vec::new();
+        let (cpu_seconds, mut output) = (cpu.elapsed().as_secs_f64(), Vec::new());
         outcome.result.unwrap().write(&mut output).unwrap();
         let stats = outcome.stats.unwrap_or_default();
-        Run { host_seconds, stats, peak_bytes, output_bytes: output.len() as f64 }
+        Run { host_seconds, cpu_seconds, stats, peak_bytes, output_bytes: output.len() as f64 }
     }
 
     /// The heap's peak over the input and the output.
@@ -84,23 +86,30 @@ fn simulated() -> bool {
 }
 
 fn native() -> bool {
-    let mut table =
-        Table::new(["Native", "S", "L", "L over S", "n log n", "memory at L", "baseline at L"]);
+    let mut table = Table::new([
+        "Native CPU time",
+        "S",
+        "L",
+        "L over S",
+        "n log n",
+        "memory at L",
+        "baseline at L",
+    ]);
     let (options, mut holds) = (Options::native(threads()), true);
     for (name, bytes, work) in APPLICATIONS {
         let [small, large] = ["S", "L"].map(|size| Run::of(&options, &[name, "--size", size]));
         let baseline = Run::of(&options, &[name, "--size", "L", "--algorithm", "phoenix"]);
         let (growth, bound) =
-            (large.host_seconds / small.host_seconds, work * bytes[1].ln() / bytes[0].ln());
+            (large.cpu_seconds / small.cpu_seconds, work * bytes[1].ln() / bytes[0].ln());
         holds &= growth < NOISE * bound && large.memory(bytes[1]) < MOST_MEMORY;
-        let times = [small.host_seconds, large.host_seconds].map(duration);
+        let times = [small.cpu_seconds, large.cpu_seconds].map(duration);
         let ratios = [growth, bound, large.memory(bytes[1])].map(significant);
         table.push(
             [name.into()]
                 .into_iter()
                 .chain(times)
                 .chain(ratios)
-                .chain([duration(baseline.host_seconds)]),
+                .chain([duration(baseline.cpu_seconds)]),
         );
     }
     println!("{table}");
@@ -135,7 +144,7 @@ fn shell() -> bool {
     seconds(r#""$CELLSIM" generate text --size S -o text"#);
     let [pipeline, baseline] = [
         r"tr -cs A-Za-z '\n' < text | tr A-Z a-z | sort | uniq -c",
-        r#""$CELLSIM" run mars word-count text --native --algorithm phoenix --threads 1 -o -"#,
+        r#""$CELLSIM" run mars word-count text --native --algorithm phoenix --threads 1 -o /dev/null"#,
     ]
     .map(|script| (0..5).map(|_| seconds(script)).fold(f64::MAX, f64::min));
     let (times, ratio) = ([pipeline, baseline].map(duration), significant(pipeline / baseline));

@@ -126,7 +126,7 @@ impl Solution<'_> {
         if let Data::Text(corpus) = &self.problem.data { &corpus.origins } else { &[] }
     }
 
-    /// The rate of a simulated matrix multiplication over the whole run.
+    /// The rate of a simulated matrix multiplication.
     fn speed(&self) -> Option<String> {
         let (Data::Factors { left, right, .. }, Some((machine, spes @ 1..))) =
             (&self.problem.data, &self.simulated)
@@ -134,12 +134,14 @@ impl Solution<'_> {
             return None;
         };
         let flops = 2.0 * (left.entries.len() * right.columns) as f64;
-        let cycles: u64 = self.summary.phases.iter().map(|(_, cycles)| cycles).sum();
-        Some(format!(
-            "{} GFLOPS, {} of the SPEs' peak",
-            significant(flops / machine.seconds(Cycles(cycles)) / 1e9),
-            percent(flops / cycles as f64 / (FLOPS_PER_CYCLE * *spes as f64))
-        ))
+        let rate = |cycles: u64| {
+            let gflops = significant(flops / machine.seconds(Cycles(cycles)) / 1e9);
+            let share = percent(flops / cycles as f64 / (FLOPS_PER_CYCLE * *spes as f64));
+            format!("{gflops} GFLOPS ({share} of the SPEs' peak)")
+        };
+        let (_, map) = self.summary.phases.iter().find(|(name, _)| *name == "map")?;
+        let whole = self.summary.phases.iter().map(|(_, cycles)| cycles).sum();
+        Some(format!("{} in the map stage, {} in all", rate(*map), rate(whole)))
     }
 }
 

@@ -88,8 +88,8 @@ impl<'a, S: Spe> Emitter<'a, S> {
         self.value_bytes += value_bytes;
         self.quads += stored_bytes(payload) >> 4;
         if spe.unlikely(payload.gt(longest)) {
-            let message =
-                "a key and value of {} bytes are longer than the limit of {}; shorten them";
+            let message = "a key and value of {} bytes are longer than the {} that the local store \
+                           has room for; shorten them, or keep spe.local_store_kib at 256";
             spe.fail_with(message, &[payload, spe.scalar(longest)]);
         }
     }
