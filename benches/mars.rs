@@ -13,6 +13,8 @@ const MIB: f64 = (1 << 20) as f64;
 const MOST_MEMORY: f64 = 8.0;
 /// Host times on a shared machine vary by this factor.
 const NOISE: f64 = 1.25;
+/// A native time is the best of this many.
+const REPEATS: usize = 3;
 
 /// Each application with its input's bytes at sizes S and L, and how much more work L is. The
 /// matrix jobs' work is not linear in their input, whatever the framework does.
@@ -65,20 +67,37 @@ fn cell() -> Options {
 }
 
 fn simulated() -> bool {
-    let mut table =
-        Table::new(["Size S", "simulated", "map's share of bandwidth", "host", "memory"]);
+    let mut table = Table::new([
+        "Size S",
+        "simulated",
+        "map's share of bandwidth",
+        "host",
+        "memory",
+        "over 1/8 the work",
+        "n log n",
+    ]);
     let (options, mut holds) = (cell(), true);
     for (name, [bytes, _], _) in APPLICATIONS {
         let (run, machine) = (Run::of(&options, &[name, "--size", "S"]), &options.machine);
         let map = run.stats.phase("map").unwrap();
         let gb_s = map.dma_bytes as f64 / machine.seconds(map.cycles) / 1e9;
-        holds &= run.memory(bytes) < MOST_MEMORY;
+        let eighth = match name {
+            "similarity" => "181".into(),
+            "matmul" => "256".into(),
+            _ => (bytes / 8.0).to_string(),
+        };
+        let smaller = Run::of(&options, &[name, "--size", &eighth]).stats.cycles;
+        let (growth, bound) =
+            (run.stats.cycles.0 as f64 / smaller.0 as f64, 8.0 * bytes.ln() / (bytes / 8.0).ln());
+        holds &= run.memory(bytes) < MOST_MEMORY && growth < bound;
         table.push([
             name.into(),
             duration(machine.seconds(run.stats.cycles)),
             percent(gb_s / machine.memory.bandwidth_gb_s),
             duration(run.host_seconds),
             significant(run.memory(bytes)),
+            significant(growth),
+            significant(bound),
         ]);
     }
     println!("{table}");
@@ -97,7 +116,10 @@ fn native() -> bool {
     ]);
     let (options, mut holds) = (Options::native(threads()), true);
     for (name, bytes, work) in APPLICATIONS {
-        let [small, large] = ["S", "L"].map(|size| Run::of(&options, &[name, "--size", size]));
+        let [small, large] = ["S", "L"].map(|size| {
+            let runs = (0..REPEATS).map(|_| Run::of(&options, &[name, "--size", size]));
+            runs.min_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds)).unwrap()
+        });
         let baseline = Run::of(&options, &[name, "--size", "L", "--algorithm", "phoenix"]);
         let (growth, bound) =
             (large.cpu_seconds / small.cpu_seconds, work * bytes[1].ln() / bytes[0].ln());
