@@ -6,10 +6,14 @@ mod apriori;
 mod euler_parker;
 mod registry;
 mod study;
+mod task_partition;
 
 pub use registry::{Answer, Entry, Generator, Job, Workload, find};
 pub use study::{Measurement, Study};
 
 /// Every workload.
-pub const ALL: &[Entry] =
-    &[Entry::of::<apriori::Apriori>(), Entry::of::<euler_parker::EulerParker>()];
+pub const ALL: &[Entry] = &[
+    Entry::of::<apriori::Apriori>(),
+    Entry::of::<euler_parker::EulerParker>(),
+    Entry::of::<task_partition::TaskPartition>(),
+];

@@ -1,0 +1,180 @@
+//! Program partitioning: fusing the tasks of a graph for the shortest critical path, after Girkar
+//! and Polychronopoulos (1988) and Saito and others.
+
+mod answer;
+mod draw;
+mod execution;
+mod graph;
+mod model;
+mod read;
+mod report;
+mod search;
+mod synthetic;
+#[cfg(test)]
+mod tests;
+mod training;
+mod trials;
+
+use crate::{Answer, Generator, Job, Study, Workload};
+use answer::Solution;
+use cellsim_core::{Options, Outcome};
+use cellsim_files::{Error, Output, Result, Text};
+use cellsim_reports::Section;
+use model::{Model, Network};
+use read::{EdgeRates, Program};
+use search::{Limits, Method, Search};
+use std::path::PathBuf;
+
+const DEFAULT_MARGIN: f64 = 0.02;
+
+/// Parses an option that may be written as `0.5` or `1e9`.
+fn number_within(
+    least: f64,
+    most: f64,
+) -> impl Fn(&str) -> std::result::Result<f64, String> + Clone {
+    move |text| {
+        let value = text.trim().replace('_', "").parse().ok();
+        let value = value.filter(|value| (least..=most).contains(value));
+        value.ok_or_else(|| format!("give a number from {least:?} to {most:?}"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Estimate {
+    /// The trained network
+    Network,
+    /// A straight line in the share of unexamined edges, for comparison
+    Simple,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct TaskPartition {
+    /// A task graph in DOT, STG or Pegasus DAX [default: a synthetic graph]
+    file: Option<PathBuf>,
+    /// How to search
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Method::Exact)]
+    method: Method,
+    /// Bytes for each unit of time, which turns DAX files and daggen sizes into edge costs
+    #[arg(long, value_name = "BYTES", value_parser = number_within(1e-18, 1e18))]
+    bandwidth: Option<f64>,
+    /// The cost of an edge that the file gives none
+    #[arg(long, value_name = "COST", value_parser = number_within(0.0, 1e15))]
+    edge_cost: Option<f64>,
+    /// Draw the partition
+    #[arg(long, value_name = "FILE.svg")]
+    draw: Option<PathBuf>,
+    /// For neural: lowers its predictions by this share; more gives better partitions, later
+    #[arg(long, value_name = "SHARE", default_value_t = DEFAULT_MARGIN, value_parser = number_within(0.0, 1.0))]
+    margin: f64,
+    /// For neural: a model from `cellsim generate partition-model` [default: the built-in one]
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
+    /// For neural: what predicts the bound
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Estimate::Network)]
+    estimate: Estimate,
+    /// Return the best partition so far after this many expansions [default: no limit]
+    #[arg(long, value_name = "N", visible_alias = "max-nodes", value_parser = number_within(0.0, 1e18))]
+    max_expanded: Option<f64>,
+    /// The same, when the open partial solutions fill this much memory
+    #[arg(long, value_name = "MIB", default_value = "256", value_parser = number_within(0.0, 3072.0))]
+    max_memory: f64,
+    /// The same, after this many simulated cycles
+    #[arg(long, value_name = "N", default_value = "1e9", value_parser = number_within(0.0, 1e18))]
+    search_cycles: f64,
+    /// The same, after this much host time with --native
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = number_within(0.0, 1e9))]
+    search_seconds: f64,
+}
+
+impl Workload for TaskPartition {
+    const NAME: &str = "task-partition";
+    const ABOUT: &str = "Fuse the tasks of a graph for the shortest critical path";
+    const GENERATORS: &[Generator] = &[
+        Generator::of::<synthetic::Shape>(
+            "task-graph",
+            "A random task graph in DOT, for task-partition",
+        ),
+        Generator::of::<training::Course>(
+            "partition-model",
+            "Record exact runs, then train and evaluate a network, for task-partition --model",
+        ),
+    ];
+
+    fn load(self) -> Result<Box<dyn Job>> {
+        let drawing = self.draw.as_deref().map(Output::new).transpose()?;
+        let rates = EdgeRates { bandwidth: self.bandwidth, default_cost: self.edge_cost };
+        let program = match &self.file {
+            Some(path) => read::read(&Text::read(path)?, rates)?,
+            None => synthetic::embedded()?,
+        };
+        if drawing.is_some() && program.names.len() > draw::MAX_DRAWN_NODES {
+            return Err(Error::input(format!(
+                "{}: --draw takes up to {} tasks; give the DOT of --output to Graphviz instead",
+                program.source,
+                draw::MAX_DRAWN_NODES
+            )));
+        }
+        let limits = Limits {
+            expanded: self.max_expanded.map_or(u64::MAX, |most| most as u64),
+            memory_bytes: (self.max_memory * f64::from(1 << 20)) as u64,
+            simulated_cycles: self.search_cycles as u64,
+            host_seconds: self.search_seconds,
+        };
+        let (method, margin, network) = (self.method, self.margin, self.network()?);
+        Ok(Box::new(Partitioning { program, method, limits, network, margin, drawing }))
+    }
+
+    fn report(study: &Study) -> Result<Vec<Section>> {
+        report::sections(study)
+    }
+}
+
+impl TaskPartition {
+    fn network(&self) -> Result<Option<Network>> {
+        let model = match (&self.model, self.method) {
+            (Some(path), Method::Neural) => Model::read(&Text::read(path)?)?,
+            (None, Method::Neural) => Model::shipped()?,
+            (Some(_), _) => {
+                return Err(Error::input("--model is for the network; add --method neural"));
+            }
+            (None, _) => return Ok(None),
+        };
+        Ok(Some(match self.estimate {
+            Estimate::Network => model.network,
+            Estimate::Simple => Network::straight_line(model.simple_slope),
+        }))
+    }
+}
+
+struct Partitioning {
+    program: Program,
+    method: Method,
+    limits: Limits,
+    network: Option<Network>,
+    margin: f64,
+    drawing: Option<Output>,
+}
+
+impl Job for Partitioning {
+    fn input(&self) -> String {
+        self.program.source.clone()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.program.notes.clone()
+    }
+
+    fn run(&self, options: &Options) -> Result<Outcome<Box<dyn Answer + '_>>> {
+        let Partitioning { limits, margin, .. } = *self;
+        let plain = Search::new(&self.program.graph, self.method);
+        let search = Search { limits, margin, network: self.network.as_ref(), ..plain };
+        Ok(search.run(options).and_then(|found| {
+            let mut solution = Solution::new(&self.program, found)?;
+            solution.drawing = self.drawing.as_ref();
+            if !options.native && options.spes > 0 && solution.length > 0 {
+                solution.makespan = Some(execution::execute(&solution.fused, options)?);
+            }
+            Ok(Box::new(solution) as Box<dyn Answer>)
+        }))
+    }
+}

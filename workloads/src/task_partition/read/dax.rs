@@ -1,0 +1,152 @@
+//! Pegasus DAX: jobs with run times, the files that they use, and their parents.
+
+use super::{Draft, DraftEdge, EdgeRates, check_size, weight};
+use cellsim_files::{Error, Result, Text, excerpt};
+use roxmltree::{Document, Node};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The parser recurses, and a workflow nests three or four elements deep.
+const MAX_DEPTH: usize = 100;
+
+struct Workflow<'a> {
+    text: &'a Text,
+    /// Where each line starts, since asking the text for every edge would take quadratic time.
+    line_starts: Vec<usize>,
+}
+
+fn named<'a, 'i>(parent: Node<'a, 'i>, name: &'a str) -> impl Iterator<Item = Node<'a, 'i>> {
+    parent.children().filter(move |child| child.tag_name().name().eq_ignore_ascii_case(name))
+}
+
+fn attribute<'a>(element: Node<'a, '_>, name: &str) -> Option<&'a str> {
+    let found = element.attributes().find(|own| own.name().eq_ignore_ascii_case(name));
+    found.map(|own| own.value().trim())
+}
+
+/// The files that a job reads or writes, by name.
+fn files<'a, 'i>(job: Node<'a, 'i>, link: &str) -> FxHashMap<&'a str, Node<'a, 'i>> {
+    let linked = |uses: &Node| {
+        attribute(*uses, "link")
+            .is_some_and(|own| own.eq_ignore_ascii_case(link) || own.eq_ignore_ascii_case("inout"))
+    };
+    let by_name = |uses| Some((attribute(uses, "file").or(attribute(uses, "name"))?, uses));
+    named(job, "uses").filter(linked).filter_map(by_name).collect()
+}
+
+impl Workflow<'_> {
+    fn line(&self, element: Node) -> usize {
+        self.line_starts.partition_point(|&start| start <= element.range().start)
+    }
+
+    fn refuse(&self, element: Node, message: String) -> Error {
+        self.text.error(self.line(element), message)
+    }
+
+    fn required<'a>(&self, element: Node<'a, '_>, name: &str) -> Result<&'a str> {
+        attribute(element, name).ok_or_else(|| {
+            let tag = element.tag_name().name();
+            self.refuse(element, format!("this <{tag}> has no `{name}`; add {name}=\"…\""))
+        })
+    }
+
+    /// DAX 2 has an attribute for it, and DAX 3 a profile.
+    fn runtime(&self, job: Node, id: &str) -> Result<f64> {
+        let profile = named(job, "profile").find(|own| attribute(*own, "key") == Some("runtime"));
+        let written = match profile.and_then(|profile| profile.text()) {
+            Some(written) if attribute(job, "runtime").is_none() => written,
+            _ => self.required(job, "runtime")?,
+        };
+        weight(written, || format!("the runtime of job `{}`", excerpt(id)))
+            .map_err(|message| self.refuse(job, message))
+    }
+
+    fn size(&self, uses: Node) -> Result<f64> {
+        weight(self.required(uses, "size")?, || "the file's size".into())
+            .map_err(|message| self.refuse(uses, message))
+    }
+
+    fn read(&self, root: Node, rates: EdgeRates) -> Result<Draft> {
+        let (mut draft, mut index_of) = (Draft::default(), FxHashMap::default());
+        let (mut outputs, mut inputs) = (Vec::new(), Vec::new());
+        for job in named(root, "job") {
+            let id = self.required(job, "id")?;
+            if index_of.insert(id, draft.names.len()).is_some() {
+                let message = format!("job `{}` is defined twice; rename one", excerpt(id));
+                return Err(self.refuse(job, message));
+            }
+            draft.names.push(id.into());
+            draft.costs.push(self.runtime(job, id)?);
+            outputs.push(files(job, "output"));
+            inputs.push(files(job, "input"));
+            check_size(self.text, self.line(job), draft.names.len(), 0)?;
+        }
+        let referred = |element| {
+            let id = self.required(element, "ref")?;
+            index_of.get(id).copied().ok_or_else(|| {
+                self.refuse(element, format!("there is no job `{}`; correct the ref", excerpt(id)))
+            })
+        };
+        let mut known = FxHashSet::default();
+        for child in named(root, "child") {
+            let to = referred(child)?;
+            for parent in named(child, "parent") {
+                let (from, line) = (referred(parent)?, self.line(parent));
+                // Saying a dependency twice does not send its files twice.
+                if !known.insert((from, to)) {
+                    continue;
+                }
+                let mut cost = rates.default_cost.unwrap_or(0.0);
+                if let Some(bandwidth) = rates.bandwidth {
+                    let sent =
+                        outputs[from].iter().filter(|(name, _)| inputs[to].contains_key(*name));
+                    cost +=
+                        sent.map(|(_, uses)| self.size(*uses)).sum::<Result<f64>>()? / bandwidth;
+                }
+                draft.edges.push(DraftEdge { from, to, cost, line });
+                check_size(self.text, line, 0, draft.edges.len())?;
+            }
+        }
+        if rates.bandwidth.or(rates.default_cost).is_none() {
+            let name = &self.text.name;
+            draft.notes.push(format!("{name}: edges cost nothing until --bandwidth gives a speed"));
+        }
+        Ok(draft)
+    }
+}
+
+/// The offset of the first tag that is nested too deeply.
+fn too_deep(xml: &str) -> Option<usize> {
+    let mut depth = 0usize;
+    xml.match_indices('<').map(|(at, _)| at).find(|&at| {
+        let tag = xml[at + 1..].split('<').next().unwrap_or_default();
+        if tag.starts_with('/') {
+            depth = depth.saturating_sub(1);
+        } else if !tag.starts_with(['!', '?']) && !tag.contains("/>") {
+            depth += 1;
+        }
+        depth > MAX_DEPTH
+    })
+}
+
+pub(super) fn read(text: &Text, rates: EdgeRates) -> Result<Draft> {
+    // XML allows nothing before its declaration, but editors leave blank lines there.
+    let xml = text.content.trim_start();
+    let skipped = text.content.len() - xml.len();
+    if let Some(at) = too_deep(xml) {
+        let message = format!("elements nest more than {MAX_DEPTH} deep; give a Pegasus DAX file");
+        return Err(text.error(text.line_at(skipped + at), message));
+    }
+    let document = Document::parse(xml).map_err(|error| {
+        let line = text.line_at(skipped) + error.pos().row as usize - 1;
+        text.error(line, format!("is not well-formed XML: {error}; repair the file"))
+    })?;
+    let start_of = |line: &str| line.as_ptr().addr().saturating_sub(xml.as_ptr().addr());
+    let line_starts = text.lines().map(|(_, line)| start_of(line)).collect();
+    let (workflow, root) = (Workflow { text, line_starts }, document.root_element());
+    if !root.tag_name().name().eq_ignore_ascii_case("adag") {
+        let found = excerpt(root.tag_name().name());
+        let message = format!("the root is <{found}>, not <adag>; give a Pegasus DAX file");
+        return Err(workflow.refuse(root, message));
+    }
+    workflow.read(root, rates)
+}

@@ -1,0 +1,307 @@
+//! Graphviz DOT, with costs in `Weight` (Auckland) or `size` (daggen).
+
+use super::dot_tokens::{Token, Tokens};
+use super::{Draft, DraftEdge, EdgeRates, check_size, weight};
+use cellsim_files::{Error, Result, Text, excerpt};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+const MAX_NESTING: usize = 100;
+const KEYWORDS: [&str; 6] = ["strict", "graph", "digraph", "subgraph", "node", "edge"];
+
+/// An attribute's text and line.
+type Written = Option<(Rc<str>, usize)>;
+
+/// The attributes that give a cost. `Weight` comes first, as lower-case `weight` also steers layout.
+#[derive(Clone, Default)]
+struct Costs {
+    weight: Written,
+    any_case_weight: Written,
+    size: Written,
+}
+
+impl Costs {
+    fn update(&mut self, newer: &Costs) {
+        let pick = |newer: &Written, older: &mut Written| newer.clone().or(older.take());
+        self.weight = pick(&newer.weight, &mut self.weight);
+        self.any_case_weight = pick(&newer.any_case_weight, &mut self.any_case_weight);
+        self.size = pick(&newer.size, &mut self.size);
+    }
+}
+
+/// The graph or a subgraph. A named one can be opened again.
+#[derive(Clone, Default)]
+struct Scope {
+    node_defaults: Costs,
+    edge_defaults: Costs,
+    members: BTreeSet<usize>,
+}
+
+struct Parser<'a> {
+    text: &'a Text,
+    tokens: Tokens<'a>,
+    token: Token,
+    line: usize,
+    strict: bool,
+    depth: usize,
+    /// Each node's name, attributes and first line.
+    nodes: Vec<(String, Costs, usize)>,
+    node_index: FxHashMap<String, usize>,
+    edges: Vec<((usize, usize), Costs, usize)>,
+    strict_edges: FxHashMap<(usize, usize), usize>,
+    subgraphs: FxHashMap<String, Scope>,
+}
+
+impl Parser<'_> {
+    fn advance(&mut self) -> Result<Token> {
+        let (next, line) = self.tokens.next()?;
+        self.line = line;
+        Ok(std::mem::replace(&mut self.token, next))
+    }
+
+    fn expected(&self, what: &str) -> Error {
+        let found = self.token.describe();
+        self.text.error(self.line, format!("found {found} where DOT needs {what}"))
+    }
+
+    fn is_at(&self, wanted: &str) -> bool {
+        match &self.token {
+            Token::Symbol(symbol) => *symbol == wanted,
+            Token::Word(word) => word.eq_ignore_ascii_case(wanted),
+            _ => false,
+        }
+    }
+
+    /// Passes over a symbol or keyword, if it comes next.
+    fn accept(&mut self, wanted: &str) -> Result<bool> {
+        let found = self.is_at(wanted);
+        if found {
+            self.advance()?;
+        }
+        Ok(found)
+    }
+
+    fn require(&mut self, symbol: &str) -> Result<()> {
+        if self.accept(symbol)? { Ok(()) } else { Err(self.expected(&format!("`{symbol}`"))) }
+    }
+
+    fn name(&mut self, what: &str) -> Result<String> {
+        let (Token::Word(name) | Token::Quoted(name)) = &self.token else {
+            return Err(self.expected(what));
+        };
+        if KEYWORDS.iter().any(|keyword| self.is_at(keyword)) {
+            return Err(self.expected(&format!("{what}; put a keyword in quotes to use it so")));
+        }
+        let mut name = name.clone();
+        self.advance()?;
+        while self.accept("+")? {
+            let Token::Quoted(more) = &self.token else {
+                return Err(self.expected("a quoted string after `+`"));
+            };
+            name += more;
+            self.advance()?;
+        }
+        Ok(name)
+    }
+
+    fn attributes(&mut self) -> Result<Costs> {
+        let mut costs = Costs::default();
+        while self.accept("[")? {
+            while !self.accept("]")? {
+                let key = self.name("an attribute such as Weight=5, or `]`")?;
+                self.require("=")?;
+                let line = self.line;
+                let written = Some((self.name("the attribute's value")?.into(), line));
+                match key.to_lowercase().as_str() {
+                    _ if key == "Weight" => costs.weight = written,
+                    "weight" => costs.any_case_weight = written,
+                    "size" => costs.size = written,
+                    _ => {}
+                }
+                _ = self.accept(",")? || self.accept(";")?;
+            }
+        }
+        Ok(costs)
+    }
+
+    fn graph(&mut self) -> Result<()> {
+        self.advance()?;
+        self.strict = self.accept("strict")?;
+        if self.is_at("graph") {
+            let message = "this graph is undirected; write `digraph`, and `->` for each dependency";
+            return Err(self.text.error(self.line, message));
+        }
+        if !self.accept("digraph")? {
+            return Err(self.expected("`digraph`; give a task graph in DOT, STG or DAX"));
+        }
+        if !self.is_at("{") {
+            self.name("the graph's name or `{`")?;
+        }
+        self.body(&mut Scope::default())?;
+        self.accept(";")?;
+        match self.token {
+            Token::End => Ok(()),
+            _ => Err(self.expected("the end of the file; keep one graph in a file")),
+        }
+    }
+
+    fn body(&mut self, scope: &mut Scope) -> Result<()> {
+        self.depth += 1;
+        if self.depth > MAX_NESTING {
+            let message = format!("subgraphs nest more than {MAX_NESTING} deep; flatten them");
+            return Err(self.text.error(self.line, message));
+        }
+        self.require("{")?;
+        while !self.accept("}")? {
+            if self.accept("node")? {
+                scope.node_defaults.update(&self.attributes()?);
+            } else if self.accept("edge")? {
+                scope.edge_defaults.update(&self.attributes()?);
+            } else if self.accept("graph")? {
+                self.attributes()?;
+            } else if !self.accept(";")? {
+                self.statement(scope)?;
+            }
+        }
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn subgraph(&mut self, outer: &mut Scope) -> Result<Vec<usize>> {
+        let is_named = self.accept("subgraph")? && !self.is_at("{");
+        let name = is_named.then(|| self.name("the subgraph's name or `{`")).transpose()?;
+        let (node_defaults, edge_defaults) =
+            (outer.node_defaults.clone(), outer.edge_defaults.clone());
+        let earlier = name.as_ref().and_then(|name| self.subgraphs.remove(name));
+        let mut scope =
+            earlier.unwrap_or(Scope { node_defaults, edge_defaults, ..Scope::default() });
+        if self.is_at("{") || !is_named {
+            self.body(&mut scope)?;
+        }
+        let members: Vec<usize> = scope.members.iter().copied().collect();
+        outer.members.extend(&members);
+        self.subgraphs.extend(name.map(|name| (name, scope)));
+        Ok(members)
+    }
+
+    fn is_at_subgraph(&self) -> bool {
+        self.is_at("{") || self.is_at("subgraph")
+    }
+
+    /// A subgraph or a list of nodes. It is empty for `key = value`, which is about the graph.
+    fn operand(&mut self, scope: &mut Scope, begins_statement: bool) -> Result<Vec<usize>> {
+        if self.is_at_subgraph() {
+            return self.subgraph(scope);
+        }
+        let mut nodes = Vec::new();
+        while nodes.is_empty() || self.accept(",")? {
+            let line = self.line;
+            let name = self.name(if begins_statement { "a statement or `}`" } else { "a task" })?;
+            if begins_statement && self.accept("=")? {
+                return self.name("the attribute's value").map(|_| nodes);
+            }
+            while self.accept(":")? {
+                self.name("a port")?;
+            }
+            let node = *self.node_index.entry(name.clone()).or_insert(self.nodes.len());
+            if node == self.nodes.len() {
+                self.nodes.push((name, scope.node_defaults.clone(), line));
+                check_size(self.text, line, self.nodes.len(), 0)?;
+            }
+            scope.members.insert(node);
+            nodes.push(node);
+        }
+        Ok(nodes)
+    }
+
+    fn statement(&mut self, scope: &mut Scope) -> Result<()> {
+        let is_subgraph = self.is_at_subgraph();
+        let mut chain = vec![(self.operand(scope, true)?, self.line)];
+        while self.is_at("->") {
+            let line = self.line;
+            self.advance()?;
+            chain.push((self.operand(scope, false)?, line));
+        }
+        if self.is_at("--") {
+            return Err(self.expected("`->`, since a dependency has a direction"));
+        }
+        let own = self.attributes()?;
+        if chain.len() == 1 && !is_subgraph {
+            chain[0].0.iter().for_each(|&node| self.nodes[node].1.update(&own));
+        }
+        for [(tails, _), (heads, line)] in chain.array_windows() {
+            check_size(self.text, *line, 0, self.edges.len() + tails.len() * heads.len())?;
+            for ends in tails.iter().flat_map(|&from| heads.iter().map(move |&to| (from, to))) {
+                let mut index = self.edges.len();
+                if self.strict {
+                    index = *self.strict_edges.entry(ends).or_insert(index);
+                }
+                if index == self.edges.len() {
+                    self.edges.push((ends, scope.edge_defaults.clone(), *line));
+                }
+                self.edges[index].1.update(&own);
+            }
+        }
+        Ok(())
+    }
+
+    /// The cost that the attributes give, if any. Only a `size` is divided by `bandwidth`.
+    fn cost(
+        &self,
+        costs: &Costs,
+        bandwidth: f64,
+        what: &dyn Fn() -> String,
+    ) -> Result<Option<f64>> {
+        let choices =
+            [(&costs.weight, 1.0), (&costs.any_case_weight, 1.0), (&costs.size, bandwidth)];
+        let given = choices.into_iter().find_map(|(written, rate)| {
+            written.as_ref().filter(|(value, _)| !value.is_empty()).zip(Some(rate))
+        });
+        let parse = |((value, line), rate): (&(Rc<str>, usize), f64)| {
+            let value = weight(value, || format!("the weight of {}", what()));
+            Ok(value.map_err(|message| self.text.error(*line, message))? / rate)
+        };
+        given.map(parse).transpose()
+    }
+
+    fn draft(self, rates: EdgeRates) -> Result<Draft> {
+        let mut draft = Draft::default();
+        for (name, costs, line) in &self.nodes {
+            let what = || format!("task `{}`", excerpt(name));
+            draft.costs.push(self.cost(costs, 1.0, &what)?.ok_or_else(|| {
+                self.text.error(*line, format!("{} has no weight; add [Weight=…] to it", what()))
+            })?);
+            draft.names.push(name.clone());
+        }
+        for &((from, to), ref costs, line) in &self.edges {
+            let name = |node: usize| excerpt(&draft.names[node]);
+            let what = || format!("edge `{} -> {}`", name(from), name(to));
+            let given = self.cost(costs, rates.bandwidth.unwrap_or(1.0), &what)?;
+            let cost = given.or(rates.default_cost).ok_or_else(|| {
+                let remedy = "add [Weight=…] to it, or give --edge-cost";
+                self.text.error(line, format!("{} has no weight; {remedy}", what()))
+            })?;
+            draft.edges.push(DraftEdge { from, to, cost, line });
+        }
+        Ok(draft)
+    }
+}
+
+pub(super) fn read(text: &Text, rates: EdgeRates) -> Result<Draft> {
+    let mut parser = Parser {
+        text,
+        tokens: Tokens::new(text),
+        token: Token::End,
+        line: 1,
+        strict: false,
+        depth: 0,
+        nodes: Vec::new(),
+        node_index: FxHashMap::default(),
+        edges: Vec::new(),
+        strict_edges: FxHashMap::default(),
+        subgraphs: FxHashMap::default(),
+    };
+    parser.graph()?;
+    parser.draft(rates)
+}

@@ -1,0 +1,184 @@
+//! The worker on each SPE: it expands the partial solutions of a task and sends back the rest.
+
+use super::Method;
+use super::fused::{Arena, Bench, Original, copy};
+use super::girkar::Girkar;
+use super::heuristic::Walk;
+use super::layout::{partial, plan, task};
+use super::lengths::Lengths;
+use super::network::{self, Network};
+use super::stack::Stack;
+use cellsim_core::Machine;
+use cellsim_core::program::*;
+
+const TAG: u32 = 0;
+/// The network's inputs, which come before each partial solution in the log.
+pub(super) const INPUT_BYTES: u32 = 64;
+/// The plan, the task and those inputs.
+const FIXED_BYTES: u32 = 3 * 128;
+
+pub(super) struct Worker {
+    pub method: Method,
+    /// Whether it logs what it expands, as examples for the network.
+    pub records: bool,
+}
+
+/// The local store that is left for the graph.
+pub(super) fn arena_bytes(machine: &Machine) -> usize {
+    let taken = Worker::CODE_BYTES + machine.spe.stack_kib * 1024 + FIXED_BYTES;
+    machine.local_store_bytes().saturating_sub(taken) as usize
+}
+
+async fn transfer<'a, S: Spe>(
+    opcode: u32,
+    local: Scalar<'a, S>,
+    remote: Scalar<'a, S>,
+    bytes: impl Operand<'a, S>,
+) {
+    let spe = local.cpu();
+    spe.mfc_large(local, remote, bytes.load(spe), TAG, opcode).await;
+    spe.mfc_wait(1 << TAG).await;
+}
+
+struct Shop<'a, 'g, S: Spe> {
+    worker: &'g Worker,
+    plan: Scalar<'a, S>,
+    task: Scalar<'a, S>,
+    inputs: Scalar<'a, S>,
+    bench: Bench<'a, 'g, S>,
+    girkar: Girkar<'a, S>,
+    parent: Scalar<'a, S>,
+    open: Stack<'a, S>,
+    deferred: Stack<'a, S>,
+}
+
+impl SpeProgram for Worker {
+    const CODE_BYTES: u32 = 24 * 1024;
+
+    async fn run<S: Spe>(&self, spe: &S) {
+        let remote = spe.spu_read_in_mbox().await;
+        if spe.unlikely(remote.is_zero()) {
+            return;
+        }
+        let [plan, task, inputs] = [(); 3].map(|()| spe.alloc::<u8>("messages", 128).start());
+        let mut arena = Arena(spe.alloc::<u8>("graph", spe.free_bytes() as usize).start());
+        transfer(opcode::GET, plan, remote, plan::BYTES).await;
+        let image_bytes = plan.load_slot(plan::IMAGE_BYTES);
+        let (image, weights) = (arena.take(image_bytes), arena.take(network::BYTES));
+        transfer(opcode::GET, image, remote + plan::BYTES, arena.0 - image).await;
+
+        let sizes = [plan::NODE_BYTES, plan::LINK_BYTES].map(|field| plan.load_slot(field));
+        let original = Original::new(image, sizes, &mut arena);
+        let unfused_path = Lengths::load(plan, plan::UNFUSED_PATH);
+        let network = (self.method == Method::Neural).then(|| Network {
+            weights,
+            unfused_path,
+            trust: plan.load_vector(plan::TRUST),
+        });
+        let entry_bytes = plan.load_slot(plan::PARTIAL_BYTES);
+        let [open, deferred] = [(); 2]
+            .map(|()| Stack::new(arena.take(plan.load_slot(plan::STACK_BYTES)), entry_bytes));
+        let mut walk = Walk::new(spe.id(), arena.take(original.node_bytes));
+        let mut shop = Shop {
+            worker: self,
+            plan,
+            task,
+            inputs,
+            bench: Bench::new(&original, &mut arena, self.method == Method::Exact),
+            girkar: Girkar { ceiling: unfused_path, network },
+            parent: arena.take(entry_bytes),
+            open,
+            deferred,
+        };
+        loop {
+            let remote = spe.spu_read_in_mbox().await;
+            if spe.unlikely(remote.is_zero()) {
+                return;
+            }
+            shop.accept(remote).await;
+            for _ in spe.range(0, task.load_slot(task::ROUNDS), 1).unhinted() {
+                walk.round(&mut shop.bench);
+            }
+            shop.search().await;
+            shop.reply(remote).await;
+            spe.jump();
+        }
+    }
+}
+
+impl<'a, S: Spe> Shop<'a, '_, S> {
+    async fn accept(&mut self, remote: Scalar<'a, S>) {
+        transfer(opcode::GET, self.task, remote, task::BYTES).await;
+        let bytes = self.task.load_slot(task::PARTIALS_BYTES);
+        transfer(opcode::GET, self.open.bottom, remote + task::BYTES, bytes).await;
+        (self.open.top, self.deferred.top) = (self.open.bottom + bytes, self.deferred.bottom);
+        let incumbent = Lengths::load(self.task, task::INCUMBENT);
+        (self.girkar.ceiling, self.bench.best.length) = (incumbent.free(), incumbent.paid());
+    }
+
+    fn ceiling(&self) -> Lengths<'a, S> {
+        if self.worker.method.is_girkars() { self.girkar.ceiling } else { self.bench.best.length }
+    }
+
+    /// Goes depth first within the task's horizon and budget.
+    async fn search(&mut self) {
+        let (spe, horizon) = (self.task.cpu(), Lengths::load(self.task, task::HORIZON));
+        let (mut budget, entries) = (self.task.load_slot(task::BUDGET), spe.unhinted_loop());
+        // Whether the current graph is that of the top of the stack, which saves replaying it.
+        let mut is_current = spe.scalar(0);
+        while entries.repeat_if(self.open.top.gt(self.open.bottom)) {
+            self.open.top -= self.open.entry_bytes;
+            let needs_replay = std::mem::replace(&mut is_current, spe.scalar(0)).is_zero();
+            let (bounds, ceiling) = (Lengths::load(self.open.top, partial::BOUNDS), self.ceiling());
+            if spe.unlikely(!bounds.paid().below(ceiling)) {
+                continue;
+            }
+            if spe.unlikely(budget.is_zero() | horizon.below(bounds) | !bounds.below(ceiling)) {
+                self.deferred.push(self.open.top);
+                continue;
+            }
+            budget -= 1;
+            copy(self.parent, self.open.top, self.open.entry_bytes);
+            if spe.unlikely(needs_replay)
+                && !self.bench.current.replay(self.parent + partial::DECISIONS)
+            {
+                continue;
+            }
+            if self.worker.records {
+                self.record().await;
+            }
+            if !self.worker.method.is_girkars() {
+                self.bench.expand_exactly(self.parent, &mut self.open);
+            } else if self.girkar.expand(&mut self.bench, self.parent, &mut self.open) {
+                is_current = spe.scalar(1);
+            }
+        }
+        self.task.store_slot(task::BUDGET, budget);
+    }
+
+    /// Logs the network's inputs and the partial solution that is about to be expanded.
+    async fn record(&self) {
+        let (graph, log) = (&self.bench.current, self.plan.load_slot(plan::LOG));
+        let (path, unfused) = (graph.sweep_forward(), Lengths::load(self.plan, plan::UNFUSED_PATH));
+        let inputs = network::inputs(graph, path, unfused, self.parent.load_slot(partial::DEPTH));
+        (0..).zip(inputs).for_each(|(quad, values)| self.inputs.store_vector(16 * quad, values));
+        self.parent.store_vector(partial::BOUNDS, path.free().0);
+        transfer(opcode::PUT, self.inputs, log, INPUT_BYTES).await;
+        transfer(opcode::PUT, self.parent, log + INPUT_BYTES, self.open.entry_bytes).await;
+        self.plan.store_slot(plan::LOG, log + INPUT_BYTES + self.open.entry_bytes);
+    }
+
+    async fn reply(&self, remote: Scalar<'a, S>) {
+        let (spe, best) = (self.task.cpu(), &self.bench.best);
+        if spe.unlikely(best.length.below(Lengths::load(self.task, task::INCUMBENT).paid())) {
+            let bytes = self.bench.current.original.node_bytes;
+            transfer(opcode::PUT, best.leaders, self.task.load_slot(task::LEADERS), bytes).await;
+        }
+        let bytes = self.deferred.top - self.deferred.bottom;
+        self.task.store_vector(task::INCUMBENT, self.ceiling().beside(best.length).0);
+        self.task.store_slot(task::PARTIALS_BYTES, bytes);
+        spe.mfc_put(self.task, remote, task::BYTES, TAG).await;
+        transfer(opcode::PUT, self.deferred.bottom, remote + task::BYTES, bytes).await;
+        spe.spu_write_out_mbox(1).await;
+    }
+}
