@@ -3,6 +3,7 @@
 //! A workload is one folder, with a type that implements [`Workload`], and one line in [`ALL`].
 
 mod apriori;
+mod array_partition;
 mod euler_parker;
 mod registry;
 mod study;
@@ -16,4 +17,5 @@ pub const ALL: &[Entry] = &[
     Entry::of::<apriori::Apriori>(),
     Entry::of::<euler_parker::EulerParker>(),
     Entry::of::<task_partition::TaskPartition>(),
+    Entry::of::<array_partition::ArrayPartition>(),
 ];

@@ -8,6 +8,11 @@ use cellsim_core::program::*;
 const TRIES: u32 = 2;
 /// A round takes one node in four out of its group.
 const SHAKEN_BITS: u32 = 2;
+/// About how many passes over the graph a step takes that copies, fuses and sweeps it.
+const PASSES_TO_FUSE: usize = 16;
+
+/// Says whether there is time for so many more passes over the graph.
+type Allowance<'f> = &'f mut dyn FnMut(usize) -> bool;
 
 impl<'a, C: Cpu> Bench<'a, '_, C> {
     /// Sweeps the current graph both ways, and offers it to the incumbent.
@@ -29,31 +34,85 @@ impl<'a, C: Cpu> Bench<'a, '_, C> {
         Some(self.trial.through(ends(at).0).paid())
     }
 
-    /// Takes the heaviest undecided link of the critical path, again and again, and fuses it unless
-    /// that lengthens the path. It ends when there is none, or when `go_on` says so.
+    /// What fusing a link would make the path through it, if nothing else were absorbed or merged.
+    /// One pass over the links gives it, where trying takes several.
     #[inline(never)]
-    pub fn fuse_greedily(&mut self, go_on: &mut dyn FnMut() -> bool) -> Lengths<'a, C> {
-        let cpu = self.current.cpu();
-        self.current.reset();
-        let mut path = self.measure().paid();
-        while go_on() {
+    fn foresee(&self, chosen: Scalar<'a, C>) -> Lengths<'a, C> {
+        let (graph, (first, last)) = (&self.current, ends(chosen));
+        let [first_weight, last_weight] = [first, last].map(|end| Lengths::at(graph.weights, end));
+        let mut before = Lengths::at(graph.finish, first).minus(first_weight);
+        let mut after = Lengths::at(graph.rest, last).minus(last_weight);
+        for at in graph.each_link() {
+            let (from, to) = ends(at);
+            if graph.cpu().unlikely((from.eq(first) | to.eq(last)) & at.ne(chosen)) {
+                let cost = Lengths::load(at, link::COSTS);
+                if graph.cpu().likely(to.eq(last)) {
+                    before = before.max(Lengths::at(graph.finish, from).plus(cost));
+                } else {
+                    after = after.max(Lengths::at(graph.rest, to).plus(cost));
+                }
+            }
+        }
+        before.plus(first_weight).plus(last_weight).plus(after).paid()
+    }
+
+    /// Lists the links of the critical path over the trial graph's, and returns the list's end.
+    #[inline(never)]
+    fn list_critical_links(&self, path: Lengths<'a, C>) -> Scalar<'a, C> {
+        let mut end = self.trial.links;
+        for at in self.current.each_link() {
+            if end.cpu().unlikely(!self.current.over_link(at).paid().below(path)) {
+                end.store_slot(0, at);
+                end += 16;
+            }
+        }
+        end
+    }
+
+    /// The heaviest undecided link of the critical path that looks worth fusing. Those that do not
+    /// become inter.
+    #[inline(always)]
+    fn promising_link(&self, path: Lengths<'a, C>, afford: Allowance) -> Option<Scalar<'a, C>> {
+        let (cpu, end) = (self.current.cpu(), self.list_critical_links(path));
+        while afford(1) {
             let (mut chosen, mut heaviest) = (cpu.scalar(0), Lengths::zero(cpu));
-            for at in self.current.each_link() {
-                if cpu.unlikely(!self.current.over_link(at).paid().below(path)) {
-                    let cost = Lengths::load(at, link::COSTS).paid();
-                    if cpu.likely(lane(at, link::FLAGS).is_zero() & heaviest.below(cost)) {
-                        (chosen, heaviest) = (at, cost);
-                    }
+            for at in cpu.range(self.trial.links, end, 16).map(|entry| entry.load_slot(0)) {
+                let cost = Lengths::load(at, link::COSTS).paid();
+                if cpu.unlikely(lane(at, link::FLAGS).is_zero() & heaviest.below(cost)) {
+                    (chosen, heaviest) = (at, cost);
                 }
             }
             if cpu.unlikely(chosen.is_zero()) {
                 break;
             }
-            if self.try_fusing(chosen).is_some_and(|through| cpu.likely(!path.below(through))) {
-                self.current.copy_from(&self.trial);
-                path = self.measure().paid();
-            } else {
-                flag(chosen, INTER);
+            if cpu.likely(!path.below(self.foresee(chosen))) {
+                return Some(chosen);
+            }
+            flag(chosen, INTER);
+        }
+        None
+    }
+
+    /// Fuses the heaviest links of the critical path, wherever that does not lengthen it, until
+    /// there are none or the allowance is spent.
+    #[inline(never)]
+    pub fn fuse_greedily(&mut self, afford: Allowance) -> Lengths<'a, C> {
+        let cpu = self.current.cpu();
+        self.current.reset();
+        let mut path = self.measure().paid();
+        while let Some(chosen) = self.promising_link(path, afford)
+            && afford(PASSES_TO_FUSE)
+        {
+            self.trial.copy_from(&self.current);
+            let shorter = self.trial.fuse(ends(chosen)).then(|| self.trial.sweep_forward());
+            match shorter.filter(|shorter| cpu.likely(!path.below(shorter.paid()))) {
+                Some(shorter) => {
+                    std::mem::swap(&mut self.current, &mut self.trial);
+                    self.current.sweep_backward();
+                    self.best.consider(&self.current, shorter);
+                    path = shorter.paid();
+                }
+                None => flag(chosen, INTER),
             }
         }
         path
@@ -122,7 +181,7 @@ impl<'a, C: Cpu> Walk<'a, C> {
         let (cpu, node_bytes) = (bench.current.cpu(), bench.current.original.node_bytes);
         cpu.jump();
         let Some(mut length) = self.length else {
-            self.length = Some(bench.fuse_greedily(&mut || true));
+            self.length = Some(bench.fuse_greedily(&mut |_| true));
             return copy(self.leaders, bench.current.leaders, node_bytes);
         };
         self.shake(bench);

@@ -11,10 +11,10 @@ use cellsim_core::program::*;
 
 /// The heuristic's rounds are this over the square of the edges, since a round costs about that.
 const HEURISTIC_EFFORT: usize = 1 << 20;
-/// The greedy pass over a large graph stops after this many steps times nodes and edges.
-const GREEDY_EFFORT: usize = 1 << 27;
 /// The same for the expansions in a task of the exact method.
 const EXACT_TASK_EFFORT: usize = 1 << 16;
+/// Greedy fusing of a large graph stops after visiting about this many nodes and edges.
+const GREEDY_EFFORT: usize = 1 << 30;
 
 pub(super) struct Master<'a> {
     pub search: &'a Search<'a>,
@@ -105,8 +105,11 @@ impl<'a, P: Ppe> Run<'a, P> {
             Original::new(image, [nodes, links].map(|bytes| ppe.scalar(bytes as u32)), &mut arena);
         let mut bench = Bench::new(&original, &mut arena, false);
         (bench.best.length, bench.best.leaders) = (self.incumbent, self.leaders);
-        let mut steps = 0..GREEDY_EFFORT / (graph.len() + graph.edges.len());
-        bench.fuse_greedily(&mut || steps.next().is_some() && !self.is_late());
+        let mut spent = 0;
+        bench.fuse_greedily(&mut |passes| {
+            spent += passes * (graph.len() + graph.edges.len());
+            spent < GREEDY_EFFORT && !self.is_late()
+        });
         if self.is_late() {
             self.found.stop = Some(Stop::Time);
         }

@@ -1,0 +1,156 @@
+//! CSV, in which each row is a cell and chosen columns are its coordinates.
+
+use super::{Columns, check_room, coordinate, number};
+use crate::array_partition::cells::{Cells, MAX_DIMENSIONS};
+use cellsim_files::{Error, Result, Row, Text, excerpt, separator_of};
+use std::borrow::Cow;
+
+/// The header may lie below a title, within this many rows.
+const HEADER_ROWS: usize = 20;
+
+fn top_rows(text: &Text, separator: u8) -> Vec<Row> {
+    text.rows(separator).map_while(Result::ok).take(HEADER_ROWS).collect()
+}
+
+fn filled(row: &Row) -> usize {
+    row.fields().filter(|field| !field.is_empty()).count()
+}
+
+/// A refusal that lists the first of the fullest rows at the top, which is most likely the header.
+fn refuse_header(text: &Text, rows: &[Row], cause: &str) -> Error {
+    let Some(header) = rows.iter().rev().max_by_key(|row| filled(row)) else {
+        return Error::input(format!("{}: holds no cells, so there is nothing to partition", text.name));
+    };
+    let names: Vec<_> = header.fields().take(30).map(excerpt).collect();
+    let remedy = format!("give --columns names or numbers, from: {}", names.join(", "));
+    text.error(header.line, format!("{cause}; {remedy}"))
+}
+
+pub(super) fn ask_for_columns(text: &Text) -> Error {
+    let rows = top_rows(text, separator_of(text).unwrap_or(b','));
+    refuse_header(text, &rows, "a table does not say which columns are coordinates")
+}
+
+fn by_name(header: &Row, name: &str) -> Vec<usize> {
+    let matching = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
+        let names = header.fields().map(|field| field.trim_start_matches(['#', ' ']));
+        names.enumerate().filter(|(_, field)| same(field)).map(|(index, _)| index).collect()
+    };
+    let name = name.trim_start_matches(['#', ' ']);
+    let exact = matching(&|field| field == name);
+    if exact.is_empty() { matching(&|field| field.to_lowercase() == name.to_lowercase()) } else { exact }
+}
+
+fn by_number(name: &str) -> Option<usize> {
+    name.parse::<usize>().ok()?.checked_sub(1)
+}
+
+/// Where the chosen columns are, and the header if there is one.
+fn locate<'r>(text: &Text, rows: &'r [Row], names: &[&str]) -> Result<(Vec<usize>, Option<&'r Row>)> {
+    if let Some(places) = names.iter().map(|name| by_number(name)).collect::<Option<Vec<_>>>() {
+        let is_data = |row: &Row| {
+            let is_number = |field: &str| field.replace(',', ".").parse::<f64>().is_ok();
+            places.iter().any(|&place| row.fields().nth(place).is_some_and(is_number))
+        };
+        let header = rows[..rows.iter().position(is_data).unwrap_or(rows.len().min(1))].last();
+        return Ok((places, header));
+    }
+    for row in rows {
+        let place = |name: &&str| by_name(row, name).first().copied().or(by_number(name));
+        let Some(places) = names.iter().map(place).collect() else { continue };
+        if let Some(name) = names.iter().find(|name| by_name(row, name).len() > 1) {
+            let message = format!("several columns are called `{}`; choose one by its number", excerpt(name));
+            return Err(text.error(row.line, message));
+        }
+        return Ok((places, Some(row)));
+    }
+    let is_absent = |name: &&&str| by_number(name).is_none() && rows.iter().all(|row| by_name(row, name).is_empty());
+    let missing = names.iter().find(is_absent).or(names.first()).map(|name| excerpt(name));
+    Err(refuse_header(text, rows, &format!("there is no column `{}`", missing.unwrap_or_default())))
+}
+
+/// Tells a decimal comma from one that groups thousands, by what the rest of the file does.
+#[derive(Default)]
+struct Marks {
+    /// The first number like `1,234`, which could be either, and its line.
+    doubtful: Option<(usize, String)>,
+    comma_line: Option<usize>,
+    point_line: Option<usize>,
+}
+
+impl Marks {
+    fn plain<'f>(&mut self, line: usize, field: &'f str) -> Cow<'f, str> {
+        if field.contains('.') {
+            self.point_line.get_or_insert(line);
+        }
+        let Some((whole, fraction)) = field.split_once(',') else {
+            return if field.starts_with('−') { field.replace('−', "-").into() } else { field.into() };
+        };
+        let digits = whole.trim_start_matches(['-', '+', '−']);
+        if fraction.len() == 3 && (1..=3).contains(&digits.len()) && !digits.starts_with('0') {
+            self.doubtful.get_or_insert_with(|| (line, excerpt(field)));
+        } else {
+            self.comma_line.get_or_insert(line);
+        }
+        match field.replace('−', "-").replace(',', ".") {
+            plain if plain.parse::<f64>().is_ok() => plain.into(),
+            _ => field.into(),
+        }
+    }
+
+    fn check(self, text: &Text) -> Result<()> {
+        let remedy = "save the numbers with a decimal point and no grouping";
+        match (self.comma_line, self.point_line, self.doubtful) {
+            (Some(comma), Some(point), _) => {
+                Err(text.error(comma, format!("has a decimal comma, but line {point} has a point; {remedy}")))
+            }
+            (None, _, Some((line, field))) => {
+                Err(text.error(line, format!("the comma in `{field}` may mark decimals or thousands; {remedy}")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(super) fn read(text: &Text, columns: &Columns) -> Result<Cells> {
+    let dimensions = columns.coordinates.len();
+    if dimensions > MAX_DIMENSIONS {
+        return Err(Error::input(format!("--columns names {dimensions} columns; use at most {MAX_DIMENSIONS}")));
+    }
+    let names: Vec<&str> = columns.coordinates.iter().chain(&columns.value).map(|name| name.trim()).collect();
+    let separator = separator_of(text).unwrap_or(b',');
+    let top = top_rows(text, separator);
+    let (places, header) = locate(text, &top, &names)?;
+    let title = |&place: &usize| {
+        let name = header.and_then(|header| header.fields().nth(place));
+        name.map_or_else(|| format!("column {}", place + 1), excerpt)
+    };
+    let titles: Vec<String> = places.iter().map(title).collect();
+    let quoted: Vec<String> = titles.iter().map(|title| format!("`{title}`")).collect();
+    let width = header.map_or(usize::MAX, |header| header.fields().count());
+
+    let mut cells = Cells::new(&text.name, &titles[..dimensions]);
+    let (mut marks, mut numbers) = (Marks::default(), vec![1.0; dimensions + 1]);
+    for row in text.rows(separator) {
+        let row = row?;
+        let is_remark = row.fields().next().is_some_and(|field| field.starts_with('#')) && filled(&row) == 1;
+        if is_remark || header.is_some_and(|header| row.line <= header.line) {
+            continue;
+        }
+        // An unquoted separator would move every later field into the wrong column.
+        if row.fields().skip(width).any(|field| !field.is_empty()) {
+            let message = format!("has more fields than the header's {width}; quote any that hold the separator");
+            return Err(text.error(row.line, message));
+        }
+        for (index, (&place, what)) in places.iter().zip(&quoted).enumerate() {
+            let field = row.fields().nth(place).filter(|field| !field.is_empty());
+            let field = field.ok_or_else(|| text.error(row.line, format!("{what} is empty; fill it in, or remove the row")))?;
+            let parse = if index < dimensions { coordinate } else { number };
+            numbers[index] = parse(&marks.plain(row.line, field), what).map_err(|message| text.error(row.line, message))?;
+        }
+        cells.push(&numbers[..dimensions], numbers[dimensions]);
+        check_room(text, row.line, cells.len())?;
+    }
+    marks.check(text)?;
+    Ok(cells)
+}
