@@ -27,7 +27,9 @@ struct Number(f64);
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
-            whole if whole == whole as i64 as f64 && whole.abs() < 1e18 => write!(f, "{}", whole as i64),
+            whole if whole == whole as i64 as f64 && whole.abs() < 1e18 => {
+                write!(f, "{}", whole as i64)
+            }
             value => write!(f, "{value:?}"),
         }
     }
@@ -62,7 +64,9 @@ impl Chunks<'_> {
     pub fn boxes(&self) -> Box<dyn Iterator<Item = Bounds> + '_> {
         let Chunking { cells, keys, method, .. } = self.chunking;
         match method {
-            Method::Kd => Box::new(self.members().map(|chunk| cells.bounds(chunk.iter().map(|&cell| cell as usize)))),
+            Method::Kd => Box::new(
+                self.members().map(|chunk| cells.bounds(chunk.iter().map(|&cell| cell as usize))),
+            ),
             _ => Box::new(self.layout.tree.regions(keys)),
         }
     }
@@ -84,7 +88,8 @@ impl Chunks<'_> {
     }
 
     fn run_json(&self, run: &QueryRun) -> Value {
-        let mut object = json!({"cells": run.replies.iter().map(|reply| reply.cells).collect::<Value>()});
+        let mut object =
+            json!({"cells": run.replies.iter().map(|reply| reply.cells).collect::<Value>()});
         if run.kind == super::program::QueryKind::Aggregate {
             object["sums"] = run.replies.iter().map(|reply| reply.sum).collect();
         }
@@ -144,7 +149,11 @@ impl Answer for Chunks<'_> {
         text.extend(self.runs.iter().map(|run| self.run_summary(run)));
         let replies = self.runs.last().map_or(&[][..], |run| &run.replies);
         for (number, reply) in (1..).zip(replies).take(REPLIES_SHOWN) {
-            text += &format!("\n  query {number}: {} cells, sum {}", thousands(reply.cells), Number(reply.sum));
+            text += &format!(
+                "\n  query {number}: {} cells, sum {}",
+                thousands(reply.cells),
+                Number(reply.sum)
+            );
         }
         text
     }
@@ -175,10 +184,14 @@ impl Answer for Chunks<'_> {
         if let Some(output) = &self.chunking.drawing {
             output.write(|file| draw::write_svg(self, file))?;
         }
-        let (Some(output), Some(range)) = (&self.chunking.matches, self.runs.first()) else { return Ok(()) };
+        let (Some(output), Some(range)) = (&self.chunking.matches, self.runs.first()) else {
+            return Ok(());
+        };
         output.write(|file| {
             range.replies.iter().try_for_each(|reply| {
-                write_list(file, &reply.matches, |file, cell| write_numbers(file, cell.iter().copied()))?;
+                write_list(file, &reply.matches, |file, cell| {
+                    write_numbers(file, cell.iter().copied())
+                })?;
                 writeln!(file)
             })
         })

@@ -20,7 +20,9 @@ fn most_slabs(keys: &Keys, axis: usize) -> f64 {
 fn slab_counts(keys: &Keys, shape: &[f64], chunks: usize, grow: fn(usize) -> usize) -> Vec<usize> {
     let mut slabs = vec![1; shape.len()];
     while slabs.iter().product::<usize>() < chunks {
-        let can_grow = |&axis: &usize| shape[axis].is_finite() && (slabs[axis] as f64) < most_slabs(keys, axis);
+        let can_grow = |&axis: &usize| {
+            shape[axis].is_finite() && (slabs[axis] as f64) < most_slabs(keys, axis)
+        };
         let fineness = |axis: usize| slabs[axis] as f64 * shape[axis];
         let open = (0..shape.len()).filter(can_grow);
         let Some(axis) = open.min_by(|&a, &b| fineness(a).total_cmp(&fineness(b))) else { break };
@@ -38,11 +40,16 @@ pub(super) fn equal_cuts(keys: &Keys, shape: &[f64], chunks: usize) -> Vec<Vec<u
             false => half / slabs as f64 * slab as f64,
         };
         let places = (1..slabs).map(|slab| (low + offset(slab) + offset(slab)).min(high));
-        let mut cuts: Vec<u64> = places.filter(|place| *place > low).map(|place| keys.key(axis, place)).collect();
+        let mut cuts: Vec<u64> =
+            places.filter(|place| *place > low).map(|place| keys.key(axis, place)).collect();
         cuts.dedup();
         cuts
     };
-    slab_counts(keys, shape, chunks, |slabs| slabs + 1).into_iter().enumerate().map(cuts_of).collect()
+    slab_counts(keys, shape, chunks, |slabs| slabs + 1)
+        .into_iter()
+        .enumerate()
+        .map(cuts_of)
+        .collect()
 }
 
 /// How often directional tiling halves each axis.
@@ -55,8 +62,10 @@ pub(super) fn halvings(keys: &Keys, chunks: usize) -> Vec<u32> {
 /// which a query meets the fewest (Sarawagi and Stonebraker).
 pub(super) fn query_shape(keys: &Keys, queries: &[Bounds]) -> Vec<f64> {
     let mean_share = |(axis, &(low, high)): (usize, &(f64, f64))| {
-        let side = |query: &Bounds| half_length(keys, (query[axis].0.max(low), query[axis].1.min(high)));
-        let shares = queries.iter().map(|query| side(query).max(0.0) / half_length(keys, (low, high)));
+        let side =
+            |query: &Bounds| half_length(keys, (query[axis].0.max(low), query[axis].1.min(high)));
+        let shares =
+            queries.iter().map(|query| side(query).max(0.0) / half_length(keys, (low, high)));
         // A query for one point still leaves the other axes some slabs.
         (shares.sum::<f64>() / queries.len() as f64).max(1e-6)
     };

@@ -84,11 +84,14 @@ pub(crate) struct ArrayPartition {
 impl Workload for ArrayPartition {
     const NAME: &str = "array-partition";
     const ABOUT: &str = "Cut a skewed sparse array into even chunks, and query them";
-    const GENERATORS: &[Generator] =
-        &[Generator::of::<synthetic::Shape>("sparse-array", "A skewed sparse array, for array-partition")];
+    const GENERATORS: &[Generator] = &[Generator::of::<synthetic::Shape>(
+        "sparse-array",
+        "A skewed sparse array, for array-partition",
+    )];
 
     fn load(self) -> Result<Box<dyn Job>> {
-        let [drawing, matches] = [&self.draw, &self.matches].map(|path| path.as_deref().map(Output::new).transpose());
+        let [drawing, matches] =
+            [&self.draw, &self.matches].map(|path| path.as_deref().map(Output::new).transpose());
         let (drawing, matches) = (drawing?, matches?);
         if matches.is_some() && self.query.is_empty() && self.queries == 0 {
             return Err(Error::input("--matches has nothing to write; add --query or --queries"));
@@ -100,14 +103,31 @@ impl Workload for ArrayPartition {
         };
         let dimensions = cells.dimensions();
         if drawing.is_some() && dimensions != 2 {
-            return Err(Error::input(format!("{}: has {dimensions} axes, and --draw needs 2; leave it out", cells.source)));
+            return Err(Error::input(format!(
+                "{}: has {dimensions} axes, and --draw needs 2; leave it out",
+                cells.source
+            )));
         }
         let chunk_size = self.chunk_size.try_into().unwrap_or(u32::MAX);
-        let mut chunking = Chunking { drawing, matches, ..Chunking::new(cells, chunk_size, self.method) };
-        let seeded = |count| queries::seeded(&chunking.cells, &chunking.keys, count, &self.query_shape, self.query_seed);
-        let mut asked = self.query.iter().map(|written| queries::parse(written, dimensions)).collect::<Result<Vec<_>>>()?;
+        let mut chunking =
+            Chunking { drawing, matches, ..Chunking::new(cells, chunk_size, self.method) };
+        let seeded = |count| {
+            queries::seeded(
+                &chunking.cells,
+                &chunking.keys,
+                count,
+                &self.query_shape,
+                self.query_seed,
+            )
+        };
+        let mut asked = self
+            .query
+            .iter()
+            .map(|written| queries::parse(written, dimensions))
+            .collect::<Result<Vec<_>>>()?;
         asked.extend(seeded(self.queries as usize)?);
-        chunking.expected = if asked.is_empty() { seeded(EXPECTED_QUERIES)? } else { asked.clone() };
+        chunking.expected =
+            if asked.is_empty() { seeded(EXPECTED_QUERIES)? } else { asked.clone() };
         chunking.queries = asked;
         Ok(Box::new(chunking))
     }
@@ -132,20 +152,37 @@ struct Chunking {
 impl Chunking {
     fn new(cells: Cells, chunk_size: u32, method: Method) -> Chunking {
         let (keys, queries, expected) = (Keys::of(&cells), Vec::new(), Vec::new());
-        Chunking { cells, keys, chunk_size, method, queries, expected, drawing: None, matches: None }
+        Chunking {
+            cells,
+            keys,
+            chunk_size,
+            method,
+            queries,
+            expected,
+            drawing: None,
+            matches: None,
+        }
     }
 
     fn chunks(&self, options: &Options) -> Outcome<Chunks<'_>> {
         let machine = (!options.native).then(|| options.machine.clone());
-        let mut outcome = program::run(self, options).map(|(layout, runs)| Chunks { chunking: self, layout, runs, machine });
-        outcome.warnings.extend(outcome.result.as_ref().ok().and_then(|chunks| self.overfull(chunks)));
+        let mut outcome = program::run(self, options).map(|(layout, runs)| Chunks {
+            chunking: self,
+            layout,
+            runs,
+            machine,
+        });
+        outcome
+            .warnings
+            .extend(outcome.result.as_ref().ok().and_then(|chunks| self.overfull(chunks)));
         outcome
     }
 
     /// A warning about the points that hold more cells than a k-d chunk should.
     fn overfull(&self, chunks: &Chunks) -> Option<Fault> {
         let overfull = || chunks.members().filter(|chunk| chunk.len() > self.chunk_size as usize);
-        let fullest = overfull().max_by_key(|chunk| chunk.len()).filter(|_| self.method == Method::Kd)?;
+        let fullest =
+            overfull().max_by_key(|chunk| chunk.len()).filter(|_| self.method == Method::Kd)?;
         let message = format!(
             "{} chunk(s) exceed --chunk-size {} because their cells share one point; the fullest has {} at {:?}",
             overfull().count(),

@@ -29,18 +29,31 @@ pub(super) fn parse(written: &str, dimensions: usize) -> Result<Bounds> {
 
 /// Boxes around cells drawn at random, so that they are asked for where the data is. `shape` gives
 /// their sides as shares of the axes, or is empty.
-pub(super) fn seeded(cells: &Cells, keys: &Keys, count: usize, shape: &[f64], seed: u64) -> Result<Vec<Bounds>> {
+pub(super) fn seeded(
+    cells: &Cells,
+    keys: &Keys,
+    count: usize,
+    shape: &[f64],
+    seed: u64,
+) -> Result<Vec<Bounds>> {
     let dimensions = cells.dimensions();
-    if !shape.is_empty() && shape.len() != dimensions || shape.iter().any(|share| !(0.0..=1.0).contains(share)) {
-        return Err(Error::input(format!("--query-shape needs a share from 0 to 1 for each of the {dimensions} axes")));
+    if !shape.is_empty() && shape.len() != dimensions
+        || shape.iter().any(|share| !(0.0..=1.0).contains(share))
+    {
+        return Err(Error::input(format!(
+            "--query-shape needs a share from 0 to 1 for each of the {dimensions} axes"
+        )));
     }
     // Rounding keeps the last bit of `powf`, which differs between hosts, out of the results.
     let usual = ((VOLUME / ELONGATION).powf(1.0 / dimensions as f64) * 1e4).round() / 1e4;
-    let share = |axis: usize| shape.get(axis).copied().unwrap_or(if axis == 0 { ELONGATION * usual } else { usual });
+    let share = |axis: usize| {
+        shape.get(axis).copied().unwrap_or(if axis == 0 { ELONGATION * usual } else { usual })
+    };
     let mut random = fastrand::Rng::with_seed(seed);
     let around = |cell: u32| {
         let side = |(axis, centre): (usize, &f64)| {
-            let reach = (keys.bounds[axis].1 / 2.0 - keys.bounds[axis].0 / 2.0) * share(axis).min(1.0);
+            let reach =
+                (keys.bounds[axis].1 / 2.0 - keys.bounds[axis].0 / 2.0) * share(axis).min(1.0);
             (centre - reach, centre + reach)
         };
         cells.point(cell as usize).iter().enumerate().map(side).collect()

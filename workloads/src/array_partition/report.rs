@@ -17,13 +17,18 @@ const REAL_FILES: [(&str, &[&str]); 3] =
 fn arrays(study: &Study) -> Result<Vec<Cells>> {
     let real = |&(name, columns): &(&str, &[&str])| {
         let path = study.data_file(&format!("sparse/{name}"))?;
-        let columns = read::Columns { coordinates: columns.iter().map(|name| name.to_string()).collect(), value: None };
+        let columns = read::Columns {
+            coordinates: columns.iter().map(|name| name.to_string()).collect(),
+            value: None,
+        };
         let cells = Text::read(path.as_ref()).and_then(|text| read::read(&text, &columns));
         Some(cells.map(|cells| Cells { source: name.into(), ..cells }))
     };
     match study.data {
         Some(_) => REAL_FILES.iter().filter_map(real).collect(),
-        None => Ok(vec![synthetic::Shape::plane(if study.full { 1_000_000 } else { 50_000 }).array(1)]),
+        None => {
+            Ok(vec![synthetic::Shape::plane(if study.full { 1_000_000 } else { 50_000 }).array(1)])
+        }
     }
 }
 
@@ -34,8 +39,14 @@ pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
         chunking.expected = queries::seeded(&chunking.cells, &chunking.keys, QUERIES, &[], 1)?;
         if sections.is_empty() {
             let curve = study.curve(&chunking)?;
-            let about = format!("The k-d method on {}. {}", chunking.cells.source, curve.explanation());
-            sections.push(Section::new("Partitioning on SPEs").text(about).chart(curve.speed_up_chart()).table(curve.table()));
+            let about =
+                format!("The k-d method on {}. {}", chunking.cells.source, curve.explanation());
+            sections.push(
+                Section::new("Partitioning on SPEs")
+                    .text(about)
+                    .chart(curve.speed_up_chart())
+                    .table(curve.table()),
+            );
         }
         sections.push(balance(&mut chunking)?);
         sections.push(query_time(study, &mut chunking)?);
@@ -45,30 +56,47 @@ pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
 
 fn balance(chunking: &mut Chunking) -> Result<Section> {
     let source = chunking.cells.source.clone();
-    let mut chart = Chart::new("Balance", "Chunk size k (cells)", "Fullest chunk (times the mean)").categories(CHUNK_SIZES).logarithmic(false, true);
-    let mut table = Table::new(["Method", "k", "chunks", "empty", "smallest", "largest", "largest over mean"]);
+    let mut chart = Chart::new("Balance", "Chunk size k (cells)", "Fullest chunk (times the mean)")
+        .categories(CHUNK_SIZES)
+        .logarithmic(false, true);
+    let mut table =
+        Table::new(["Method", "k", "chunks", "empty", "smallest", "largest", "largest over mean"]);
     let (mut widest_gap, mut regular) = (0f64, (0, 0, 0));
     for &method in Method::value_variants() {
         let mut skews = Vec::new();
         for chunk_size in CHUNK_SIZES {
             (chunking.method, chunking.chunk_size) = (method, chunk_size);
             let chunks = chunking.chunks(&Options::native(1)).result.map_err(Error::host)?;
-            let (sizes, largest, smallest) = (&chunks.layout.sizes, chunks.largest(), chunks.smallest());
+            let (sizes, largest, smallest) =
+                (&chunks.layout.sizes, chunks.largest(), chunks.smallest());
             let empty = sizes.iter().filter(|size| **size == 0).count();
             let skew = f64::from(largest) * sizes.len() as f64 / chunking.cells.len() as f64;
-            let counts = [chunk_size.into(), sizes.len() as u64, empty as u64, smallest.into(), largest.into()];
-            table.push([method.name()].into_iter().chain(counts.map(thousands)).chain([significant(skew)]));
+            let counts = [
+                chunk_size.into(),
+                sizes.len() as u64,
+                empty as u64,
+                smallest.into(),
+                largest.into(),
+            ];
+            table.push(
+                [method.name()].into_iter().chain(counts.map(thousands)).chain([significant(skew)]),
+            );
             skews.push(skew);
             match method {
-                Method::Kd => widest_gap = widest_gap.max(f64::from(largest - smallest) / f64::from(chunk_size)),
-                Method::Regular if chunk_size == CHUNK_SIZES[0] => regular = (largest, empty, sizes.len()),
+                Method::Kd => {
+                    widest_gap =
+                        widest_gap.max(f64::from(largest - smallest) / f64::from(chunk_size))
+                }
+                Method::Regular if chunk_size == CHUNK_SIZES[0] => {
+                    regular = (largest, empty, sizes.len())
+                }
                 _ => {}
             }
         }
         chart = chart.with_values(method.name(), Style::Line, skews);
     }
     let (fullest, empty, boxes) = regular;
-    Ok(Section::new(format!("Balance on {source}"))
+    Ok(Section::new(format!("Balance, on {source}"))
         .finding(
             "The fullest and the emptiest chunk differ by about k/2 at worst.",
             format!(
@@ -104,15 +132,26 @@ fn query_time(study: &Study, chunking: &mut Chunking) -> Result<Section> {
         let phase = run.stats.phase(&format!("{kind} queries"));
         phase.map_or(0.0, |phase| 1e6 * study.machine.seconds(phase.cycles) / QUERIES as f64)
     };
-    let mut times = Chart::new("Query time", "Method", "Simulated time for a query (µs)").categories(methods.iter().map(|method| method.name()));
+    let mut times = Chart::new("Query time", "Method", "Simulated time for a query (µs)")
+        .categories(methods.iter().map(|method| method.name()));
     for kind in ["range", "aggregate"] {
         times = times.with_values(kind, Style::Bars, runs.iter().map(|run| micros(run, kind)));
     }
-    let mut load = Chart::new("Load on each SPE", "SPE", "Cells read for all the queries").categories(0..spes);
-    let mut table = Table::new(["Method", "partitioning (ms)", "range (µs)", "aggregate (µs)", "cells read", "busiest SPE over mean"]);
+    let mut load =
+        Chart::new("Load on each SPE", "SPE", "Cells read for all the queries").categories(0..spes);
+    let mut table = Table::new([
+        "Method",
+        "partitioning (ms)",
+        "range (µs)",
+        "aggregate (µs)",
+        "cells read",
+        "busiest SPE over mean",
+    ]);
     for (method, run) in methods.iter().zip(&runs) {
-        let (loads, [range, aggregate]) = (loads(run), ["range", "aggregate"].map(|kind| micros(run, kind)));
-        let (total, busiest) = (loads.iter().sum::<f64>(), loads.iter().copied().fold(0.0, f64::max));
+        let (loads, [range, aggregate]) =
+            (loads(run), ["range", "aggregate"].map(|kind| micros(run, kind)));
+        let (total, busiest) =
+            (loads.iter().sum::<f64>(), loads.iter().copied().fold(0.0, f64::max));
         let building = 1e3 * run.seconds - (range + aggregate) * QUERIES as f64 / 1e3;
         let figures = [building, range, aggregate, total, busiest * spes as f64 / total];
         table.push([method.name()].into_iter().chain(figures.map(significant)));
@@ -128,13 +167,13 @@ fn query_time(study: &Study, chunking: &mut Chunking) -> Result<Section> {
         significant(range(rival)),
         methods[rival].name(),
     );
-    Ok(Section::new(format!("Queries on {}", chunking.cells.source))
+    Ok(Section::new(format!("Queries, on {}", chunking.cells.source))
         .text(format!(
             "{QUERIES} boxes of 1% of the volume, each around a random cell, are asked one after another. \
              Chunks for k = {USUAL_CHUNK_SIZE} are dealt out to {spes} simulated SPEs in turn."
         ))
         .finding(
-            "Even chunks should serve queries better than regular ones. Measuring that is left as future work.",
+            "Even chunks are offered as better than regular ones for skewed data. Measuring query time is left as future work.",
             measured,
             Verdict::of(range(0) < range(1)),
         )

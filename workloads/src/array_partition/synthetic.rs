@@ -49,18 +49,22 @@ impl Shape {
             let chosen = (random.f64().powi(2) * clusters.len() as f64) as usize;
             let cluster = clusters.get(chosen).filter(|_| random.f64() >= BACKGROUND);
             let place = |axis: usize| match cluster.map(|cluster| cluster[axis]) {
-                Some((centre, reach)) => centre + reach * (random.f64() + random.f64() + random.f64() - 1.5) / 1.5,
+                Some((centre, reach)) => {
+                    centre + reach * (random.f64() + random.f64() + random.f64() - 1.5) / 1.5
+                }
                 None => random.f64(),
             };
             let shares = (0..self.dimensions.into()).map(place);
-            let point = shares.map(|share| (share * f64::from(self.extent)).floor() + 1.0).collect();
+            let point =
+                shares.map(|share| (share * f64::from(self.extent)).floor() + 1.0).collect();
             (point, f64::from(random.u32(1..=100)))
         })
     }
 
     pub fn array(self, seed: u64) -> Cells {
         let names = (1..=self.dimensions).map(|axis| format!("x{axis}"));
-        let mut cells = Cells::new(&format!("a synthetic array of {} clustered cells", self.cells), names);
+        let mut cells =
+            Cells::new(&format!("a synthetic array of {} clustered cells", self.cells), names);
         self.draw(seed).for_each(|(point, value)| cells.push(&point, value));
         cells
     }
@@ -76,7 +80,9 @@ impl Generate for Shape {
             writeln!(file, "# A synthetic array, seed {seed}")?;
         }
         self.draw(seed).try_for_each(|(point, value)| {
-            point.iter().try_for_each(|coordinate| write!(file, "{}{separator}", *coordinate as u64))?;
+            point
+                .iter()
+                .try_for_each(|coordinate| write!(file, "{}{separator}", *coordinate as u64))?;
             writeln!(file, "{value}")
         })
     }

@@ -42,7 +42,9 @@ impl Tree {
         let mut open = vec![(0, cuts.iter().map(Vec::as_slice).collect::<Vec<_>>())];
         while let Some((node, mut below)) = open.pop() {
             let axis = (0..below.len()).rev().max_by_key(|&axis| below[axis].len()).unwrap_or(0);
-            let (earlier, [cut, later @ ..]) = below[axis].split_at(below[axis].len() / 2) else { continue };
+            let (earlier, [cut, later @ ..]) = below[axis].split_at(below[axis].len() / 2) else {
+                continue;
+            };
             let ([first, second], mut above) = (tree.split(node, axis, *cut), below.clone());
             (below[axis], above[axis]) = (earlier, later);
             open.extend([(first, below), (second, above)]);
@@ -75,12 +77,18 @@ impl Tree {
     }
 
     /// The leaves from first to last, each with what `divide` has made of `whole` on the way to it.
-    fn descend<T>(&self, whole: T, divide: impl Fn(&Node, T) -> [T; 2]) -> impl Iterator<Item = (usize, T)> {
+    fn descend<T>(
+        &self,
+        whole: T,
+        divide: impl Fn(&Node, T) -> [T; 2],
+    ) -> impl Iterator<Item = (usize, T)> {
         let mut open = vec![(0, whole)];
         std::iter::from_fn(move || {
             loop {
                 let (index, part) = open.pop()?;
-                let Some(children) = self.nodes[index].children() else { return Some((index, part)) };
+                let Some(children) = self.nodes[index].children() else {
+                    return Some((index, part));
+                };
                 open.extend(children.into_iter().zip(divide(&self.nodes[index], part)).rev());
             }
         })

@@ -3,7 +3,7 @@
 use super::graph::Graph;
 use cellsim_core::dma::MAX_TRANSFER_BYTES;
 use cellsim_core::program::*;
-use cellsim_core::{Fault, Options};
+use cellsim_core::{Fault, Options, Outcome};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -25,7 +25,7 @@ pub(super) struct Makespan {
     pub cycles: u64,
 }
 
-pub(super) struct Labourer;
+struct Labourer;
 
 impl SpeProgram for Labourer {
     const CODE_BYTES: u32 = 1024;
@@ -167,11 +167,15 @@ impl PpeProgram for Foreman<'_> {
     }
 }
 
-/// Runs the fused graph in a simulation of its own, on the machine and SPEs of `options`.
-pub(super) fn execute(graph: &Graph, options: &Options) -> Result<Makespan, Fault> {
+pub(super) fn simulate(graph: &Graph, options: &Options) -> Outcome<Makespan> {
     let mut inputs = vec![0; graph.len()];
     graph.edges.iter().for_each(|edge| inputs[edge.to] += edge.cost);
+    cellsim_core::run(options, Foreman { graph, inputs }, &Labourer)
+}
+
+/// Runs the fused graph on the machine and SPEs of `options`, clear of that run's trace and limits.
+pub(super) fn execute(graph: &Graph, options: &Options) -> Result<Makespan, Fault> {
     let mut own = Options::simulated(options.machine.clone(), options.spes);
     own.strict = options.strict;
-    cellsim_core::run(&own, Foreman { graph, inputs }, &Labourer).result
+    simulate(graph, &own).result
 }

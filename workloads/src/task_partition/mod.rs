@@ -25,7 +25,9 @@ use read::{EdgeRates, Program};
 use search::{Limits, Method, Search};
 use std::path::PathBuf;
 
-const DEFAULT_MARGIN: f64 = 0.02;
+/// The network predicts the mean of what a partial solution can reach. Pruning a little above that
+/// gives up the many that could at best tie with the incumbent.
+const DEFAULT_MARGIN: f64 = -0.02;
 
 /// Parses an option that may be written as `0.5` or `1e9`.
 fn number_within(
@@ -63,8 +65,9 @@ pub(crate) struct TaskPartition {
     /// Draw the partition
     #[arg(long, value_name = "FILE.svg")]
     draw: Option<PathBuf>,
-    /// For neural: lowers its predictions by this share; more gives better partitions, later
-    #[arg(long, value_name = "SHARE", default_value_t = DEFAULT_MARGIN, value_parser = number_within(0.0, 1.0))]
+    /// For neural: lowers its predictions by this share; more gives better partitions, and less a shorter search
+    #[arg(long, value_name = "SHARE", default_value_t = DEFAULT_MARGIN, allow_negative_numbers = true)]
+    #[arg(value_parser = number_within(-1.0, 1.0))]
     margin: f64,
     /// For neural: a model from `cellsim generate partition-model` [default: the built-in one]
     #[arg(long, value_name = "FILE")]

@@ -10,7 +10,7 @@ use cellsim_files::Result;
 use cellsim_reports::{Chart, Section, Style, Table, Verdict, percent, significant};
 
 const SEED: u64 = 2;
-const MARGINS: [f64; 6] = [0.0, 0.02, 0.05, 0.1, 0.15, 0.25];
+const MARGINS: [f64; 8] = [-0.1, -0.05, -0.02, 0.0, 0.02, 0.05, 0.1, 0.2];
 const RATIO_LABEL: &str = "Mean edge cost over mean task cost";
 const EXPANDED_LABEL: &str = "Partial solutions expanded (mean)";
 const EXCESS_LABEL: &str = "Critical path above the optimum (%, mean)";
@@ -24,7 +24,8 @@ const REAL_GRAPHS: [&str; 6] = [
 ];
 
 pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
-    let (model, (nodes, count)) = (Model::shipped()?, if study.full { (20, 50) } else { (16, 25) });
+    let (model, (nodes, count)) =
+        (Model::shipped()?, if study.full { (28, 100) } else { (20, 100) });
     let trial = Trial::new(trials::test_graphs(SEED, nodes, count))?;
     let about = format!(
         "{count} synthetic graphs of {nodes} tasks and {} edges, none of them seen in training. \
@@ -43,8 +44,8 @@ pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
 
 fn reach(study: &Study) -> Result<Section> {
     let (girkar_sizes, exact_sizes): (&[u32], &[u32]) = match study.full {
-        true => (&[8, 12, 16, 20, 24], &[28, 32, 40]),
-        false => (&[8, 12, 16, 20], &[24, 32]),
+        true => (&[8, 12, 16, 20, 24, 28, 32, 40], &[60, 80]),
+        false => (&[8, 12, 16, 20, 24, 28], &[34, 40]),
     };
     let (mut girkar, mut exact, mut stopped) = (Vec::new(), Vec::new(), 0);
     for &nodes in girkar_sizes.iter().chain(exact_sizes) {
@@ -62,7 +63,7 @@ fn reach(study: &Study) -> Result<Section> {
     let growth = (last.1 / first.1).powf(10.0 / (last.0 - first.0));
     let measured = format!(
         "Girkar's search expands {} partial solutions at {} edges, and {} times as many with every \
-         ten edges more (reproduced if at least 10); {stopped} search(es) gave up. The exact \
+         ten edges more. {stopped} search(es) gave up, at two million (reproduced if any did). The exact \
          method expands {} at {} edges.",
         significant(last.1),
         last.0,
@@ -77,7 +78,7 @@ fn reach(study: &Study) -> Result<Section> {
         .finding(
             "Girkar's bounds prune little, so only graphs of about 30 edges are in reach.",
             measured,
-            Verdict::of(growth >= 10.0),
+            Verdict::of(stopped > 0),
         )
         .chart(chart.logarithmic(false, true).with("girkar", Style::Line, girkar).with("exact", Style::Line, exact)))
 }
@@ -175,11 +176,11 @@ fn against_simple_estimate(trial: &Trial, girkar: &Scores, model: &Model) -> Res
         significant(network[1]),
         significant(simple[0]),
         significant(simple[1]),
-        if wins { "wins both" } else { "does not win both" },
+        if wins { "wins both (reproduced if it does)" } else { "does not win both" },
     );
     Ok(Section::new("The network against a simple estimate")
         .text("The simple estimate is a straight line in the share of unexamined edges, fitted to the same examples and used in the same search.")
-        .finding("The bound to prune with is best predicted by a neural network.", measured, Verdict::of(wins))
+        .finding("A neural network can predict the bound to prune with. It is compared with no other estimate.", measured, Verdict::of(wins))
         .chart(chart.with("girkar", Style::Points, [(girkar.mean_expanded(), 100.0 * girkar.mean_excess())]))
         .table(table))
 }
@@ -296,10 +297,11 @@ fn makespans(study: &Study) -> Result<Section> {
     Ok(Section::new("Running the partition")
         .text("The optimal partition runs on simulated SPEs, with tasks as computation and edges as DMA. Times are in the graph's own unit.")
         .finding(
-            "The critical path is the running time, given enough processors and edges that travel side by side.",
+            "A partition is judged by its critical path. None is run.",
             format!(
-                "An SPE fetches a group's inputs one after another, and there are at most {spes}. The \
-                 prediction that allows for both is within {} of the measured makespan.",
+                "The critical path assumes enough processors, and edges that travel side by side. The \
+                 prediction allows for at most {spes} SPEs that fetch their inputs in turn, and the \
+                 measured makespan is up to {} longer: transfers share one memory controller.",
                 percent(worst)
             ),
             Verdict::NotComparable,

@@ -9,7 +9,7 @@ use crate::registry::Generate;
 use cellsim_files::Result;
 use std::io::{self, Write};
 
-const TRAINING_NODES: std::ops::RangeInclusive<u32> = 8..=20;
+const TRAINING_NODES: std::ops::RangeInclusive<u32> = 8..=32;
 /// A recording keeps the start of a long search.
 const MOST_RECORDED: u64 = 30_000;
 const FIRST_RATE: f32 = 0.01;
@@ -128,7 +128,7 @@ fn fit_slope(examples: &[Example]) -> f32 {
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub(super) struct Course {
     /// Random graphs to record and learn from
-    #[arg(long, default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    #[arg(long, default_value_t = 1500, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     graphs: u32,
     /// Passes over the examples
     #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..=100_000))]

@@ -12,7 +12,8 @@ impl<'a, S: Spe> Workshop<'a, S> {
     #[inline(never)]
     fn count_digits(&self, block: &Block<'a, S>) {
         let (task, low_mask) = (self.task, self.task.get(field::LOW_MASK));
-        let [prefix, mask] = [field::PREFIX, field::MASK].map(|at| Key { high: task.get(at), low: task.get(at + 1) });
+        let [prefix, mask] = [field::PREFIX, field::MASK]
+            .map(|at| Key { high: task.get(at), low: task.get(at + 1) });
         let (key, digit) = (task.get(field::KEY), task.get(field::DIGIT));
         for record in self.spe.range(block.start, block.end, task.get(field::RECORD_BYTES)) {
             let counter = self.counters + (record + digit).load_byte(0) * 16;
@@ -38,12 +39,18 @@ impl<'a, S: Spe> Workshop<'a, S> {
                     next += record_bytes;
                     (next - record_bytes).min(last)
                 });
-                let places = offsets.map(|offset| spu_extract(marks.load_indexed::<u32>(offset), 0));
+                let places =
+                    offsets.map(|offset| spu_extract(marks.load_indexed::<u32>(offset), 0));
                 let nodes = places.map(|place| self.table.load_indexed::<u32>(place));
-                let (cuts, axes) = (nodes.map(|node| Key::in_lanes(node, 0)), nodes.map(|node| spu_extract(node, 2)));
-                let keys: [_; INTERLEAVED] = std::array::from_fn(|cell| block.start + offsets[cell] + axes[cell]);
+                let (cuts, axes) = (
+                    nodes.map(|node| Key::in_lanes(node, 0)),
+                    nodes.map(|node| spu_extract(node, 2)),
+                );
+                let keys: [_; INTERLEAVED] =
+                    std::array::from_fn(|cell| block.start + offsets[cell] + axes[cell]);
                 let keys = keys.map(|at| Key::load(at, low_mask));
-                let sides: [_; INTERLEAVED] = std::array::from_fn(|cell| keys[cell].below(cuts[cell]).select(0, 16));
+                let sides: [_; INTERLEAVED] =
+                    std::array::from_fn(|cell| keys[cell].below(cuts[cell]).select(0, 16));
                 unroll::<INTERLEAVED>(|cell| {
                     marks.store_indexed(offsets[cell], spu_promote(places[cell] * 2 + sides[cell]));
                 });
@@ -93,7 +100,8 @@ impl<'a, S: Spe> Workshop<'a, S> {
     /// and returns that bucket's counter: its next free place, its last, and its buffer's start.
     #[inline(never)]
     fn fill(&self, block: &Block<'a, S>, offset: &mut Scalar<'a, S>) -> Option<Scalar<'a, S>> {
-        let (counters, record_bytes) = (self.counters_by_mark(), self.task.get(field::RECORD_BYTES));
+        let (counters, record_bytes) =
+            (self.counters_by_mark(), self.task.get(field::RECORD_BYTES));
         for done in self.spe.range(*offset, block.end - block.start, record_bytes) {
             let counter = counters + (self.arena + done).load_slot(0);
             let state = counter.load_vector::<u32>(0);
@@ -110,7 +118,8 @@ impl<'a, S: Spe> Workshop<'a, S> {
 
     /// Starts to write a bucket's buffer to where the bucket has got to in main memory.
     async fn flush(&self, counter: Scalar<'a, S>) {
-        let (start, destination) = (counter.load_word(8), self.packed + ((counter - self.counters) >> 2));
+        let (start, destination) =
+            (counter.load_word(8), self.packed + ((counter - self.counters) >> 2));
         let (bytes, remote) = (counter.load_word(0) - start, destination.load_word(0));
         self.start_put(start, remote, bytes).await;
         destination.store_word(0, remote + bytes);
@@ -124,7 +133,8 @@ impl<'a, S: Spe> Workshop<'a, S> {
         let (mut start, buffer_bytes) = (self.arena + self.budget.block_bytes, self.buffer_bytes());
         let last = buffer_bytes - self.task.get(field::RECORD_BYTES);
         for offset in spe.range(0, table_bytes, 16) {
-            self.counters.store_indexed(offset, Key { high: start, low: start + last }.with(start, start));
+            self.counters
+                .store_indexed(offset, Key { high: start, low: start + last }.with(start, start));
             start += buffer_bytes;
         }
         while let Some(block) = self.stream.next().await {

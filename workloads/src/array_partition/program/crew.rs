@@ -40,8 +40,11 @@ pub(super) struct Crew<'a, P: Ppe> {
 
 impl<'a, P: Ppe> Crew<'a, P> {
     pub fn new(ppe: &'a P, cells: &'a Cells, keys: &'a Keys) -> Self {
-        let record_bytes = (PAYLOAD_BYTES + keys.bytes() * cells.dimensions() as u32).next_multiple_of(16);
-        let room = |name, each: u32, count: usize| ppe.reveal(ppe.alloc::<u8>(name, each as usize * count).start());
+        let record_bytes =
+            (PAYLOAD_BYTES + keys.bytes() * cells.dimensions() as u32).next_multiple_of(16);
+        let room = |name, each: u32, count: usize| {
+            ppe.reveal(ppe.alloc::<u8>(name, each as usize * count).start())
+        };
         Crew {
             ppe,
             cells,
@@ -71,8 +74,10 @@ impl<'a, P: Ppe> Crew<'a, P> {
     /// Fills the first buffer. Like all file input, this is not charged.
     pub fn load(&self, cells: impl Iterator<Item = usize>, payload: impl Fn(usize) -> u64) -> Span {
         const BATCH_WORDS: usize = 1 << 14;
-        let (record_words, key_words) = (self.record_bytes as usize / 4, self.keys.bytes() as usize / 4);
-        let (mut batch, mut address, mut cells) = (Vec::new(), u64::from(self.buffers[0]), cells.peekable());
+        let (record_words, key_words) =
+            (self.record_bytes as usize / 4, self.keys.bytes() as usize / 4);
+        let (mut batch, mut address, mut cells) =
+            (Vec::new(), u64::from(self.buffers[0]), cells.peekable());
         while let Some(cell) = cells.next() {
             let end = batch.len() + record_words;
             batch.extend(words(payload(cell)));
@@ -100,7 +105,11 @@ impl<'a, P: Ppe> Crew<'a, P> {
         let pieces = share.min(blocks as usize).max(1);
         let edge = |piece: usize| (span.count as usize * piece / pieces) as u32;
         let slice = |piece: usize| Slice {
-            span: Span { start: span.start + edge(piece), count: edge(piece + 1) - edge(piece), ..span },
+            span: Span {
+                start: span.start + edge(piece),
+                count: edge(piece + 1) - edge(piece),
+                ..span
+            },
             counts: self.counts + (index * share + piece) as u32 * 4 * BUCKETS,
         };
         (0..pieces).map(slice).collect()
@@ -121,15 +130,23 @@ impl<'a, P: Ppe> Crew<'a, P> {
     async fn assign(&self, worker: usize, fields: &Task) {
         let task = Array::<P, u32>::new(self.tasks + (4 * field::WORDS * worker) as u32);
         let low_mask = if self.keys.narrow { 0 } else { u32::MAX };
-        let format = [(field::RECORD_BYTES, self.record_bytes), (field::LOW_MASK, low_mask), (field::KEY_BYTES, self.keys.bytes())];
-        format.iter().chain(fields).for_each(|&(index, value)| task.set(index, self.ppe.scalar(value)));
+        let format = [
+            (field::RECORD_BYTES, self.record_bytes),
+            (field::LOW_MASK, low_mask),
+            (field::KEY_BYTES, self.keys.bytes()),
+        ];
+        format
+            .iter()
+            .chain(fields)
+            .for_each(|&(index, value)| task.set(index, self.ppe.scalar(value)));
         self.ppe.send(worker, task.start()).await;
     }
 
     /// Gives each task to the next worker that is free, and waits for them all.
     pub async fn perform(&self, tasks: &[Task]) {
         for (index, task) in tasks.iter().enumerate() {
-            let worker = if index < self.ppe.workers() { index } else { self.ppe.receive_any().await.0 };
+            let worker =
+                if index < self.ppe.workers() { index } else { self.ppe.receive_any().await.0 };
             self.assign(worker, task).await;
         }
         for _ in 0..tasks.len().min(self.ppe.workers()) {

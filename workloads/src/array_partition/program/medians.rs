@@ -73,7 +73,8 @@ impl Selection {
     }
 
     fn tasks<P: Ppe>(&self, crew: &Crew<P>, goal: &Goal) -> impl Iterator<Item = Task> {
-        let (key, prefix, mask) = (crew.key_offset(self.axis(goal)), words(self.prefix), words(leading_mask(self.known)));
+        let (key, prefix, mask) =
+            (crew.key_offset(self.axis(goal)), words(self.prefix), words(leading_mask(self.known)));
         let fields = [
             (field::KEY, key),
             (field::DIGIT, key + self.known),
@@ -82,7 +83,9 @@ impl Selection {
             (field::MASK, mask[0]),
             (field::MASK + 1, mask[1]),
         ];
-        self.slices.iter().map(move |slice| crew.task(kind::HISTOGRAM, slice.span, slice.counts, &fields))
+        self.slices
+            .iter()
+            .map(move |slice| crew.task(kind::HISTOGRAM, slice.span, slice.counts, &fields))
     }
 
     /// Learns one more byte from the slices' histograms, and decides on the cut if that is enough.
@@ -92,7 +95,8 @@ impl Selection {
         let (middle, mut below) = (ppe.scalar(count / 2), ppe.scalar(self.below));
         let (mut digit, mut equal) = (0, 0);
         for offset in ppe.range(0, 4 * BUCKETS, 4) {
-            let through = tables.iter().fold(below, |sum, table| sum + (*table + offset).load_word(0));
+            let through =
+                tables.iter().fold(below, |sum, table| sum + (*table + offset).load_word(0));
             if ppe.unlikely(through.gt(middle)) {
                 (digit, equal) = (ppe.reveal(offset) / 4, ppe.reveal(through - below));
                 break;
@@ -130,11 +134,13 @@ impl<P: Ppe> Crew<'_, P> {
             }
             // A power of two divides the workers evenly, and keeps parts of one size together.
             let together = large.len().min(self.ppe.workers());
-            let together = if together == self.ppe.workers() { together } else { 1 << together.ilog2() };
+            let together =
+                if together == self.ppe.workers() { together } else { 1 << together.ilog2() };
             fresh = self.halve(large.drain(..together).collect(), goal, &mut tree).await;
         }
         self.ppe.phase("subtrees");
-        let cuts_of = |part: &Part| self.address(Span { buffer: 1 - part.span.buffer, ..part.span });
+        let cuts_of =
+            |part: &Part| self.address(Span { buffer: 1 - part.span.buffer, ..part.span });
         let task = |part: &Part| {
             let fields = [
                 (field::KEY, self.key_offset(goal.axis(part.depth))),
@@ -155,14 +161,18 @@ impl<P: Ppe> Crew<'_, P> {
         let together = parts.len();
         let select = |(index, part): (usize, Part)| {
             let slices = self.slices(part.span, index, together);
-            let mut selection = Selection { part, slices, skipped: 0, prefix: 0, known: 0, below: 0, cut: None };
+            let mut selection =
+                Selection { part, slices, skipped: 0, prefix: 0, known: 0, below: 0, cut: None };
             selection.begin(goal);
             selection
         };
         let mut selections: Vec<Selection> = parts.into_iter().enumerate().map(select).collect();
         while selections.iter().any(|selection| selection.is_open(goal)) {
             let open = selections.iter().filter(|selection| selection.is_open(goal));
-            self.perform(&open.flat_map(|selection| selection.tasks(self, goal)).collect::<Vec<_>>()).await;
+            self.perform(
+                &open.flat_map(|selection| selection.tasks(self, goal)).collect::<Vec<_>>(),
+            )
+            .await;
             let open = selections.iter_mut().filter(|selection| selection.is_open(goal));
             open.for_each(|selection| selection.advance(self, goal));
         }
@@ -170,7 +180,10 @@ impl<P: Ppe> Crew<'_, P> {
         self.ppe.phase("halving");
         let (mut halves, mut routes) = (Vec::new(), Vec::new());
         for selection in selections {
-            let (axis, Some(cut), part) = (selection.axis(goal), selection.cut, selection.part) else { continue };
+            let (axis, Some(cut), part) = (selection.axis(goal), selection.cut, selection.part)
+            else {
+                continue;
+            };
             routes.push(Route { node: part.node, span: part.span, levels: 1 });
             let (low, high) = part.ranges[axis];
             let ranges = [(low, cut - self.keys.step()), (cut, high)];
@@ -196,9 +209,11 @@ impl<P: Ppe> Crew<'_, P> {
             if ppe.unlikely(offset.eq(NO_CUT)) {
                 continue;
             }
-            let [high, low, offset, below] = [high, low, offset, below].map(|word| ppe.reveal(word));
+            let [high, low, offset, below] =
+                [high, low, offset, below].map(|word| ppe.reveal(word));
             let axis = (offset - PAYLOAD_BYTES) / self.keys.bytes();
-            let [first, second] = tree.split(node, axis as usize, u64::from(high) << 32 | u64::from(low));
+            let [first, second] =
+                tree.split(node, axis as usize, u64::from(high) << 32 | u64::from(low));
             let halves = [(second, count - below), (first, below)];
             open.extend(halves.into_iter().filter(|(_, count)| *count > goal.chunk_size));
         }

@@ -70,7 +70,9 @@ impl Master<'_> {
         let equal = |shape: Vec<f64>| Tree::grid(&grids::equal_cuts(keys, &shape, chunks));
         let first_only = |axis: usize| if axis == 0 { 1.0 } else { f64::INFINITY };
         match method {
-            Method::Kd => crew.build_tree(&Goal { axes: 0..dimensions, chunk_size: *chunk_size }).await,
+            Method::Kd => {
+                crew.build_tree(&Goal { axes: 0..dimensions, chunk_size: *chunk_size }).await
+            }
             Method::Regular => equal(vec![1.0; dimensions]),
             Method::Sliced => equal((0..dimensions).map(first_only).collect()),
             Method::Workload => equal(grids::query_shape(keys, expected)),
@@ -78,7 +80,11 @@ impl Master<'_> {
                 let mut cuts = Vec::new();
                 for (axis, levels) in grids::halvings(keys, chunks).into_iter().enumerate() {
                     let chunk_size = cells.len().div_ceil(1 << levels) as u32;
-                    cuts.push(crew.build_tree(&Goal { axes: axis..axis + 1, chunk_size }).await.top_cuts(levels));
+                    cuts.push(
+                        crew.build_tree(&Goal { axes: axis..axis + 1, chunk_size })
+                            .await
+                            .top_cuts(levels),
+                    );
                 }
                 Tree::grid(&cuts)
             }
@@ -93,7 +99,8 @@ impl PpeProgram for Master<'_> {
         let crew = Crew::new(ppe, &self.0.cells, &self.0.keys);
         let tree = self.tree(&crew).await;
         let (members, counts) = crew.distribute(&tree).await;
-        let layout = Layout { sizes: tree.leaves().map(|leaf| counts[leaf]).collect(), tree, members };
+        let layout =
+            Layout { sizes: tree.leaves().map(|leaf| counts[leaf]).collect(), tree, members };
         let (queries, mut runs): (&[Bounds], _) = (&self.0.queries, Vec::new());
         if !queries.is_empty() {
             let store = Store::new(&crew, &layout);

@@ -32,7 +32,9 @@ impl<P: Ppe> Crew<'_, P> {
                     None => (words(u64::MAX), PAYLOAD_BYTES),
                 };
                 at += 16;
-                (0..).zip([high, low, offset]).for_each(|(word, value)| at.store_word(4 * word, value));
+                (0..)
+                    .zip([high, low, offset])
+                    .for_each(|(word, value)| at.store_word(4 * word, value));
                 next.extend(node.children().unwrap_or([index; 2]));
             }
             level = next;
@@ -44,7 +46,8 @@ impl<P: Ppe> Crew<'_, P> {
     fn reserve(&self, span: Span, slices: &[Slice], exits: &[usize]) -> Vec<(usize, Span)> {
         let (ppe, target) = (self.ppe, Span { buffer: 1 - span.buffer, ..span });
         let tables: Vec<_> = slices.iter().map(|slice| ppe.scalar(slice.counts)).collect();
-        let (mut address, mut start, mut reached) = (ppe.scalar(self.address(target)), span.start, Vec::new());
+        let (mut address, mut start, mut reached) =
+            (ppe.scalar(self.address(target)), span.start, Vec::new());
         for (offset, &node) in ppe.range(0, 4 * exits.len() as u32, 4).zip(exits) {
             let mut total = ppe.scalar(0);
             for entry in tables.iter().map(|table| *table + offset) {
@@ -63,7 +66,10 @@ impl<P: Ppe> Crew<'_, P> {
     /// One pass over no more routes than there are workers. Returns where their cells have got to.
     pub async fn route(&self, tree: &Tree, routes: &[Route]) -> Vec<(usize, Span)> {
         let prepare = |(index, route): (usize, &Route)| {
-            (self.slices(route.span, index, routes.len()), self.write_table(tree, route, self.table(index)))
+            (
+                self.slices(route.span, index, routes.len()),
+                self.write_table(tree, route, self.table(index)),
+            )
         };
         let prepared: Vec<_> = routes.iter().enumerate().map(prepare).collect();
         let tasks = |kind: u32| {
@@ -74,12 +80,16 @@ impl<P: Ppe> Crew<'_, P> {
                     (field::TABLE_BYTES, 16 << route.levels),
                     (field::LEVELS, route.levels),
                 ];
-                tasks.extend(slices.iter().map(|slice| self.task(kind, slice.span, slice.counts, &fields)));
+                tasks.extend(
+                    slices.iter().map(|slice| self.task(kind, slice.span, slice.counts, &fields)),
+                );
             }
             tasks
         };
         self.perform(&tasks(kind::COUNT)).await;
-        let reserve = |(route, (slices, exits)): (&Route, &(Vec<_>, Vec<_>))| self.reserve(route.span, slices, exits);
+        let reserve = |(route, (slices, exits)): (&Route, &(Vec<_>, Vec<_>))| {
+            self.reserve(route.span, slices, exits)
+        };
         let reached = routes.iter().zip(&prepared).flat_map(reserve).collect();
         self.perform(&tasks(kind::SCATTER)).await;
         reached
@@ -100,7 +110,11 @@ impl<P: Ppe> Crew<'_, P> {
                         self.read_numbers(span, &mut members);
                     }
                     // Passes of equal depth leave no last one over a host of tiny parts.
-                    height => open.push_back(Route { node, span, levels: height.div_ceil(height.div_ceil(most)) }),
+                    height => open.push_back(Route {
+                        node,
+                        span,
+                        levels: height.div_ceil(height.div_ceil(most)),
+                    }),
                 }
             }
             let routes: Vec<Route> = open.drain(..open.len().min(self.ppe.workers())).collect();
@@ -113,10 +127,15 @@ impl<P: Ppe> Crew<'_, P> {
 
     /// Collects a finished chunk. Like all file output, this is not charged.
     fn read_numbers(&self, span: Span, members: &mut [u32]) {
-        let (mut address, record_words) = (u64::from(self.address(span)), self.record_bytes as usize / 4);
+        let (mut address, record_words) =
+            (u64::from(self.address(span)), self.record_bytes as usize / 4);
         for batch in members[span.start as usize..][..span.count as usize].chunks_mut(4096) {
-            let records = self.ppe.memory().read_words(EffAddr(address), batch.len() * record_words);
-            batch.iter_mut().zip(records.chunks(record_words)).for_each(|(number, record)| *number = record[0]);
+            let records =
+                self.ppe.memory().read_words(EffAddr(address), batch.len() * record_words);
+            batch
+                .iter_mut()
+                .zip(records.chunks(record_words))
+                .for_each(|(number, record)| *number = record[0]);
             address += 4 * records.len() as u64;
         }
     }

@@ -21,7 +21,8 @@ impl<'a, S: Spe> Workshop<'a, S> {
         let (spe, task, bytes) = (self.spe, self.task, block.end - block.start);
         let (record_bytes, low_mask) = (task.get(field::RECORD_BYTES), task.get(field::LOW_MASK));
         let (mut keys, mut earlier_axes) = (block.start + PAYLOAD_BYTES, spe.scalar(0));
-        for side in spe.range(self.table, self.table + task.get(field::TABLE_BYTES), 16).unhinted() {
+        for side in spe.range(self.table, self.table + task.get(field::TABLE_BYTES), 16).unhinted()
+        {
             let [low, high] = [0, 2].map(|lane| Key::in_lanes(side.load_vector(0), lane));
             for offset in spe.range(0, bytes, record_bytes) {
                 let (mark, key) = (self.arena + offset, Key::load(keys + offset, low_mask));
@@ -35,7 +36,8 @@ impl<'a, S: Spe> Workshop<'a, S> {
     /// Adds up the unmarked records.
     #[inline(never)]
     fn aggregate(&self, block: &Block<'a, S>, totals: &mut Totals<'a, S>) {
-        for offset in self.spe.range(0, block.end - block.start, self.task.get(field::RECORD_BYTES)) {
+        for offset in self.spe.range(0, block.end - block.start, self.task.get(field::RECORD_BYTES))
+        {
             let outside = (self.arena + offset).load_slot(0);
             // The second lane holds keys, which may look like slow or invalid doubles.
             let value = spu_slqwbyte(spu_rlqwbyte(block.start.load_indexed::<u32>(offset), 8), 8);
@@ -46,7 +48,12 @@ impl<'a, S: Spe> Workshop<'a, S> {
 
     /// Copies the unmarked records to `into`, and returns their size.
     #[inline(never)]
-    fn gather(&self, block: &Block<'a, S>, into: Scalar<'a, S>, totals: &mut Totals<'a, S>) -> Scalar<'a, S> {
+    fn gather(
+        &self,
+        block: &Block<'a, S>,
+        into: Scalar<'a, S>,
+        totals: &mut Totals<'a, S>,
+    ) -> Scalar<'a, S> {
         let (mut place, record_bytes) = (into, self.task.get(field::RECORD_BYTES));
         for offset in self.spe.range(0, block.end - block.start, record_bytes) {
             let outside = (self.arena + offset).load_slot(0);

@@ -35,7 +35,9 @@ impl<'a, P: Ppe> Store<'a, P> {
     /// Loads the stored chunks and their tree, which stands for reading them from a file.
     pub fn new(crew: &'a Crew<'a, P>, layout: &Layout) -> Self {
         let (ppe, workers, tree) = (crew.ppe, crew.ppe.workers(), &layout.tree);
-        crew.load(layout.members.iter().map(|&cell| cell as usize), |cell| crew.cells.values[cell].to_bits());
+        crew.load(layout.members.iter().map(|&cell| cell as usize), |cell| {
+            crew.cells.values[cell].to_bits()
+        });
         let mut nodes = vec![[0; 4]; tree.nodes.len()];
         for (entry, node) in nodes.iter_mut().zip(&tree.nodes) {
             if let (Some([first, _]), [high, low]) = (node.children(), words(node.cut)) {
@@ -44,19 +46,24 @@ impl<'a, P: Ppe> Store<'a, P> {
         }
         let (mut owned, mut start, mut dealt) = (vec![0; workers], 0, 0);
         for (leaf, &count) in tree.leaves().zip(&layout.sizes).filter(|(_, count)| **count > 0) {
-            let (address, owner) = (crew.address(Span { buffer: 0, start, count }), dealt % workers);
+            let (address, owner) =
+                (crew.address(Span { buffer: 0, start, count }), dealt % workers);
             nodes[leaf] = [address, count * crew.record_bytes, owner as u32 * LINE, 0];
             (owned[owner], start, dealt) = (owned[owner] + count, start + count, dealt + 1);
         }
         let room = |name, quads: usize| ppe.alloc::<Slot>(name, quads).start();
-        let matches_of = |worker| crew.address(Span { buffer: 1, start: owned[..worker].iter().sum(), count: 0 });
+        let matches_of = |worker| {
+            crew.address(Span { buffer: 1, start: owned[..worker].iter().sum(), count: 0 })
+        };
         Store {
             crew,
             nodes: ppe.stage("tree", nodes.as_flattened().iter().copied()).start(),
             stack: room("search stack", usize::from(tree.heights()[0]) + 2),
             notes: room("notes", workers * LINE as usize / 16),
             replies: ppe.reveal(room("replies", workers * LINE as usize / 16)),
-            lists: (0..workers).map(|_| ppe.reveal(room("chunk list", dealt / workers + 2))).collect(),
+            lists: (0..workers)
+                .map(|_| ppe.reveal(room("chunk list", dealt / workers + 2)))
+                .collect(),
             matches: (0..workers).map(matches_of).collect(),
         }
     }
@@ -81,7 +88,8 @@ impl<'a, P: Ppe> Store<'a, P> {
                 continue;
             }
             let (cut, side) = (Key { high: first, low: second }, sides + offset);
-            let [low, high] = [0, 8].map(|at| Key { high: side.load_word(at), low: side.load_word(at + 4) });
+            let [low, high] =
+                [0, 8].map(|at| Key { high: side.load_word(at), low: side.load_word(at + 4) });
             for (child, is_met) in [(children + 16, !high.below(cut)), (children, low.below(cut))] {
                 top.store_word(0, child);
                 top += is_met.mask() & 4;
@@ -95,7 +103,9 @@ impl<'a, P: Ppe> Store<'a, P> {
         for (axis, side) in query.iter().enumerate() {
             let Some((low, high)) = crew.keys.range(axis, *side) else { return reply };
             let quad = [words(low), words(high)].into_iter().flatten();
-            (0..).zip(quad).for_each(|(word, value)| sides.store_word(16 * axis as i32 + 4 * word, value));
+            (0..)
+                .zip(quad)
+                .for_each(|(word, value)| sides.store_word(16 * axis as i32 + 4 * word, value));
         }
         let notes = |worker: usize| self.notes + worker as u32 * LINE;
         for (worker, &list) in self.lists.iter().enumerate() {
@@ -111,7 +121,8 @@ impl<'a, P: Ppe> Store<'a, P> {
                 continue;
             }
             run.chunks_read += u64::from(ppe.reveal(list_bytes) / 16);
-            run.cells_read[worker] += u64::from(ppe.reveal(notes(worker).load_word(LISTED_BYTES)) / crew.record_bytes);
+            run.cells_read[worker] +=
+                u64::from(ppe.reveal(notes(worker).load_word(LISTED_BYTES)) / crew.record_bytes);
             let task = vec![
                 (field::KIND, kind::QUERY),
                 (field::INPUT, list),
@@ -119,7 +130,10 @@ impl<'a, P: Ppe> Store<'a, P> {
                 (field::TABLE, crew.table(0)),
                 (field::TABLE_BYTES, 16 * query.len() as u32),
                 (field::OUTPUT, self.replies + worker as u32 * LINE),
-                (field::MATCHES, if run.kind == QueryKind::Range { self.matches[worker] } else { 0 }),
+                (
+                    field::MATCHES,
+                    if run.kind == QueryKind::Range { self.matches[worker] } else { 0 },
+                ),
             ];
             tasks.push((worker, task));
         }
@@ -135,17 +149,23 @@ impl<'a, P: Ppe> Store<'a, P> {
                 reply.matches.extend(self.read_matches(worker, cells));
             }
         }
-        let [high, low] = [0, 1].map(|lane| u64::from(ppe.reveal(spu_extract(sum.cast::<u32>(), lane))));
+        let [high, low] =
+            [0, 1].map(|lane| u64::from(ppe.reveal(spu_extract(sum.cast::<u32>(), lane))));
         Reply { sum: f64::from_bits(high << 32 | low), ..reply }
     }
 
     /// The coordinates and the value of each cell that a worker returned.
     fn read_matches(&self, worker: usize, cells: u32) -> Vec<Vec<f64>> {
         let (crew, address) = (self.crew, EffAddr(self.matches[worker].into()));
-        let number = |bytes: &[u8]| (0..8).fold(0, |bits, at| bits << 8 | u64::from(bytes.get(at).copied().unwrap_or(0)));
+        let number = |bytes: &[u8]| {
+            (0..8).fold(0, |bits, at| bits << 8 | u64::from(bytes.get(at).copied().unwrap_or(0)))
+        };
         let decode = |record: &[u8]| {
-            let key = |axis: usize| number(&record[crew.key_offset(axis) as usize..][..crew.keys.bytes() as usize]);
-            let point = (0..crew.cells.dimensions()).map(|axis| crew.keys.coordinate(axis, key(axis)));
+            let key = |axis: usize| {
+                number(&record[crew.key_offset(axis) as usize..][..crew.keys.bytes() as usize])
+            };
+            let point =
+                (0..crew.cells.dimensions()).map(|axis| crew.keys.coordinate(axis, key(axis)));
             point.chain([f64::from_bits(number(record))]).collect()
         };
         let records = crew.ppe.memory().read_bytes(address, (cells * crew.record_bytes) as usize);

@@ -19,7 +19,11 @@ struct Part<'a, C: Cpu> {
 
 /// Moves the entries with keys below `bound` to the front, without a branch, and returns their end.
 #[inline(never)]
-fn partition<'a, C: Cpu>(start: Scalar<'a, C>, end: Scalar<'a, C>, bound: Key<'a, C>) -> Scalar<'a, C> {
+fn partition<'a, C: Cpu>(
+    start: Scalar<'a, C>,
+    end: Scalar<'a, C>,
+    bound: Key<'a, C>,
+) -> Scalar<'a, C> {
     let mut front = start;
     for at in start.cpu().range(start, end, 16) {
         let (entry, displaced) = (at.load_vector::<u32>(0), front.load_vector::<u32>(0));
@@ -48,7 +52,11 @@ impl<'a, C: Cpu> Builder<'a, C> {
     /// Divides a part between two distinct keys at `offset`, as near its middle as possible.
     /// Returns the cut and where the second half starts, unless all the keys are equal.
     #[inline(never)]
-    fn halve(&mut self, part: &Part<'a, C>, offset: Scalar<'a, C>) -> Option<(Key<'a, C>, Scalar<'a, C>)> {
+    fn halve(
+        &mut self,
+        part: &Part<'a, C>,
+        offset: Scalar<'a, C>,
+    ) -> Option<(Key<'a, C>, Scalar<'a, C>)> {
         let cpu = offset.cpu();
         for at in cpu.range(part.start, part.end, 16) {
             let record = at.load_word(4 * RECORD as i32);
@@ -77,7 +85,11 @@ impl<'a, C: Cpu> Builder<'a, C> {
         if cpu.unlikely((before | after).is_zero()) {
             return None;
         }
-        Some(if cpu.likely(before.ge(after)) { (median, start) } else { (median.next(self.low_mask), end) })
+        Some(if cpu.likely(before.ge(after)) {
+            (median, start)
+        } else {
+            (median.next(self.low_mask), end)
+        })
     }
 
     #[inline(always)]
@@ -89,10 +101,16 @@ impl<'a, C: Cpu> Builder<'a, C> {
     /// Writes the cuts from `cuts` upwards and returns their end. The parts that wait are stacked
     /// down from `room_end`; each will give one cut, so the two never meet.
     #[inline(never)]
-    fn build(&mut self, whole: Part<'a, C>, mut cuts: Scalar<'a, C>, room_end: Scalar<'a, C>) -> Scalar<'a, C> {
+    fn build(
+        &mut self,
+        whole: Part<'a, C>,
+        mut cuts: Scalar<'a, C>,
+        room_end: Scalar<'a, C>,
+    ) -> Scalar<'a, C> {
         let (cpu, most_bytes) = (cuts.cpu(), self.task.get(field::CHUNK_SIZE) * 16);
         let (mut waiting, parts) = (room_end - 16, cpu.unhinted_loop());
-        let entry = |part: &Part<'a, C>, axis| Key { high: part.start, low: part.end }.with(axis, axis);
+        let entry =
+            |part: &Part<'a, C>, axis| Key { high: part.start, low: part.end }.with(axis, axis);
         waiting.store_vector(0, entry(&whole, self.task.get(field::KEY)));
         while parts.repeat_if(waiting.lt(room_end)) {
             let [start, end, first] = [0, 4, 8].map(|offset| waiting.load_word(offset));

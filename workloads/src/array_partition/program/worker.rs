@@ -78,7 +78,8 @@ impl SpeProgram for Worker {
             && tasks.repeat_if(remote.is_nonzero())
         {
             shop.get(shop.task.start(), remote, 4 * field::WORDS as u32).await;
-            shop.get(shop.table, shop.task.get(field::TABLE), shop.task.get(field::TABLE_BYTES)).await;
+            shop.get(shop.table, shop.task.get(field::TABLE), shop.task.get(field::TABLE_BYTES))
+                .await;
             let kind = shop.task.get(field::KIND);
             if spe.likely(kind.eq(kind::QUERY)) {
                 shop.answer_query().await;
@@ -95,12 +96,22 @@ impl SpeProgram for Worker {
 }
 
 impl<'a, S: Spe> Workshop<'a, S> {
-    pub async fn get(&self, local: Scalar<'a, S>, remote: Scalar<'a, S>, bytes: impl Operand<'a, S>) {
+    pub async fn get(
+        &self,
+        local: Scalar<'a, S>,
+        remote: Scalar<'a, S>,
+        bytes: impl Operand<'a, S>,
+    ) {
         self.spe.mfc_large(local, remote, bytes.load(self.spe), TAG, opcode::GET).await;
         self.spe.mfc_wait(1 << TAG).await;
     }
 
-    pub async fn start_put(&self, local: Scalar<'a, S>, remote: Scalar<'a, S>, bytes: Scalar<'a, S>) {
+    pub async fn start_put(
+        &self,
+        local: Scalar<'a, S>,
+        remote: Scalar<'a, S>,
+        bytes: Scalar<'a, S>,
+    ) {
         self.spe.mfc_large(local, remote, bytes, TAG, opcode::PUT).await;
     }
 
@@ -108,7 +119,12 @@ impl<'a, S: Spe> Workshop<'a, S> {
         self.spe.mfc_wait(1 << TAG).await;
     }
 
-    pub async fn put(&self, local: Scalar<'a, S>, remote: Scalar<'a, S>, bytes: impl Operand<'a, S>) {
+    pub async fn put(
+        &self,
+        local: Scalar<'a, S>,
+        remote: Scalar<'a, S>,
+        bytes: impl Operand<'a, S>,
+    ) {
         self.start_put(local, remote, bytes.load(self.spe)).await;
         self.finish_puts().await;
     }
@@ -120,7 +136,11 @@ impl<'a, S: Spe> Workshop<'a, S> {
 
 /// Copies a record. Most are one quadword, and then no branch is taken.
 #[inline(always)]
-pub(super) fn copy_record<'a, C: Cpu>(to: Scalar<'a, C>, from: Scalar<'a, C>, bytes: Scalar<'a, C>) {
+pub(super) fn copy_record<'a, C: Cpu>(
+    to: Scalar<'a, C>,
+    from: Scalar<'a, C>,
+    bytes: Scalar<'a, C>,
+) {
     let (quads, mut offset) = (to.cpu().unhinted_loop(), to.cpu().scalar(0));
     loop {
         to.store_indexed(offset, from.load_indexed::<u32>(offset));

@@ -10,7 +10,8 @@ type Banner = (usize, Vec<String>);
 /// The banner, if it comes among the comments at the top.
 pub(super) fn banner(text: &Text) -> Option<Banner> {
     let lines = text.lines().map(|(number, line)| (number, line.trim()));
-    let mut comments = lines.take_while(|(_, line)| line.is_empty() || line.starts_with(['%', '#']));
+    let mut comments =
+        lines.take_while(|(_, line)| line.is_empty() || line.starts_with(['%', '#']));
     comments.find_map(|(number, line)| {
         let line = line.trim_start_matches('%').to_lowercase();
         let words = line.trim_start().strip_prefix("matrixmarket")?.split_whitespace();
@@ -26,7 +27,11 @@ struct Header {
     mirror: Option<[f64; 2]>,
 }
 
-fn choose<T: Copy>(word: Option<&String>, what: &str, choices: &[(&str, T)]) -> std::result::Result<T, String> {
+fn choose<T: Copy>(
+    word: Option<&String>,
+    what: &str,
+    choices: &[(&str, T)],
+) -> std::result::Result<T, String> {
     let word = word.map_or("", String::as_str);
     choices.iter().find(|(name, _)| *name == word).map(|(_, choice)| *choice).ok_or_else(|| {
         let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
@@ -62,7 +67,11 @@ impl Header {
             (&[rows, columns, entries], false) => Ok([rows, columns, entries]),
             (&[rows, columns], true) => {
                 let (all, first) = (rows.saturating_mul(columns), self.first_row(1));
-                let triangle = if first == 1 { all.saturating_add(rows) / 2 } else { (all - rows.min(all)) / 2 };
+                let triangle = if first == 1 {
+                    all.saturating_add(rows) / 2
+                } else {
+                    (all - rows.min(all)) / 2
+                };
                 Ok([rows, columns, if self.mirror.is_some() { triangle } else { all }])
             }
             (_, is_dense) => Err(format!(
@@ -94,7 +103,8 @@ pub(super) fn read(text: &Text, (banner_line, words): Banner) -> Result<Cells> {
     let header = Header::parse(&words).map_err(|message| text.error(banner_line, message))?;
     let mut lines = data_lines(text);
     let (size_line, size) = lines.next().unwrap_or((banner_line, ""));
-    let [rows, columns, entries] = header.sizes(size).map_err(|message| text.error(size_line, message))?;
+    let [rows, columns, entries] =
+        header.sizes(size).map_err(|message| text.error(size_line, message))?;
     check_room(text, size_line, entries as usize)?;
 
     let (mut cells, mut found) = (Cells::new(&text.name, ["row", "column"]), 0);
@@ -104,13 +114,17 @@ pub(super) fn read(text: &Text, (banner_line, words): Banner) -> Result<Cells> {
         let at_line = |message| text.error(line, message);
         found += 1;
         if found > entries {
-            return Err(at_line(format!("line {size_line} calls for only {entries} entries; correct it")));
+            return Err(at_line(format!(
+                "line {size_line} calls for only {entries} entries; correct it"
+            )));
         }
         fields.clear();
         fields.extend(row.split_whitespace());
         if fields.len() != indices + header.parts {
             let (found, wanted) = (fields.len(), indices + header.parts);
-            return Err(at_line(format!("has {found} field(s), but the banner calls for {wanted}; make them agree")));
+            return Err(at_line(format!(
+                "has {found} field(s), but the banner calls for {wanted}; make them agree"
+            )));
         }
         let [row, column] = match header.is_dense {
             true => next.map(|index| index as f64),
@@ -119,7 +133,11 @@ pub(super) fn read(text: &Text, (banner_line, words): Banner) -> Result<Cells> {
                 index(fields[1], "the column", columns).map_err(at_line)?,
             ],
         };
-        next = if next[0] < rows { [next[0] + 1, next[1]] } else { [header.first_row(next[1] + 1), next[1] + 1] };
+        next = if next[0] < rows {
+            [next[0] + 1, next[1]]
+        } else {
+            [header.first_row(next[1] + 1), next[1] + 1]
+        };
         let mut value = [1.0, 0.0];
         for (part, field) in value.iter_mut().zip(&fields[indices..]) {
             *part = number(field, "the value").map_err(at_line)?;
@@ -136,7 +154,8 @@ pub(super) fn read(text: &Text, (banner_line, words): Banner) -> Result<Cells> {
         check_room(text, line, cells.len())?;
     }
     if found < entries {
-        let message = format!("calls for {entries} entries, but the file holds {found}; it may be cut short");
+        let message =
+            format!("calls for {entries} entries, but the file holds {found}; it may be cut short");
         return Err(text.error(size_line, message));
     }
     if sides == [true; 2] {

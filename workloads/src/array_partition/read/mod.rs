@@ -28,15 +28,22 @@ pub(super) fn read(text: &Text, columns: &Columns) -> Result<Cells> {
         (None, _) if is_table => table::read(text, columns)?,
         (None, "mtx" | "mm") => {
             let banner = "%%MatrixMarket matrix coordinate real general";
-            return Err(text.error(1, format!("the banner is missing; begin with a line like `{banner}`")));
+            return Err(
+                text.error(1, format!("the banner is missing; begin with a line like `{banner}`"))
+            );
         }
-        (None, extension) if extension == "csv" || extension != "tns" && !tensor::is_likely(text) => {
+        (None, extension)
+            if extension == "csv" || extension != "tns" && !tensor::is_likely(text) =>
+        {
             return Err(table::ask_for_columns(text));
         }
         (None, _) => merge_repeats(tensor::read(text)?)?,
     };
     if cells.len() == 0 {
-        return Err(Error::input(format!("{}: holds no cells, so there is nothing to partition", text.name)));
+        return Err(Error::input(format!(
+            "{}: holds no cells, so there is nothing to partition",
+            text.name
+        )));
     }
     Ok(cells)
 }
@@ -46,7 +53,9 @@ fn number(field: &str, what: &str) -> std::result::Result<f64, String> {
     // Fortran writes the exponent of a double with a D.
     let parsed = field.parse::<f64>().or_else(|_| field.replace(['d', 'D'], "e").parse());
     let value = parsed.ok().filter(|value| value.is_finite());
-    value.ok_or_else(|| format!("{what} is `{}`, not a finite number; write it like -12.5", excerpt(field)))
+    value.ok_or_else(|| {
+        format!("{what} is `{}`, not a finite number; write it like -12.5", excerpt(field))
+    })
 }
 
 /// A number that keeps its identity as an `f64`, as two long ids that differ by one would not.
@@ -54,14 +63,20 @@ fn coordinate(field: &str, what: &str) -> std::result::Result<f64, String> {
     let value = number(field, what)?;
     let is_rounded = |whole: i128| whole != value as i128;
     if value.abs() > MAX_WHOLE && field.parse().is_ok_and(is_rounded) {
-        return Err(format!("{what} is {}, too long to hold exactly; keep it below 9e15", excerpt(field)));
+        return Err(format!(
+            "{what} is {}, too long to hold exactly; keep it below 9e15",
+            excerpt(field)
+        ));
     }
     Ok(value)
 }
 
 fn check_room(text: &Text, line: usize, cells: usize) -> Result<()> {
     match cells > MAX_CELLS {
-        true => Err(text.error(line, format!("more than the limit of {MAX_CELLS} cells; split the array"))),
+        true => {
+            Err(text
+                .error(line, format!("more than the limit of {MAX_CELLS} cells; split the array")))
+        }
         false => Ok(()),
     }
 }
@@ -82,11 +97,15 @@ fn merge_repeats(mut cells: Cells) -> Result<Cells> {
         let entry = known.entry(hash(&cells, cell), is_same, |other| hash(&cells, *other as usize));
         let is_new = matches!(entry, Entry::Vacant(_));
         let home = *entry.or_insert(kept as u32).get() as usize;
-        for part in [&mut cells.values, &mut cells.imaginary].into_iter().filter(|part| !part.is_empty()) {
+        for part in
+            [&mut cells.values, &mut cells.imaginary].into_iter().filter(|part| !part.is_empty())
+        {
             part[home] = if is_new { part[cell] } else { part[home] + part[cell] };
         }
         if is_new {
-            cells.coordinates.copy_within(cell * dimensions..(cell + 1) * dimensions, kept * dimensions);
+            cells
+                .coordinates
+                .copy_within(cell * dimensions..(cell + 1) * dimensions, kept * dimensions);
             kept += 1;
         }
     }
@@ -99,7 +118,9 @@ fn merge_repeats(mut cells: Cells) -> Result<Cells> {
     }
     if kept < stated {
         let (source, repeats) = (&cells.source, stated - kept);
-        cells.notes.push(format!("{source}: {repeats} cell(s) repeat earlier coordinates, and their values are added"));
+        cells.notes.push(format!(
+            "{source}: {repeats} cell(s) repeat earlier coordinates, and their values are added"
+        ));
     }
     Ok(cells)
 }

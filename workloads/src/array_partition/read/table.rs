@@ -16,10 +16,19 @@ fn filled(row: &Row) -> usize {
     row.fields().filter(|field| !field.is_empty()).count()
 }
 
+fn is_totals(row: &Row) -> bool {
+    let label = row.fields().find(|field| !field.is_empty()).unwrap_or_default();
+    let words = ["total", "totals", "grand total", "sum"];
+    words.iter().any(|word| label.trim_end_matches(':').eq_ignore_ascii_case(word))
+}
+
 /// A refusal that lists the first of the fullest rows at the top, which is most likely the header.
 fn refuse_header(text: &Text, rows: &[Row], cause: &str) -> Error {
     let Some(header) = rows.iter().rev().max_by_key(|row| filled(row)) else {
-        return Error::input(format!("{}: holds no cells, so there is nothing to partition", text.name));
+        return Error::input(format!(
+            "{}: holds no cells, so there is nothing to partition",
+            text.name
+        ));
     };
     let names: Vec<_> = header.fields().take(30).map(excerpt).collect();
     let remedy = format!("give --columns names or numbers, from: {}", names.join(", "));
@@ -38,7 +47,11 @@ fn by_name(header: &Row, name: &str) -> Vec<usize> {
     };
     let name = name.trim_start_matches(['#', ' ']);
     let exact = matching(&|field| field == name);
-    if exact.is_empty() { matching(&|field| field.to_lowercase() == name.to_lowercase()) } else { exact }
+    if exact.is_empty() {
+        matching(&|field| field.to_lowercase() == name.to_lowercase())
+    } else {
+        exact
+    }
 }
 
 fn by_number(name: &str) -> Option<usize> {
@@ -46,7 +59,11 @@ fn by_number(name: &str) -> Option<usize> {
 }
 
 /// Where the chosen columns are, and the header if there is one.
-fn locate<'r>(text: &Text, rows: &'r [Row], names: &[&str]) -> Result<(Vec<usize>, Option<&'r Row>)> {
+fn locate<'r>(
+    text: &Text,
+    rows: &'r [Row],
+    names: &[&str],
+) -> Result<(Vec<usize>, Option<&'r Row>)> {
     if let Some(places) = names.iter().map(|name| by_number(name)).collect::<Option<Vec<_>>>() {
         let is_data = |row: &Row| {
             let is_number = |field: &str| field.replace(',', ".").parse::<f64>().is_ok();
@@ -59,12 +76,15 @@ fn locate<'r>(text: &Text, rows: &'r [Row], names: &[&str]) -> Result<(Vec<usize
         let place = |name: &&str| by_name(row, name).first().copied().or(by_number(name));
         let Some(places) = names.iter().map(place).collect() else { continue };
         if let Some(name) = names.iter().find(|name| by_name(row, name).len() > 1) {
-            let message = format!("several columns are called `{}`; choose one by its number", excerpt(name));
+            let message =
+                format!("several columns are called `{}`; choose one by its number", excerpt(name));
             return Err(text.error(row.line, message));
         }
         return Ok((places, Some(row)));
     }
-    let is_absent = |name: &&&str| by_number(name).is_none() && rows.iter().all(|row| by_name(row, name).is_empty());
+    let is_absent = |name: &&&str| {
+        by_number(name).is_none() && rows.iter().all(|row| by_name(row, name).is_empty())
+    };
     let missing = names.iter().find(is_absent).or(names.first()).map(|name| excerpt(name));
     Err(refuse_header(text, rows, &format!("there is no column `{}`", missing.unwrap_or_default())))
 }
@@ -84,7 +104,11 @@ impl Marks {
             self.point_line.get_or_insert(line);
         }
         let Some((whole, fraction)) = field.split_once(',') else {
-            return if field.starts_with('−') { field.replace('−', "-").into() } else { field.into() };
+            return if field.starts_with('−') {
+                field.replace('−', "-").into()
+            } else {
+                field.into()
+            };
         };
         let digits = whole.trim_start_matches(['-', '+', '−']);
         if fraction.len() == 3 && (1..=3).contains(&digits.len()) && !digits.starts_with('0') {
@@ -101,12 +125,14 @@ impl Marks {
     fn check(self, text: &Text) -> Result<()> {
         let remedy = "save the numbers with a decimal point and no grouping";
         match (self.comma_line, self.point_line, self.doubtful) {
-            (Some(comma), Some(point), _) => {
-                Err(text.error(comma, format!("has a decimal comma, but line {point} has a point; {remedy}")))
-            }
-            (None, _, Some((line, field))) => {
-                Err(text.error(line, format!("the comma in `{field}` may mark decimals or thousands; {remedy}")))
-            }
+            (Some(comma), Some(point), _) => Err(text.error(
+                comma,
+                format!("has a decimal comma, but line {point} has a point; {remedy}"),
+            )),
+            (None, _, Some((line, field))) => Err(text.error(
+                line,
+                format!("the comma in `{field}` may mark decimals or thousands; {remedy}"),
+            )),
             _ => Ok(()),
         }
     }
@@ -115,9 +141,12 @@ impl Marks {
 pub(super) fn read(text: &Text, columns: &Columns) -> Result<Cells> {
     let dimensions = columns.coordinates.len();
     if dimensions > MAX_DIMENSIONS {
-        return Err(Error::input(format!("--columns names {dimensions} columns; use at most {MAX_DIMENSIONS}")));
+        return Err(Error::input(format!(
+            "--columns names {dimensions} columns; use at most {MAX_DIMENSIONS}"
+        )));
     }
-    let names: Vec<&str> = columns.coordinates.iter().chain(&columns.value).map(|name| name.trim()).collect();
+    let names: Vec<&str> =
+        columns.coordinates.iter().chain(&columns.value).map(|name| name.trim()).collect();
     let separator = separator_of(text).unwrap_or(b',');
     let top = top_rows(text, separator);
     let (places, header) = locate(text, &top, &names)?;
@@ -131,26 +160,36 @@ pub(super) fn read(text: &Text, columns: &Columns) -> Result<Cells> {
 
     let mut cells = Cells::new(&text.name, &titles[..dimensions]);
     let (mut marks, mut numbers) = (Marks::default(), vec![1.0; dimensions + 1]);
+    let mut totals_line = None;
     for row in text.rows(separator) {
         let row = row?;
-        let is_remark = row.fields().next().is_some_and(|field| field.starts_with('#')) && filled(&row) == 1;
+        let is_remark =
+            row.fields().next().is_some_and(|field| field.starts_with('#')) && filled(&row) == 1;
         if is_remark || header.is_some_and(|header| row.line <= header.line) {
             continue;
         }
         // An unquoted separator would move every later field into the wrong column.
         if row.fields().skip(width).any(|field| !field.is_empty()) {
-            let message = format!("has more fields than the header's {width}; quote any that hold the separator");
+            let message = format!(
+                "has more fields than the header's {width}; quote any that hold the separator"
+            );
             return Err(text.error(row.line, message));
         }
         for (index, (&place, what)) in places.iter().zip(&quoted).enumerate() {
             let field = row.fields().nth(place).filter(|field| !field.is_empty());
-            let field = field.ok_or_else(|| text.error(row.line, format!("{what} is empty; fill it in, or remove the row")))?;
+            let field = field.ok_or_else(|| {
+                text.error(row.line, format!("{what} is empty; fill it in, or remove the row"))
+            })?;
             let parse = if index < dimensions { coordinate } else { number };
-            numbers[index] = parse(&marks.plain(row.line, field), what).map_err(|message| text.error(row.line, message))?;
+            numbers[index] = parse(&marks.plain(row.line, field), what)
+                .map_err(|message| text.error(row.line, message))?;
         }
         cells.push(&numbers[..dimensions], numbers[dimensions]);
+        totals_line = totals_line.or(is_totals(&row).then_some(row.line));
         check_room(text, row.line, cells.len())?;
     }
     marks.check(text)?;
+    let doubt = "looks like a row of totals, but is read as a cell; remove it if it is one";
+    cells.notes.extend(totals_line.map(|line| text.error(line, doubt).message));
     Ok(cells)
 }

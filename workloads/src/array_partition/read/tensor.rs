@@ -25,7 +25,8 @@ pub(super) fn read(text: &Text) -> Result<Cells> {
         fields.extend(row.split_whitespace().take(width + 1));
         if fields.len() != width {
             let found = row.split_whitespace().count();
-            let message = format!("has {found} field(s), but line {first} has {width}; make them agree");
+            let message =
+                format!("has {found} field(s), but line {first} has {width}; make them agree");
             return Err(text.error(line, message));
         }
         let at_line = |message| text.error(line, message);

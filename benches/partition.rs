@@ -1,0 +1,52 @@
+//! Native speed of the two partitioners. Compare the times within a group.
+
+use cellsim_core::Options;
+use cellsim_workloads::{Job, find};
+use criterion::{Criterion, SamplingMode, Throughput};
+
+/// A job on the input that the workload's first generator makes from `shape`.
+fn job(workload: &str, shape: &[&str], options: &[&str]) -> Box<dyn Job> {
+    let entry = find(workload).unwrap();
+    let (generator, mut input) = (entry.generators[0], Vec::new());
+    let command = (generator.options)(clap::Command::new(generator.kind)).no_binary_name(true);
+    (generator.write)(&command.get_matches_from(shape), 1, &mut input).unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, input).unwrap();
+    entry.job(&[&[file.path().to_str().unwrap()], options].concat()).unwrap()
+}
+
+fn run(job: &dyn Job) {
+    job.run(&Options::native(2)).unwrap().result.unwrap();
+}
+
+fn task_methods(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("task-partition, 30 tasks");
+    for method in ["exact", "girkar", "heuristic", "neural"] {
+        let job = job("task-partition", &["--nodes=30", "--ccr=3"], &["--method", method]);
+        group
+            .sampling_mode(SamplingMode::Flat)
+            .bench_function(method, |timer| timer.iter(|| run(&*job)));
+    }
+}
+
+/// Equal throughput at both sizes means that time grows linearly.
+fn array_sizes(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("array-partition, kd");
+    for cells in [1_000_000, 10_000_000] {
+        let job = std::cell::LazyCell::new(|| {
+            job("array-partition", &["--cells", &cells.to_string()], &[])
+        });
+        group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(cells));
+        group.bench_function(format!("{cells} cells"), |timer| {
+            let job = &**job;
+            timer.iter(|| run(job));
+        });
+    }
+}
+
+fn main() {
+    let mut criterion = Criterion::default().sample_size(10).configure_from_args();
+    task_methods(&mut criterion);
+    array_sizes(&mut criterion);
+    criterion.final_summary();
+}
