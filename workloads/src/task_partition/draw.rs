@@ -6,6 +6,7 @@ use std::io::{self, Write};
 
 /// A drawing of more tasks is too small to read.
 pub(super) const MAX_DRAWN_NODES: usize = 2000;
+const MAX_LABELLED_EDGES: usize = 4000;
 const ROW_PITCH: f64 = 62.0;
 const LINE_HEIGHT: f64 = 15.0;
 const CHARACTER_WIDTH: f64 = 7.3;
@@ -56,7 +57,7 @@ pub(super) fn write_dot(solution: &Solution, file: &mut dyn Write) -> io::Result
     writeln!(file, "}}")
 }
 
-/// A group's box, by the middle of its top side.
+/// A group's box or an edge's label, by the middle of its top side.
 #[derive(Default)]
 struct Frame {
     lines: Vec<String>,
@@ -64,6 +65,14 @@ struct Frame {
     y: f64,
     width: f64,
     height: f64,
+}
+
+impl Frame {
+    fn overlaps(&self, other: &Frame) -> bool {
+        2.0 * (self.x - other.x).abs() < self.width + other.width
+            && self.y < other.y + other.height
+            && other.y < self.y + self.height
+    }
 }
 
 fn frame(solution: &Solution, group: usize) -> Frame {
@@ -139,6 +148,7 @@ pub(super) fn write_svg(solution: &Solution, file: &mut dyn Write) -> io::Result
         value(solution.length),
         value(solution.program.graph.critical_path()),
     )?;
+    let mut labels: Vec<Frame> = Vec::new();
     for edge in &fused.edges {
         let (from, to) = (&frames[edge.from], &frames[edge.to]);
         let (colour, thickness) = stroke(finish[edge.from] + edge.cost + rest[edge.to]);
@@ -146,17 +156,37 @@ pub(super) fn write_svg(solution: &Solution, file: &mut dyn Write) -> io::Result
         // An edge that skips rows bows out, so as not to seem to end at a box in between.
         let bow = ((y2 - y1) / ROW_PITCH - 1.5).clamp(0.0, 3.0) * GAP * (x2 - x1).signum();
         let (bend_x, bend_y) = ((x1 + x2) / 2.0 + 2.0 * bow, (y1 + y2) / 2.0);
-        let t = (0.6 * ROW_PITCH / (y2 - y1)).min(0.5);
-        let along = |a: f64, b: f64, c: f64| {
-            (1.0 - t) * (1.0 - t) * a + 2.0 * t * (1.0 - t) * b + t * t * c
-        };
         writeln!(
             file,
-            "<path d=\"M{x1:.1} {y1:.1}Q{bend_x:.1} {bend_y:.1} {x2:.1} {y2:.1}\" fill=\"none\" stroke=\"{colour}\" stroke-width=\"{thickness}\"/>\n\
-             <text x=\"{:.1}\" y=\"{:.1}\" font-size=\"10\" stroke=\"white\" stroke-width=\"3\" paint-order=\"stroke\">{}</text>",
-            along(x1, bend_x, x2),
-            along(y1, bend_y, y2),
+            "<path d=\"M{x1:.1} {y1:.1}Q{bend_x:.1} {bend_y:.1} {x2:.1} {y2:.1}\" fill=\"none\" \
+             stroke=\"{colour}\" stroke-width=\"{thickness}\"><title>{}</title></path>",
             value(edge.cost),
+        )?;
+        let on_curve = |t: f64| {
+            let along = |a, b, c| (1.0 - t) * (1.0 - t) * a + 2.0 * t * (1.0 - t) * b + t * t * c;
+            (along(x1, bend_x, x2), along(y1, bend_y, y2))
+        };
+        let (text, places) = (value(edge.cost), [0.5, 0.7, 0.3, 0.85, 0.15].map(on_curve));
+        let width = text.len() as f64 * CHARACTER_WIDTH;
+        let label = |(x, y): (f64, f64)| Frame {
+            lines: vec![text.clone()],
+            x,
+            y: y - 5.0,
+            width,
+            height: 10.0,
+        };
+        let is_clear = |new: &Frame| !frames.iter().chain(&labels).any(|old| old.overlaps(new));
+        // A label with no clear place is left to the edge's tooltip.
+        if fused.edges.len() <= MAX_LABELLED_EDGES {
+            labels.extend(places.into_iter().map(label).find(is_clear));
+        }
+    }
+    for Frame { lines, x, y, .. } in &labels {
+        let halo = "stroke=\"white\" stroke-width=\"3\" paint-order=\"stroke\"";
+        let (baseline, text) = (y + 9.0, lines.concat());
+        writeln!(
+            file,
+            "<text x=\"{x:.1}\" y=\"{baseline:.1}\" font-size=\"10\" {halo}>{text}</text>"
         )?;
     }
     for (group, Frame { lines, x, y, width, height }) in frames.iter().enumerate() {

@@ -164,19 +164,18 @@ fn against_simple_estimate(trial: &Trial, girkar: &Scores, model: &Model) -> Res
             let good = points.iter().filter(|(_, excess)| *excess <= most);
             good.map(|(expanded, _)| *expanded).fold(girkar.mean_expanded(), f64::min)
         };
-        cheapest.push([within(2.0), within(0.5)]);
+        cheapest.push([2.0, 1.0, 0.5].map(within));
         chart = chart.with(name, Style::Line, points);
     }
     let (network, simple) = (cheapest[0], cheapest[1]);
-    let wins = network[0] < simple[0] && network[1] < simple[1];
+    let won = network.iter().zip(simple).filter(|(network, simple)| *network < simple).count();
+    let wins = won == network.len();
     let measured = format!(
-        "At its best margin the network needs {} expansions to come within 2% of the optimum and {} \
-         to come within 0.5%. The simple estimate needs {} and {}. The network {}.",
-        significant(network[0]),
-        significant(network[1]),
-        significant(simple[0]),
-        significant(simple[1]),
-        if wins { "wins both (reproduced if it does)" } else { "does not win both" },
+        "To come within 2%, 1% and 0.5% of the optimum, each at its best margin, the network needs \
+         {} expansions and the simple estimate {}. The network wins {won} of the three (reproduced \
+         if it wins them all).",
+        network.map(significant).join(" / "),
+        simple.map(significant).join(" / "),
     );
     Ok(Section::new("The network against a simple estimate")
         .text("The simple estimate is a straight line in the share of unexamined edges, fitted to the same examples and used in the same search.")
