@@ -39,7 +39,7 @@ impl Canvas {
 
     fn pixel(&self, point: impl Fn(usize) -> f64) -> (f64, f64) {
         let share = |(axis, from, to): (usize, f64, f64)| {
-            ((point(axis) / 2.0 - from / 2.0) / (to / 2.0 - from / 2.0)).max(0.0).min(1.0)
+            ((point(axis) / 2.0 - from / 2.0) / (to / 2.0 - from / 2.0)).clamp(0.0, 1.0)
         };
         (LEFT + WIDTH * share(self.across), TOP + HEIGHT * share(self.down))
     }

@@ -22,7 +22,7 @@ fn awkward_array(seed: u64) -> Cells {
     let mut random = fastrand::Rng::with_seed(seed);
     let (dimensions, count) = (random.usize(1..=8), [1, 2, 9, 200, 3000][random.usize(..5)]);
     let styles: Vec<u8> =
-        (0..dimensions).map(|_| random.u8(..if seed % 2 == 0 { 5 } else { 8 })).collect();
+        (0..dimensions).map(|_| random.u8(..if seed.is_multiple_of(2) { 5 } else { 8 })).collect();
     let mut cells = Cells::new("sample", 0..dimensions);
     for cell in 0..count {
         let draw = |style: &u8| match style {

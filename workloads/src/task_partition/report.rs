@@ -172,7 +172,7 @@ fn against_simple_estimate(trial: &Trial, girkar: &Scores, model: &Model) -> Res
     let wins = won == network.len();
     let measured = format!(
         "To come within 2%, 1% and 0.5% of the optimum, each at its best margin, the network needs \
-         {} expansions and the simple estimate {}. The network wins {won} of the three (reproduced \
+         {} expansions and the simple estimate {}. The network wins {won} of 3 (reproduced \
          if it wins them all).",
         network.map(significant).join(" / "),
         simple.map(significant).join(" / "),
@@ -300,7 +300,8 @@ fn makespans(study: &Study) -> Result<Section> {
             format!(
                 "The critical path assumes enough processors, and edges that travel side by side. The \
                  prediction allows for at most {spes} SPEs that fetch their inputs in turn, and the \
-                 measured makespan is up to {} longer: transfers share one memory controller.",
+                 measured makespan differs from it by up to {}. It leaves out the handing out of groups, \
+                 and that overlapping transfers share the memory controller.",
                 percent(worst)
             ),
             Verdict::NotComparable,
