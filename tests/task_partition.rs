@@ -130,9 +130,9 @@ fn training_is_repeatable_and_its_model_is_used() {
 
 #[test]
 fn format_1_models_load_and_others_are_refused() {
-    // This model predicts that Girkar's bound is all there is.
-    let found = result(&["--method", "neural", "--model", MODEL, "--margin", "0"]);
-    assert_eq!(found["expanded"], result(&["--method", "girkar"])["expanded"]);
+    // This model predicts Girkar's bound. On one SPE, its extra time cannot reorder the search.
+    let found = result(&["--method", "neural", "--model", MODEL, "--margin=0", "--spes=1"]);
+    assert_eq!(found["expanded"], result(&["--method", "girkar", "--spes=1"])["expanded"]);
     let (scratch, model) = (Scratch::default(), std::fs::read_to_string(MODEL).unwrap());
     let damaged = [
         (model.replace("\"format\": 1", "\"format\": 2"), "has format 2"),
