@@ -25,7 +25,7 @@ const REAL_GRAPHS: [&str; 6] = [
 
 pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
     let (model, (nodes, count)) =
-        (Model::shipped()?, if study.full { (28, 100) } else { (20, 100) });
+        (Model::shipped()?, if study.full { (24, 100) } else { (20, 100) });
     let trial = Trial::new(trials::test_graphs(SEED, nodes, count))?;
     let about = format!(
         "{count} synthetic graphs of {nodes} tasks and {} edges, none of them seen in training. \
@@ -44,7 +44,7 @@ pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
 
 fn reach(study: &Study) -> Result<Section> {
     let (girkar_sizes, exact_sizes): (&[u32], &[u32]) = match study.full {
-        true => (&[8, 12, 16, 20, 24, 28, 32, 40], &[60, 80]),
+        true => (&[8, 12, 16, 20, 24, 28, 32], &[40, 60, 80]),
         false => (&[8, 12, 16, 20, 24, 28], &[34, 40]),
     };
     let (mut girkar, mut exact, mut stopped) = (Vec::new(), Vec::new(), 0);
