@@ -3,10 +3,12 @@
 //! A workload is one folder, with a type that implements [`Workload`], and one line in [`ALL`].
 
 mod apriori;
+mod array_partition;
 mod euler_parker;
 pub mod mars;
 mod registry;
 mod study;
+mod task_partition;
 
 pub use registry::{Answer, Entry, Generator, Job, Workload, find};
 pub use study::{Measurement, Study};
@@ -16,4 +18,6 @@ pub const ALL: &[Entry] = &[
     Entry::of::<apriori::Apriori>(),
     Entry::of::<euler_parker::EulerParker>(),
     Entry::of::<mars::Mars>(),
+    Entry::of::<task_partition::TaskPartition>(),
+    Entry::of::<array_partition::ArrayPartition>(),
 ];
