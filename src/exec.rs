@@ -6,7 +6,7 @@ use crate::outcome::Account;
 use crate::{Exit, progress, toolchain};
 use cellsim_core::exec::{self, Launch, SpeState};
 use cellsim_core::isa::Quad;
-use cellsim_core::{EffAddr, Machine};
+use cellsim_core::{Cycles, EffAddr, Machine, Options};
 use cellsim_files::{Error, Output, Result, whole_number};
 use cellsim_reports::sweep::Checked;
 use serde_json::{Value, json};
@@ -17,6 +17,7 @@ use std::time::Instant;
 
 /// The text shows this many mailbox words of each SPE.
 const SHOWN_WORDS: usize = 16;
+const DEBUG_MAX_CYCLES: Cycles = Cycles(500_000_000);
 
 #[derive(clap::Args)]
 pub struct Exec {
@@ -50,6 +51,8 @@ pub struct Exec {
     simulation: SimulationOptions,
 }
 
+/// What `--load` puts into main memory.
+type Contents = Vec<(EffAddr, Vec<u8>)>;
 type Parsed<T> = std::result::Result<T, String>;
 
 fn load(text: &str) -> Parsed<(u64, PathBuf)> {
@@ -142,8 +145,8 @@ impl Exec {
         Ok(checked)
     }
 
-    pub fn execute(self) -> Result<Exit> {
-        let mut options = self.simulation.load(|_| 1)?;
+    fn prepare(&self) -> Result<(Options, Launch, Contents)> {
+        let options = self.simulation.load(|_| 1)?;
         if options.spes == 0 {
             return Err(Error::input("machine code runs on SPEs only; give --spes 1 or more"));
         }
@@ -153,12 +156,28 @@ impl Exec {
         if let Some(folder) = &self.allow_dir {
             launch.files = Some(Arc::new(GrantedFolder::new(folder)?));
         }
-        let (mut contents, mut dumps) = (Vec::new(), Vec::new());
+        let mut contents = Vec::new();
         for (address, path) in &self.load {
             let bytes = cellsim_files::read_bytes(path)?.1;
             check_range(&options.machine, "--load", *address, bytes.len() as u64)?;
             contents.push((EffAddr(*address), bytes));
         }
+        Ok((options, launch, contents))
+    }
+
+    pub fn debug(self) -> Result<Exit> {
+        let (mut options, launch, contents) = self.prepare()?;
+        // An endless loop must give the prompt back.
+        options.max_cycles.get_or_insert(DEBUG_MAX_CYCLES);
+        let labels = launch.image.symbols.iter().map(|symbol| symbol.name.clone()).collect();
+        crate::debug::session(
+            cellsim_course::Debugger::new(options, launch, contents, self.mailbox),
+            labels,
+        )
+    }
+
+    pub fn execute(self) -> Result<Exit> {
+        let ((mut options, launch, contents), mut dumps) = (self.prepare()?, Vec::new());
         for (address, length, path) in &self.dump {
             check_range(&options.machine, "--dump", *address, *length)?;
             dumps.push((*address..address + length, Output::apart_from(path, [&self.program])?));

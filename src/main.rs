@@ -1,5 +1,7 @@
 //! The `cellsim` command.
 
+mod course;
+mod debug;
 mod demo;
 mod exec;
 mod generate;
@@ -16,7 +18,7 @@ mod trace;
 mod validate;
 
 use cellsim_files::{ErrorKind, Output, Result};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::process::ExitCode;
 
 /// A cycle-approximate simulator of the Cell Broadband Engine.
@@ -46,6 +48,8 @@ enum Command {
     Run(run::Run),
     /// Run SPU assembly or an ELF file
     Exec(exec::Exec),
+    /// Step through a program, forwards and backwards, with GDB's commands
+    Debug(exec::Exec),
     /// Assemble SPU source into an ELF file
     Asm(toolchain::Assemble),
     /// List a program as source that assembles to the same words
@@ -71,6 +75,18 @@ enum Command {
     SweepPoint(sweep::SweepPoint),
     /// Repeat a paper's experiments, and write a page
     Report(report::Report),
+    /// List, start and check the exercises
+    #[command(subcommand)]
+    Lab(course::LabCommand),
+    /// Mark a folder of submissions
+    Grade(course::Grade),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man,
 }
 
 /// How the process ends.
@@ -95,11 +111,25 @@ fn tell(text: impl std::fmt::Display) {
     let _ = writeln!(std::io::stderr(), "{text}");
 }
 
+fn print_generated(generate: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Result<Exit> {
+    let mut text = Vec::new();
+    generate(&mut text).map_err(cellsim_files::Error::host)?;
+    print(String::from_utf8_lossy(&text)).map(|()| Exit::Done)
+}
+
 fn main() -> ExitCode {
     let ended = match Cli::parse().command {
         Command::Demo(command) => command.execute(),
         Command::Run(command) => command.execute(),
         Command::Exec(command) => command.execute(),
+        Command::Debug(command) => command.debug(),
+        Command::Lab(command) => command.execute(),
+        Command::Grade(command) => command.execute(),
+        Command::Completions { shell } => print_generated(|text| {
+            clap_complete::generate(shell, &mut Cli::command(), "cellsim", text);
+            Ok(())
+        }),
+        Command::Man => print_generated(|text| clap_mangen::Man::new(Cli::command()).render(text)),
         Command::Asm(command) => command.execute(),
         Command::Disasm(command) => command.disassemble(),
         Command::Timing(command) => command.time(),

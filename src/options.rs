@@ -102,6 +102,9 @@ pub struct SimulationOptions {
     /// Also record every SPE instruction in this window of up to a million cycles
     #[arg(long, value_name = "FROM:TO", value_parser = window, requires = "trace")]
     trace_detail: Option<Range<Cycle>>,
+    /// Attribute the SPEs' cycles to source lines, and give advice
+    #[arg(long)]
+    profile: bool,
     /// Make a DMA race a fault
     #[arg(long)]
     strict: bool,
@@ -159,7 +162,7 @@ impl SimulationOptions {
         options.threads =
             self.threads.map_or(host_threads(), usize::from).min(Options::MAX_NATIVE_WORKERS);
         options.max_cycles = self.max_cycles.map(Cycles);
-        options.strict = self.strict;
+        (options.strict, options.profile) = (self.strict, self.profile);
         options.check().map_err(Error::input)?;
         Ok(options)
     }

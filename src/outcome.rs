@@ -104,6 +104,10 @@ impl Account<'_> {
         if let Some(audit) = &outcome.audit {
             object["audit"] = json!(audit);
         }
+        if let Some(stats) = stats.filter(|_| options.profile) {
+            object["profile"] = json!(outcome.profile);
+            object["advice"] = json!(cellsim_course::advise(stats, &outcome.profile));
+        }
         object["host"] =
             json!({"seconds": self.host_time.as_secs_f64(), "threads": options.threads});
         object
@@ -151,6 +155,16 @@ impl Account<'_> {
         if stats.phases.len() > 1 {
             text += &format!("\n{}", self.phase_table(stats));
         }
+        if options.profile {
+            text += &format!("\n{}", profile_table(&self.outcome.profile));
+            for advice in cellsim_course::advise(stats, &self.outcome.profile) {
+                text += &format!(
+                    "\nUp to {} cycles: {}.\n",
+                    thousands(advice.cycles_at_stake),
+                    advice.message
+                );
+            }
+        }
         text
     }
 
@@ -176,6 +190,29 @@ impl Account<'_> {
         }
         table
     }
+}
+
+fn profile_table(lines: &[cellsim_core::ProfileLine]) -> Table {
+    const SHOWN: usize = 15;
+    let total = lines.iter().map(|line| line.breakdown.cycles().0).sum();
+    let mut table = Table::new(["Line", "instructions", "cycles", "share", "mostly"]);
+    for line in lines.iter().take(SHOWN) {
+        let (cycles, mostly) = (
+            line.breakdown.cycles().0,
+            line.breakdown.activities().max_by_key(|(_, cycles)| *cycles),
+        );
+        let mostly = mostly.map_or("", |(activity, _)| {
+            if activity == Activity::SingleIssue { "issue" } else { activity.name() }
+        });
+        table.push([
+            line.place.clone(),
+            thousands(line.instructions),
+            thousands(cycles),
+            percent(share(cycles, total)),
+            mostly.replace('_', " "),
+        ]);
+    }
+    table
 }
 
 /// A column for each core, or for the mean of the SPEs when there are too many for a terminal.

@@ -69,7 +69,7 @@ pub struct RunOptions {
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Run on host threads, in place of the simulated machine
-    #[arg(long, conflicts_with_all = ["audit", "max_cycles", "trace"])]
+    #[arg(long, conflicts_with_all = ["audit", "max_cycles", "trace", "profile"])]
     native: bool,
     /// Check that the SPE program fits an SPU's registers and its declared code size
     #[arg(long)]

@@ -49,6 +49,8 @@ pub enum FaultKind {
     Deadlock,
     /// The run reached its cycle limit.
     CycleLimit,
+    /// A [`Probe`](crate::exec::Probe) stopped the run.
+    Paused,
 }
 
 /// A mistake that ended a run or, as a warning, did not.

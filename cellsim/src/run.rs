@@ -36,6 +36,8 @@ pub struct Options {
     pub strict: bool,
     /// Audits the SPE program.
     pub audit: bool,
+    /// Attributes the SPEs' cycles to source lines. That slows the run.
+    pub profile: bool,
     /// Also tells the observer of every SPE instruction in this window. That slows the whole run.
     pub detail: Option<std::ops::Range<Cycle>>,
     /// Hears every event of a simulated run.
@@ -59,6 +61,7 @@ impl Options {
             max_cycles: None,
             strict: false,
             audit: false,
+            profile: false,
             detail: None,
             observer: None,
             monitor,
@@ -89,6 +92,10 @@ impl Options {
         Ok(())
     }
 
+    pub(crate) fn sees_every_instruction(&self) -> bool {
+        self.profile || self.detail.is_some()
+    }
+
     pub(crate) fn limit(&self) -> Cycle {
         // Far beyond any run, and low enough for fractions of a cycle to fit 64 bits.
         const FOREVER: u64 = 1 << 54;
@@ -108,12 +115,14 @@ pub struct Outcome<T> {
     pub warnings: Vec<Fault>,
     /// What the audit found, if there was one.
     pub audit: Option<Audit>,
+    /// With [`Options::profile`], each line of the SPE program, dearest first.
+    pub profile: Vec<crate::ProfileLine>,
 }
 
 impl<T> Outcome<T> {
     /// The outcome of work that ran on the host alone.
     pub fn of_host(result: Result<T, Fault>) -> Outcome<T> {
-        Outcome { result, stats: None, warnings: Vec::new(), audit: None }
+        Outcome { result, stats: None, warnings: Vec::new(), audit: None, profile: Vec::new() }
     }
 
     /// Changes the result and keeps the rest.
@@ -123,6 +132,7 @@ impl<T> Outcome<T> {
             stats: self.stats,
             warnings: self.warnings,
             audit: self.audit,
+            profile: self.profile,
         }
     }
 
@@ -135,12 +145,12 @@ impl<T> Outcome<T> {
 impl<T, E> Outcome<Result<T, E>> {
     /// Brings an error that the PPE program returned to the outside.
     pub fn transpose(self) -> Result<Outcome<T>, E> {
-        let Outcome { result, stats, warnings, audit } = self;
+        let Outcome { result, stats, warnings, audit, profile } = self;
         let result = match result {
             Ok(returned) => Ok(returned?),
             Err(fault) => Err(fault),
         };
-        Ok(Outcome { result, stats, warnings, audit })
+        Ok(Outcome { result, stats, warnings, audit, profile })
     }
 }
 
@@ -167,6 +177,7 @@ pub(crate) struct Simulation<'a> {
     hub: Arc<Hub>,
     threads: usize,
     lockstep: bool,
+    profile: Arc<crate::profile::Lines>,
 }
 
 impl<'a> Simulation<'a> {
@@ -174,7 +185,14 @@ impl<'a> Simulation<'a> {
         let memory = Arc::new(MainMemory::new(options.machine.memory_bytes()));
         let kernel = Kernel::new(Setup::new(options, Arc::clone(&memory), lockstep));
         let threads = if lockstep { 1 } else { options.threads.clamp(1, options.spes.max(1)) };
-        Simulation { options, memory, hub: Hub::new(kernel, threads), threads, lockstep }
+        Simulation {
+            options,
+            memory,
+            hub: Hub::new(kernel, threads),
+            threads,
+            lockstep,
+            profile: Arc::default(),
+        }
     }
 
     pub fn shared(&self) -> Shared<'_> {
@@ -211,7 +229,9 @@ impl<'a> Simulation<'a> {
         });
         let (stats, warnings, fault) = self.hub.kernel.lock().take_results();
         let result = fault.map_or_else(|| output.take().ok_or_else(foreign_future), Err);
-        Outcome { result, stats: Some(stats), warnings, audit: None }
+        let mut profile: Vec<_> = std::mem::take(&mut *self.profile.lock()).into_values().collect();
+        profile.sort_by_key(|line| std::cmp::Reverse(line.breakdown.cycles()));
+        Outcome { result, stats: Some(stats), warnings, audit: None, profile }
     }
 
     fn drive<'t, 'p: 't>(
@@ -232,6 +252,7 @@ impl<'a> Simulation<'a> {
             strict: *strict,
             limit: self.options.limit(),
             detail: self.options.detail.as_ref(),
+            profile: self.options.profile.then_some(&self.profile),
         };
         let mut stores = Vec::new();
         for id in (thread..*spes).step_by(self.threads).map(|index| SpeId(index as u8)) {
@@ -310,7 +331,7 @@ pub fn run<P: PpeProgram, S: SpeProgram>(
             ppe.join_worker(Site::Unknown);
             output
         },
-        &|id, spu| match options.audit || options.detail.is_some() {
+        &|id, spu| match options.audit || options.sees_every_instruction() {
             true => Box::pin(async move {
                 run_on_spe(Audited::new(spu), id, machine, worker).await.report(&mut audit.lock())
             }),

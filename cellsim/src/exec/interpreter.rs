@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 /// Stand-ins for an operand that an instruction lacks: one is never written, one never read.
 const NO_SOURCE: u8 = 128;
 const NO_TARGET: u8 = 129;
+const NO_INSTRUCTION: [u8; 4] = [0x9c, 0xe1, 0x15, 0x1b];
 const STACK_POINTER: u8 = 1;
 /// The stack pointer's distance from the top of the local store at entry, as in newlib.
 const STACK_OFFSET: u32 = 48;
@@ -50,9 +51,16 @@ impl Decoded {
         }
     }
 
-    /// What a local store of zeros holds.
-    pub fn blank(local_store_bytes: u32) -> Vec<Decoded> {
-        vec![Decoded::new(&Instruction::new(Op::Stop), [0; 4], 0); local_store_bytes as usize / 4]
+    /// What a local store of zeros holds or, for a watched run, of words that are no instruction.
+    pub fn blank(local_store_bytes: u32, watched: bool) -> Vec<Decoded> {
+        vec![
+            Decoded::new(
+                &Instruction::new(Op::Stop),
+                if watched { NO_INSTRUCTION } else { [0; 4] },
+                0
+            );
+            local_store_bytes as usize / 4
+        ]
     }
 
     fn has(&self, feature: u32) -> bool {
@@ -149,6 +157,10 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    pub fn is_watched(&self) -> bool {
+        self.options.sees_every_instruction() || self.launch.probe.is_some()
+    }
+
     pub fn site(&self) -> Site {
         Site::Code(LsAddr(self.pc), self.launch.image.clone())
     }
@@ -214,12 +226,13 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Decodes an instruction and runs it. One that sets the stack pointer always comes this way,
-    /// and so does every one when a trace wants detail.
+    /// and so does every one when the run is watched.
     #[inline(never)]
     fn step_slowly(&mut self, code: &mut [Decoded]) -> Flow {
+        self.consult_probe();
         let (slot, stored) = (self.pc as usize / 4, self.spu.store.load(self.pc));
         let decoded = if code[slot].stored == stored { code[slot] } else { self.decode() };
-        if self.options.detail.is_some() {
+        if self.is_watched() {
             self.spu.log(
                 decoded.op,
                 decoded.sources.iter().map(|source| self.ready[usize::from(*source)]),

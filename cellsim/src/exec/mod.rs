@@ -6,11 +6,13 @@ mod image;
 mod interpreter;
 mod listing;
 mod printf;
+mod probe;
 mod supervisor;
 
 pub use host_calls::{Errno, HostFile, HostFiles, OpenMode};
 pub use image::{Image, Section, SectionKind, SourceLine, Symbol};
 pub use listing::{Issue, static_timing};
+pub use probe::{Probe, View};
 
 use crate::backend::ppe::SimulatedPpe;
 use crate::event::{Action, Answer, SpeSet};
@@ -41,12 +43,14 @@ pub struct Launch {
     pub files: Option<Arc<dyn HostFiles>>,
     /// Warns of a load or store that drops low address bits. Scalar code does so on purpose.
     pub warn_unaligned: bool,
+    /// Sees each SPE before every instruction. That slows the run, and changes no cycle count.
+    pub probe: Option<Arc<dyn Probe>>,
 }
 
 impl Launch {
     /// `image` with zero for both arguments.
     pub fn new(image: Arc<Image>) -> Launch {
-        Launch { image, argp: 0, envp: 0, files: None, warn_unaligned: false }
+        Launch { image, argp: 0, envp: 0, files: None, warn_unaligned: false, probe: None }
     }
 }
 

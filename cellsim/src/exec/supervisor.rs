@@ -73,7 +73,7 @@ impl Interpreter<'_> {
             .iter()
             .for_each(|section| self.spu.store.write(section.address, &section.bytes));
         self.spu.start();
-        let mut code = Decoded::blank(size);
+        let mut code = Decoded::blank(size, self.is_watched());
         loop {
             let flow = match self.run_freely(&mut code) {
                 Flow::Special => match self.special().await {

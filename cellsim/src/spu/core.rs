@@ -11,10 +11,12 @@ use crate::fault::abandon;
 use crate::isa::Op;
 use crate::machine::Reply;
 use crate::machine::scheduler::{Link, TICK};
+use crate::profile::{Lines, Profiler};
 use crate::{Activity, Channel, Cycle, Fault, FaultKind, Site, Work};
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 /// What the SPUs of a run have in common.
 #[derive(Clone, Copy)]
@@ -23,6 +25,7 @@ pub(crate) struct SpuSetup<'a> {
     pub(crate) space: AddressSpace,
     pub(crate) strict: bool,
     pub(crate) limit: Cycle,
+    pub(crate) profile: Option<&'a Arc<Lines>>,
     pub(crate) detail: Option<&'a Range<Cycle>>,
 }
 
@@ -66,6 +69,7 @@ pub struct SpuCore {
     tag_status_cycles: u64,
     strict: bool,
     limit: u64,
+    profile: Option<(RefCell<Profiler>, Arc<Lines>)>,
     detail: Range<Cycle>,
 }
 
@@ -93,6 +97,7 @@ impl SpuCore {
             tag_status_cycles: machine.mfc.tag_status_cycles.into(),
             strict: setup.strict,
             limit: setup.limit.0,
+            profile: setup.profile.map(|lines| (RefCell::default(), Arc::clone(lines))),
             detail: setup.detail.cloned().unwrap_or_default(),
         }
     }
@@ -116,13 +121,16 @@ impl SpuCore {
         self.link.is_fresh(self.now())
     }
 
-    /// Notes an instruction that is about to issue, if it falls in the window of detail.
+    /// Notes an instruction that is about to issue, for a profile or a window of detail.
     pub(crate) fn log(
         &self,
         op: Op,
         needs: impl Iterator<Item = u64> + Clone,
-        site: impl FnOnce() -> Site,
+        site: impl Fn() -> Site,
     ) {
+        if let Some((profiler, _)) = &self.profile {
+            profiler.borrow_mut().note(op, site(), self.pipeline.total());
+        }
         let (class, pipeline) = (op.class(), &self.pipeline);
         let next = pipeline.now() + u64::from(!(class.is_odd() && pipeline.has_open_slot()));
         let at = Cycle(needs.clone().fold(next, u64::max));
@@ -202,6 +210,9 @@ impl SpuCore {
     }
 
     pub(crate) fn finish(&self) {
+        if let Some((profiler, lines)) = &self.profile {
+            profiler.borrow_mut().report(self.pipeline.total(), lines);
+        }
         self.send(Action::Finish, Vec::new(), &Site::Unknown, true);
     }
 

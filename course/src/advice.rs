@@ -1,0 +1,76 @@
+//! The changes to a program that would save most, from its profile.
+
+use cellsim_core::{Activity, ProfileLine, Stats, Work};
+
+/// Advice is given for at least this share of the run.
+const WORTHWHILE: f64 = 0.03;
+const MOST_PIECES: usize = 5;
+/// Below this size, a transfer's latency outweighs its bytes.
+const SMALL_DMA_BYTES: u64 = 1024;
+
+/// One change to try.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Advice {
+    /// `branch`, `dependency`, `dual-issue`, `small-dma`, `dma-overlap`, `load` or `ppe`.
+    pub kind: &'static str,
+    /// The most that it could save, in cycles of the mean SPE.
+    pub cycles_at_stake: u64,
+    /// What to do, and where.
+    pub message: String,
+}
+
+/// The few changes with the most cycles at stake, largest first.
+pub fn advise(stats: &Stats, profile: &[ProfileLine]) -> Vec<Advice> {
+    let spes = stats.cores.get(1..).unwrap_or_default();
+    let (count, all): (u64, Work) = (spes.len().max(1) as u64, spes.iter().copied().sum());
+    let worst = |cycles: &dyn Fn(&ProfileLine) -> u64| {
+        profile.iter().max_by_key(|line| cycles(line)).map_or("", |line| &line.place[..])
+    };
+    let at = |activity: Activity| worst(&|line| line.breakdown[activity]);
+    let odd: u64 = profile.iter().map(|line| line.odd_instructions).sum();
+    let busiest = spes.iter().map(|spe| spe.computing().0).max().unwrap_or(0);
+    let mean_bytes = stats.dma_bytes / stats.dma_commands.max(1);
+    let dma = match mean_bytes < SMALL_DMA_BYTES {
+        true => (
+            "small-dma",
+            format!(
+                "transfers average {mean_bytes} bytes, so the wait at {} is mostly latency; move larger blocks on 128-byte boundaries, or use a list",
+                at(Activity::ChannelDma)
+            ),
+        ),
+        false => (
+            "dma-overlap",
+            format!(
+                "the SPU idles at {} while DMA runs; start the next transfer before computing on the last",
+                at(Activity::ChannelDma)
+            ),
+        ),
+    };
+    let pieces = [
+        (all[Activity::BranchMiss], ("branch", format!("branches refetch, most at {}; hint it with hbrr, or replace it by a compare and selb", at(Activity::BranchMiss)))),
+        (all[Activity::Dependency], ("dependency", format!("instructions wait for operands, most at {}; interleave independent work, for instance by unrolling", at(Activity::Dependency)))),
+        (
+            // Pairs are limited by the rarer pipe.
+            odd.min(all.instructions.saturating_sub(odd)).saturating_sub(all[Activity::DualIssue]).min(all[Activity::SingleIssue] / 2),
+            ("dual-issue", format!("instructions issue alone, most at {}; put each even-pipe one at a multiple of 8, with an odd-pipe one after it", at(Activity::SingleIssue))),
+        ),
+        (all[Activity::ChannelDma], dma),
+        (busiest * count - all.computing().0, ("load", "the busiest SPE computes for longer than the mean; divide the work more evenly, or hand it out in smaller tasks".into())),
+        (
+            (stats.cores.first().map_or(0, |ppe| ppe.computing().0) * count).min(all[Activity::ChannelMailbox] + all[Activity::Idle]),
+            ("ppe", "the SPEs wait while the PPE computes; move that work to them, or overlap it with theirs".into()),
+        ),
+    ];
+    let advice = pieces.into_iter().map(|(cycles, (kind, message))| Advice {
+        kind,
+        cycles_at_stake: cycles / count,
+        message,
+    });
+    let mut advice: Vec<_> = advice
+        .filter(|advice| advice.cycles_at_stake as f64 > WORTHWHILE * stats.cycles.0 as f64)
+        .collect();
+    advice.sort_by_key(|advice| std::cmp::Reverse(advice.cycles_at_stake));
+    advice.truncate(MOST_PIECES);
+    advice
+}

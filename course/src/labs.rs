@@ -1,0 +1,137 @@
+//! The exercises. Each is one file, from which the handout, the starter and the solution are cut.
+//!
+//! A line that starts with `#:` is the handout's. One that starts with `-` is only in the starter,
+//! and one that starts with `+` only in the solution.
+
+use crate::Assignment;
+use crate::marking::{Data, Test};
+
+const INPUT: u32 = 0x1_0000;
+const OUTPUT: u32 = 0x10_0000;
+const SEEDS: u64 = 3;
+
+/// An exercise in SPU assembly.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Lab {
+    /// The name after `cellsim lab start`.
+    pub name: &'static str,
+    /// The most cycles that a solution may take.
+    pub cycle_budget: u64,
+    text: &'static str,
+    /// Makes a test from seeded numbers.
+    test: fn(&mut fastrand::Rng) -> Test,
+}
+
+macro_rules! lab {
+    ($name:literal, $budget:literal, $test:expr) => {
+        Lab {
+            name: $name,
+            cycle_budget: $budget,
+            text: include_str!(concat!("../labs/", $name, ".lab")),
+            test: $test,
+        }
+    };
+}
+
+/// Every lab, in the order of a course.
+pub const LABS: &[Lab] = &[
+    lab!("simd", 4000, |random| mapped(random, 256, |word| 2 * word + 1)),
+    lab!("branches", 6500, |random| mapped(random, 1024, |word| word.min(500))),
+    lab!("dual-issue", 3000, |random| mapped(random, 1024, |word| word + 7)),
+    lab!("first-dma", 2500, |random| mapped(random, 256, |word| word)),
+    lab!("mailboxes", 30_000, running_totals),
+    lab!("double-buffering", 245_000, |random| mapped(random, 65_536, |word| 3 * word)),
+    lab!("dma-lists", 7500, gathered),
+    lab!("race-and-deadlock", 4000, |random| {
+        let mut test = mapped(random, 256, |word| word + 1);
+        test.expect.mailbox = Some(Data::Words(vec![256]));
+        test
+    }),
+    lab!("scaling", 110_000, |random| Test {
+        spes: Some(8),
+        ..mapped(random, 32_768, |word| (0..8).fold(word, |word, _| (5 * word + 1) & 0xffff))
+    }),
+];
+
+fn numbers(random: &mut fastrand::Rng, count: usize) -> Vec<i64> {
+    (0..count).map(|_| random.i64(0..1000)).collect()
+}
+
+fn transformed(input: Vec<i64>, output: Vec<i64>) -> Test {
+    let mut test = Test { memory: [(INPUT, Data::Words(input))].into(), ..Test::default() };
+    test.expect.memory = [(OUTPUT, Data::Words(output))].into();
+    test.hint = "A word of 0 was probably never put. If only later words differ, check the loop's step and end.".into();
+    test
+}
+
+fn mapped(random: &mut fastrand::Rng, count: usize, change: fn(i64) -> i64) -> Test {
+    let input = numbers(random, count);
+    transformed(input.clone(), input.into_iter().map(change).collect())
+}
+
+fn gathered(random: &mut fastrand::Rng) -> Test {
+    let input = numbers(random, 64 * 64);
+    transformed(input.clone(), input.chunks(64).flat_map(|row| row[..4].to_vec()).collect())
+}
+
+fn running_totals(random: &mut fastrand::Rng) -> Test {
+    let count = random.usize(5..12);
+    let words: Vec<i64> = numbers(random, count).into_iter().map(|word| word + 1).collect();
+    let mut test = Test {
+        mailbox: [&words[..], &[0]].concat(),
+        hint: "Send one total for each word but the closing 0.".into(),
+        ..Test::default()
+    };
+    test.expect.mailbox =
+        Some(Data::Words((1..=count).map(|taken| words[..taken].iter().sum()).collect()));
+    test
+}
+
+impl Lab {
+    fn handout_lines(&self) -> impl Iterator<Item = &'static str> {
+        self.text
+            .lines()
+            .filter_map(|line| line.strip_prefix("#:"))
+            .map(|line| line.strip_prefix(' ').unwrap_or(line))
+    }
+
+    /// One line on what it teaches.
+    pub fn title(&self) -> &'static str {
+        self.handout_lines().next().unwrap_or_default().trim_start_matches("# ")
+    }
+
+    /// The task, in Markdown.
+    pub fn handout(&self) -> String {
+        let task: String = self.handout_lines().map(|line| format!("{line}\n")).collect();
+        format!(
+            "{task}\nEdit `program.s`, and run `cellsim lab check .` in this folder. It tries seeded inputs, and\n\
+             each run may take {} cycles. `cellsim timing program.s`, `cellsim exec program.s --profile` and\n\
+             `cellsim debug program.s` show what the program does.\n",
+            self.cycle_budget
+        )
+    }
+
+    /// The starter, or the solution.
+    pub fn program(&self, solved: bool) -> String {
+        let (own, other) = if solved { ('+', '-') } else { ('-', '+') };
+        let lines = include_str!("../labs/prelude.s")
+            .lines()
+            .chain(self.text.lines())
+            .filter(|line| !line.starts_with("#:") && !line.starts_with(other));
+        lines.map(|line| format!("{}\n", line.strip_prefix(own).unwrap_or(line))).collect()
+    }
+
+    /// Its check.
+    pub fn assignment(&self) -> Assignment {
+        let test = |seed| Test {
+            name: format!("input {seed}"),
+            cycle_budget: Some(self.cycle_budget),
+            ..(self.test)(&mut fastrand::Rng::with_seed(seed))
+        };
+        let mut assignment = Assignment::default();
+        (assignment.tests, assignment.failing_warnings) =
+            ((1..=SEEDS).map(test).collect(), vec!["dma-race".into()]);
+        assignment
+    }
+}

@@ -1,0 +1,11 @@
+//! What a course needs: labs, marking, advice and a debugger.
+
+mod advice;
+mod debugger;
+mod labs;
+mod marking;
+
+pub use advice::{Advice, advise};
+pub use debugger::Debugger;
+pub use labs::{LABS, Lab};
+pub use marking::{Assignment, Mark, Verdict};

@@ -1,0 +1,326 @@
+//! Checks a program against an assignment.
+
+use cellsim_core::exec::{self, Execution, Image, Launch};
+use cellsim_core::{Activity, Cycles, EffAddr, FaultKind, Machine, Options, Work};
+use cellsim_files::{Error, Result, Text};
+use cellsim_toolchain::Includes;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+const FORMAT: u32 = 1;
+const MAX_SUBMISSION_BYTES: u64 = 1 << 20;
+/// The limit on a test that has no budget. With one, it is a multiple of that.
+const USUAL_MAX_CYCLES: u64 = 20_000_000;
+const BUDGETS_ALLOWED: u64 = 30;
+
+/// Big-endian words.
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) enum Data {
+    Words(Vec<i64>),
+    Floats(Vec<f32>),
+}
+
+impl Data {
+    fn words(&self) -> Vec<u32> {
+        match self {
+            Data::Words(words) => words.iter().map(|word| *word as u32).collect(),
+            Data::Floats(floats) => floats.iter().map(|float| float.to_bits()).collect(),
+        }
+    }
+
+    /// The first place where `found` differs, in words.
+    fn differs(&self, found: &[u32], tolerance: f64) -> Option<(usize, String)> {
+        self.words().into_iter().zip(found).enumerate().find_map(|(index, (wanted, &found))| {
+            let [wanted_float, found_float] = [wanted, found].map(|word| f64::from(f32::from_bits(word)));
+            let is_close = (found_float - wanted_float).abs() <= tolerance * wanted_float.abs();
+            match self {
+                Data::Words(_) => (wanted != found).then(|| (index, format!("is {found} ({found:#x}), and should be {wanted} ({wanted:#x})"))),
+                Data::Floats(_) => (!is_close).then(|| (index, format!("is {found_float}, and should be {wanted_float} within a share of {tolerance}"))),
+            }
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Expected {
+    pub memory: BTreeMap<u32, Data>,
+    /// The leading words of registers of SPE 0.
+    pub registers: BTreeMap<u8, Data>,
+    /// Everything that SPE 0 sends.
+    pub mailbox: Option<Data>,
+    pub stdout: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Test {
+    pub name: String,
+    pub points: Option<f64>,
+    pub spes: Option<usize>,
+    pub memory: BTreeMap<u32, Data>,
+    pub mailbox: Vec<i64>,
+    pub argp: Option<u64>,
+    pub envp: Option<u64>,
+    pub expect: Expected,
+    pub tolerance: f64,
+    pub cycle_budget: Option<u64>,
+    /// Shown with a wrong answer.
+    pub hint: String,
+}
+
+/// Tests, with their inputs, answers, budgets and points.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Assignment {
+    format: u32,
+    machine: Option<String>,
+    pub(crate) failing_warnings: Vec<String>,
+    pub(crate) tests: Vec<Test>,
+}
+
+/// How one test went.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// The test's name.
+    pub test: String,
+    /// `passed`, `wrong-answer`, `over-budget`, `warning`, `fault`, `deadlock`, `cycle-limit` or `not-assembled`.
+    pub outcome: &'static str,
+    /// The points earned.
+    pub points: f64,
+    /// The run's length.
+    pub cycles: u64,
+    /// What differed, and perhaps why.
+    pub feedback: String,
+}
+
+/// How one program did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Mark {
+    /// The points earned.
+    pub points: f64,
+    /// The points that could be.
+    pub possible: f64,
+    /// Each test.
+    pub tests: Vec<Verdict>,
+}
+
+impl Mark {
+    /// Whether every test passed.
+    pub fn passed(&self) -> bool {
+        self.tests.iter().all(|test| test.outcome == "passed")
+    }
+}
+
+impl std::fmt::Display for Mark {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        for (index, Verdict { test, outcome, cycles, feedback, .. }) in
+            self.tests.iter().enumerate()
+        {
+            writeln!(f, "{test}: {}, {cycles} cycles", outcome.replace('-', " "))?;
+            let is_new = self.tests[..index].iter().all(|earlier| earlier.feedback != *feedback);
+            feedback.lines().filter(|_| is_new).try_for_each(|line| writeln!(f, "  {line}"))?;
+        }
+        writeln!(f, "{} of {} points", self.points, self.possible)
+    }
+}
+
+impl Test {
+    fn wrong_answer(&self, run: &Execution<()>) -> Option<String> {
+        let (Expected { memory, registers, mailbox, stdout }, spe) =
+            (&self.expect, run.spes.first()?);
+        let in_memory = memory.iter().find_map(|(address, data)| {
+            let (index, how) = data.differs(
+                &run.memory.read_words(EffAddr((*address).into()), data.words().len()),
+                self.tolerance,
+            )?;
+            Some(format!("word {index} from {address:#x} in main memory {how}"))
+        });
+        let in_registers = registers.iter().find_map(|(number, data)| {
+            let (index, how) =
+                data.differs(&spe.registers.get(usize::from(*number))?.words(), self.tolerance)?;
+            Some(format!("word {index} of ${number} {how}"))
+        });
+        let in_mail =
+            mailbox.as_ref().and_then(|data| match data.differs(&spe.mailbox, self.tolerance) {
+                Some((index, how)) => Some(format!("mailbox word {index} {how}")),
+                None => (data.words().len() != spe.mailbox.len()).then(|| {
+                    format!(
+                        "{} mailbox words were sent, and {} should be",
+                        spe.mailbox.len(),
+                        data.words().len()
+                    )
+                }),
+            });
+        let printed = String::from_utf8_lossy(&spe.stdout);
+        let in_text = stdout.as_ref().filter(|text| **text != printed).map(|text| {
+            format!("the output is {:?}, and should be {text:?}", cellsim_files::excerpt(&printed))
+        });
+        in_memory.or(in_registers).or(in_mail).or(in_text)
+    }
+}
+
+impl Assignment {
+    /// Reads a lecturer's file.
+    pub fn read(path: &Path) -> Result<Assignment> {
+        let text = Text::read(path)?;
+        let options = ron::Options::default()
+            .with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
+        let assignment: Assignment = options
+            .from_str(&text.content)
+            .map_err(|error| text.error(error.span.start.line, error.code))?;
+        assignment
+            .objection()
+            .map_or(Ok(assignment), |why| Err(Error::input(format!("{}: {why}", text.name))))
+    }
+
+    fn machine(&self) -> Option<Machine> {
+        Machine::preset(self.machine.as_deref().unwrap_or("cell"))
+    }
+
+    fn objection(&self) -> Option<String> {
+        let Some(machine) = self.machine() else {
+            return Some("`machine` is cell, ps3, qs20 or qs22".into());
+        };
+        let is_wrong = |test: &&Test| {
+            let Expected { memory, registers, .. } = &test.expect;
+            let outside = |(address, data): (&u32, &Data)| {
+                address % 4 != 0
+                    || u64::from(*address) + 4 * data.words().len() as u64 > machine.memory_bytes()
+            };
+            test.memory.iter().chain(memory).any(outside)
+                || registers.iter().any(|(number, data)| *number > 127 || data.words().len() > 4)
+                || !(1..=machine.spe_count()).contains(&test.spes.unwrap_or(1))
+        };
+        match self.failing_warnings.iter().find(|kind| kind_named(kind).is_none()) {
+            _ if self.format > FORMAT => {
+                Some(format!("has format {}, and this release reads format {FORMAT}", self.format))
+            }
+            _ if self.tests.is_empty() => Some("has no `tests`".into()),
+            Some(kind) => Some(format!("`{kind}` is no warning; write one such as \"dma-race\"")),
+            None => self.tests.iter().find(is_wrong).map(|test| {
+                format!(
+                    "test `{}` names an address, register or number of SPEs that the machine lacks",
+                    test.name
+                )
+            }),
+        }
+    }
+
+    /// Marks one file. Whatever is wrong with it costs only its own points, and it can read no other file.
+    pub fn mark(&self, path: &Path) -> Mark {
+        let machine = self.machine().unwrap_or_default();
+        let image = match path.symlink_metadata() {
+            Ok(about) if about.is_file() && about.len() <= MAX_SUBMISSION_BYTES => {
+                cellsim_toolchain::load(path, Includes::Refused, machine.local_store_bytes())
+                    .map(|assembled| Arc::new(assembled.image))
+            }
+            _ => Err(Error::input(format!(
+                "{}: a submission is one plain file of up to 1 MiB",
+                path.display()
+            ))),
+        };
+        let verdict = |(number, test): (usize, &Test)| {
+            let (outcome, cycles, feedback) = image.as_ref().map_or_else(
+                |error| ("not-assembled", 0, error.to_string()),
+                |image| self.run(test, image, &machine),
+            );
+            let name =
+                if test.name.is_empty() { format!("test {number}") } else { test.name.clone() };
+            Verdict {
+                test: name,
+                outcome,
+                points: if outcome == "passed" { test.points.unwrap_or(1.0) } else { 0.0 },
+                cycles,
+                feedback,
+            }
+        };
+        let tests: Vec<Verdict> = (1..).zip(&self.tests).map(verdict).collect();
+        Mark {
+            points: tests.iter().fold(0.0, |sum, test| sum + test.points),
+            possible: self.tests.iter().map(|test| test.points.unwrap_or(1.0)).sum(),
+            tests,
+        }
+    }
+
+    fn run(
+        &self,
+        test: &Test,
+        image: &Arc<Image>,
+        machine: &Machine,
+    ) -> (&'static str, u64, String) {
+        let (mut options, mut launch) = (
+            Options::simulated(machine.clone(), test.spes.unwrap_or(1)),
+            Launch::new(Arc::clone(image)),
+        );
+        options.max_cycles = Some(Cycles(
+            test.cycle_budget
+                .map_or(USUAL_MAX_CYCLES, |budget| budget.saturating_mul(BUDGETS_ALLOWED)),
+        ));
+        (launch.argp, launch.envp) =
+            (test.argp.unwrap_or(0x1_0000), test.envp.unwrap_or(options.spes as u64));
+        let fails = |kind: FaultKind| {
+            self.failing_warnings.iter().any(|name| kind_named(name) == Some(kind))
+        };
+        launch.warn_unaligned = fails(FaultKind::UnalignedAccess);
+        let memory: Vec<_> = test
+            .memory
+            .iter()
+            .map(|(address, data)| {
+                (
+                    EffAddr((*address).into()),
+                    data.words().into_iter().flat_map(u32::to_be_bytes).collect(),
+                )
+            })
+            .collect();
+        let run =
+            exec::exec(&options, &launch, &memory, &Data::Words(test.mailbox.clone()).words());
+        let stats = run.outcome.stats.clone().unwrap_or_default();
+        let (outcome, feedback) = match (
+            &run.outcome.result,
+            run.outcome.warnings.iter().find(|warning| fails(warning.kind)),
+            test.wrong_answer(&run),
+        ) {
+            (Err(fault), ..) if fault.kind == FaultKind::Deadlock => {
+                ("deadlock", fault.to_string())
+            }
+            (Err(fault), ..) if fault.kind == FaultKind::CycleLimit => (
+                "cycle-limit",
+                format!(
+                    "the program was stopped after {} cycles; look for an endless loop",
+                    stats.cycles
+                ),
+            ),
+            (Err(fault), ..) => ("fault", fault.to_string()),
+            (_, Some(warning), _) => ("warning", warning.to_string()),
+            (_, _, Some(wrong)) => ("wrong-answer", format!("{wrong}\n{}", test.hint)),
+            _ if let Some(budget) = test.cycle_budget.filter(|budget| stats.cycles.0 > *budget) => {
+                let work: Work = stats.cores.iter().skip(1).copied().sum();
+                let (cause, cycles) = work
+                    .activities()
+                    .filter(|(activity, _)| *activity != Activity::DualIssue)
+                    .max_by_key(|(_, cycles)| *cycles)
+                    .unwrap_or((Activity::Idle, 0));
+                let share = 100 * cycles / work.cycles().0.max(1);
+                (
+                    "over-budget",
+                    format!(
+                        "the answer is right, but the budget is {budget} cycles\n{share}% of the SPE cycles are `{}`; `cellsim exec --profile` shows where",
+                        cause.name()
+                    ),
+                )
+            }
+            _ => ("passed", String::new()),
+        };
+        (outcome, stats.cycles.0, feedback)
+    }
+}
+
+fn kind_named(name: &str) -> Option<FaultKind> {
+    FaultKind::deserialize(serde::de::value::StrDeserializer::<serde::de::value::Error>::new(name))
+        .ok()
+}

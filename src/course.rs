@@ -1,0 +1,209 @@
+//! `cellsim lab` and `cellsim grade`.
+
+use crate::{Exit, print};
+use cellsim_course::{Assignment, LABS, Lab, Mark};
+use cellsim_files::{Error, Result, Text, spreadsheet_text, write_file};
+use cellsim_reports::Table;
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+
+/// The file in a lab's folder that says which lab it is.
+const MARKER: &str = "lab.txt";
+const PROGRAM: &str = "program.s";
+
+#[derive(clap::Subcommand)]
+pub enum LabCommand {
+    /// List the labs
+    List {
+        /// Print a JSON array
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write a lab's handout and starter into a folder
+    Start {
+        /// The lab
+        name: String,
+        /// The folder
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        /// Write the solution in place of the starter
+        #[arg(long)]
+        solution: bool,
+    },
+    /// Check the program in a lab's folder
+    Check {
+        /// The folder
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+}
+
+fn lab_named(name: &str) -> Result<&'static Lab> {
+    LABS.iter().find(|lab| lab.name.eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
+        Error::input(format!(
+            "there is no lab `{}`; choose from {}",
+            cellsim_files::excerpt(name),
+            LABS.iter().map(|lab| lab.name).collect::<Vec<_>>().join(", ")
+        ))
+    })
+}
+
+impl LabCommand {
+    pub fn execute(self) -> Result<Exit> {
+        match self {
+            LabCommand::List { json: true } => {
+                print(format_args!("{:#}\n", LABS.iter().map(|lab| json!({"name": lab.name, "title": lab.title(), "cycle_budget": lab.cycle_budget})).collect::<Value>()))?;
+            }
+            LabCommand::List { json: false } => print(
+                LABS.iter()
+                    .map(|lab| format!("{:<18} {}\n", lab.name, lab.title()))
+                    .collect::<String>(),
+            )?,
+            LabCommand::Start { name, out, solution } => {
+                let lab = lab_named(&name)?;
+                if let Some(own) = [PROGRAM, "README.md"]
+                    .map(|file| out.join(file))
+                    .iter()
+                    .find(|path| path.exists())
+                {
+                    return Err(Error::input(format!(
+                        "{}: exists, and would be lost; choose another --out",
+                        own.display()
+                    )));
+                }
+                for (file, text) in [
+                    (PROGRAM, lab.program(solution)),
+                    ("README.md", lab.handout()),
+                    (MARKER, format!("{}\n", lab.name)),
+                ] {
+                    write_file(&out.join(file), text)?;
+                }
+                print(format_args!(
+                    "Read {}, and edit {PROGRAM} beside it.\n",
+                    out.join("README.md").display()
+                ))?;
+            }
+            LabCommand::Check { folder } => {
+                let marker = Text::read(&folder.join(MARKER)).map_err(|_| {
+                    Error::input(format!(
+                        "{}: is not a lab's folder; make one with `cellsim lab start`",
+                        folder.display()
+                    ))
+                })?;
+                let mark = lab_named(&marker.content)?.assignment().mark(&folder.join(PROGRAM));
+                print(&mark)?;
+                return Ok(if mark.passed() { Exit::Done } else { Exit::Failed });
+            }
+        }
+        Ok(Exit::Done)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Grade {
+    /// The lecturer's file, or a lab's name
+    #[arg(value_name = "SPEC.ron")]
+    spec: PathBuf,
+    /// A file for each student, or a folder with one in it
+    folder: PathBuf,
+    /// The folder for marks.csv, marks.json and the feedback
+    #[arg(long, value_name = "DIR", default_value = "marks")]
+    out: PathBuf,
+}
+
+fn is_program(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| {
+        ["s", "asm", "elf"].iter().any(|own| extension.eq_ignore_ascii_case(own))
+    })
+}
+
+fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut paths =
+        folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    paths.retain(|path| !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b"."));
+    paths.sort();
+    Ok(paths)
+}
+
+/// A folder's one program. With none or several, the folder itself fails as a submission.
+fn program_of(path: &Path) -> PathBuf {
+    let inside = if path.is_symlink() { Vec::new() } else { entries(path).unwrap_or_default() };
+    match &inside.into_iter().filter(|path| is_program(path)).collect::<Vec<_>>()[..] {
+        [only] => only.clone(),
+        _ => path.into(),
+    }
+}
+
+impl Grade {
+    pub fn execute(self) -> Result<Exit> {
+        let lab = self
+            .spec
+            .to_str()
+            .and_then(|name| lab_named(name).ok())
+            .filter(|_| !self.spec.is_file());
+        let assignment =
+            lab.map_or_else(|| Assignment::read(&self.spec), |lab| Ok(lab.assignment()))?;
+        let mut paths = entries(&self.folder).map_err(|error| {
+            Error::input(format!("{}: cannot be listed: {error}", self.folder.display()))
+        })?;
+        crate::report::prepare_folder(&self.out)?;
+        paths.retain(|path| {
+            path.canonicalize().ok() != self.out.canonicalize().ok()
+                && path.canonicalize().ok() != self.spec.canonicalize().ok()
+                || path.is_symlink()
+        });
+        let marked = |path: &PathBuf| {
+            (
+                path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+                assignment.mark(&program_of(path)),
+            )
+        };
+        let marks: Vec<(String, Mark)> = paths.iter().map(marked).collect();
+        let Some((_, first)) = marks.first() else {
+            return Err(Error::input(format!("{}: holds no submissions", self.folder.display())));
+        };
+
+        let header = ["student", "points", "possible"]
+            .into_iter()
+            .chain(first.tests.iter().map(|test| &test.test[..]));
+        let (mut sheet, mut table) =
+            (csv::Writer::from_writer(Vec::new()), Table::new(["Student", "points"]));
+        sheet
+            .write_record(header.map(|name| spreadsheet_text(name).into_owned()))
+            .map_err(Error::host)?;
+        for (student, mark) in &marks {
+            let row = [
+                spreadsheet_text(student).into_owned(),
+                mark.points.to_string(),
+                mark.possible.to_string(),
+            ];
+            sheet
+                .write_record(
+                    row.into_iter().chain(mark.tests.iter().map(|test| test.outcome.into())),
+                )
+                .map_err(Error::host)?;
+            write_file(
+                &self
+                    .out
+                    .join("feedback")
+                    .join(format!("{}.txt", &student[..student.floor_char_boundary(240)])),
+                mark.to_string(),
+            )?;
+            table.push([
+                cellsim_files::excerpt(student),
+                format!("{} of {}", mark.points, mark.possible),
+            ]);
+        }
+        let students: Value = marks.iter().map(|(name, mark)| json!({"student": name, "points": mark.points, "possible": mark.possible, "tests": mark.tests})).collect();
+        write_file(&self.out.join("marks.csv"), sheet.into_inner().map_err(Error::host)?)?;
+        write_file(
+            &self.out.join("marks.json"),
+            format!(
+                "{:#}\n",
+                json!({"format": 1, "version": env!("CARGO_PKG_VERSION"), "students": students})
+            ),
+        )?;
+        print(format_args!("{table}Wrote {}\n", self.out.join("marks.csv").display()))?;
+        Ok(Exit::Done)
+    }
+}
