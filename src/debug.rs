@@ -1,5 +1,6 @@
 //! `cellsim debug`: reads commands from a terminal, with history and completion, or from a script.
 
+use crate::screen::Screen;
 use crate::{Exit, print, tell};
 use cellsim_course::Debugger;
 use cellsim_files::{Error, Result};
@@ -35,7 +36,9 @@ impl rustyline::highlight::Highlighter for Words {}
 impl rustyline::validate::Validator for Words {}
 impl rustyline::Helper for Words {}
 
-pub fn session(mut debugger: Debugger, labels: Vec<String>) -> Result<Exit> {
+pub fn session(mut debugger: Debugger, labels: Vec<String>, full_screen: bool) -> Result<Exit> {
+    let screen = full_screen.then(Screen::open).transpose()?;
+    screen.iter().try_for_each(|screen| screen.draw(&debugger, "`help` lists the commands."))?;
     let interactive = std::io::stdin().is_terminal();
     let mut editor = rustyline::Editor::<Words, rustyline::history::DefaultHistory>::new()
         .map_err(Error::host)?;
@@ -51,6 +54,9 @@ pub fn session(mut debugger: Debugger, labels: Vec<String>) -> Result<Exit> {
         };
         let _ = editor.add_history_entry(&line);
         match debugger.command(line.trim_start_matches('\u{feff}')) {
+            Some(answer) if let Some(screen) = &screen => {
+                screen.draw(&debugger, &answer.unwrap_or_else(|why| format!("error: {why}")))?
+            }
             Some(Ok(answer)) => print(format_args!("{answer}\n"))?,
             Some(Err(why)) => tell(format_args!("error: {why}")),
             None => return Ok(Exit::Done),

@@ -165,7 +165,7 @@ impl Exec {
         Ok((options, launch, contents))
     }
 
-    pub fn debug(self) -> Result<Exit> {
+    pub fn debug(self, full_screen: bool) -> Result<Exit> {
         let (mut options, launch, contents) = self.prepare()?;
         // An endless loop must give the prompt back.
         options.max_cycles.get_or_insert(DEBUG_MAX_CYCLES);
@@ -173,6 +173,7 @@ impl Exec {
         crate::debug::session(
             cellsim_course::Debugger::new(options, launch, contents, self.mailbox),
             labels,
+            full_screen,
         )
     }
 

@@ -12,6 +12,7 @@ mod outcome;
 mod progress;
 mod report;
 mod run;
+mod screen;
 mod sweep;
 mod toolchain;
 mod trace;
@@ -49,7 +50,13 @@ enum Command {
     /// Run SPU assembly or an ELF file
     Exec(exec::Exec),
     /// Step through a program, forwards and backwards, with GDB's commands
-    Debug(exec::Exec),
+    Debug {
+        /// Show the source, the registers, both pipes and the DMA queue above the prompt
+        #[arg(long)]
+        tui: bool,
+        #[command(flatten)]
+        program: exec::Exec,
+    },
     /// Assemble SPU source into an ELF file
     Asm(toolchain::Assemble),
     /// List a program as source that assembles to the same words
@@ -122,7 +129,7 @@ fn main() -> ExitCode {
         Command::Demo(command) => command.execute(),
         Command::Run(command) => command.execute(),
         Command::Exec(command) => command.execute(),
-        Command::Debug(command) => command.debug(),
+        Command::Debug { tui, program } => program.debug(tui),
         Command::Lab(command) => command.execute(),
         Command::Grade(command) => command.execute(),
         Command::Completions { shell } => print_generated(|text| {

@@ -103,9 +103,13 @@ impl Run {
         let form = simulation.form(&output)?;
         let named =
             |id| self.matches.try_get_many::<PathBuf>(id).ok().flatten().into_iter().flatten();
-        let inputs: Vec<_> = named("files").chain(named("checkpoint")).collect();
+        let inputs: Vec<_> =
+            ["files", "file", "model", "checkpoint"].into_iter().flat_map(named).collect();
         if native && self.matches.contains_id("spes") {
             tell("note: --spes has no effect with --native; --threads sets the workers");
+        }
+        for extra in ["draw", "matches", "rules"].into_iter().flat_map(named) {
+            Output::apart_from(extra, inputs.iter().copied().chain(&output))?;
         }
         let output = output.map(|path| Output::apart_from(&path, &inputs)).transpose()?;
         let job = (cellsim_workloads::find(&self.name)?.load)(&self.matches)?;

@@ -6,6 +6,7 @@ use cellsim_core::Monitor;
 use cellsim_files::{Error, Result};
 use cellsim_reports::sweep::{self, Checked, Results, Slurm, Spec};
 use clap::Parser;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -52,15 +53,29 @@ fn check(arguments: &[String], with_input: bool) -> Result<Checked> {
     }
 }
 
+/// The arguments that decide what is read, so that each input is loaded only once for the check.
+fn workload_arguments(arguments: &[String]) -> Vec<String> {
+    const MACHINE_OPTIONS: [&str; 4] = ["--spes", "--set", "--machine", "--threads"];
+    let (mut words, mut kept) = (arguments.iter(), Vec::new());
+    while let Some(word) = words.next() {
+        match word.split_once('=') {
+            Some((name, _)) if MACHINE_OPTIONS.contains(&name) => {}
+            None if MACHINE_OPTIONS.contains(&&word[..]) => _ = words.next(),
+            _ => kept.push(word.clone()),
+        }
+    }
+    kept
+}
+
 fn own_path() -> Result<PathBuf> {
     std::env::current_exe().map_err(Error::host)
 }
 
 impl Sweep {
     pub fn execute(self) -> Result<Exit> {
-        let (spec, mut first) = (Spec::read(&self.spec)?, true);
+        let (spec, mut loaded) = (Spec::read(&self.spec)?, HashSet::new());
         let sweep = sweep::Sweep::plan(&spec, &own_path()?, &self.out, |arguments| {
-            check(arguments, std::mem::take(&mut first))
+            check(arguments, loaded.insert(workload_arguments(arguments)))
         })?;
         report::prepare_folder(&self.out)?;
         tell(format_args!("{} of {} points to run", sweep.prepare()?, sweep.size()));

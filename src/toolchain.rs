@@ -46,15 +46,35 @@ pub struct Assemble {
     /// The ELF file to write
     #[arg(long, short, value_name = "FILE.elf")]
     output: PathBuf,
+    /// Write hexadecimal words instead, for Verilog's $readmemh
+    #[arg(long)]
+    hex: bool,
     #[command(flatten)]
     source: Program,
+}
+
+/// The local store from address 0 to the last byte that the program sets, a word on each line.
+fn hex_words(image: &Image) -> String {
+    let mut store = Vec::new();
+    for section in image.sections.iter().filter(|section| !section.bytes.is_empty()) {
+        let range = section.address.0 as usize..section.address.0 as usize + section.bytes.len();
+        store.resize(store.len().max(range.end.next_multiple_of(4)), 0);
+        store[range].copy_from_slice(&section.bytes);
+    }
+    let words =
+        store.as_chunks().0.iter().map(|word| format!("{:08x}\n", u32::from_be_bytes(*word)));
+    std::iter::once("@0\n".into()).chain(words).collect()
 }
 
 impl Assemble {
     pub fn execute(self) -> Result<Exit> {
         let output = Output::apart_from(&self.output, [&self.source.file])?;
-        let bytes =
-            cellsim_toolchain::write_elf(&load(&self.source.file, &self.source.machine.load()?)?)?;
+        let image = load(&self.source.file, &self.source.machine.load()?)?;
+        let bytes = if self.hex {
+            hex_words(&image).into_bytes()
+        } else {
+            cellsim_toolchain::write_elf(&image)?
+        };
         output.write(|file| file.write_all(&bytes))?;
         Ok(Exit::Done)
     }

@@ -66,6 +66,8 @@ pub enum FormatName {
     Perfetto,
     /// One SPE's pipeline, for Konata; needs --trace-detail
     Kanata,
+    /// One SPE's issues and write-backs by cycle, as CSV; needs --trace-detail
+    Issues,
     /// A row for each stretch of work, wait, transfer and message
     Csv,
     /// The text form, which can be edited and replayed
@@ -115,7 +117,7 @@ pub enum TraceCommand {
         /// The file to write
         #[arg(long, short, value_name = "FILE")]
         output: PathBuf,
-        /// The SPE of a Kanata log
+        /// The SPE of a Kanata or issue log
         #[arg(long, value_name = "N", default_value_t = 0)]
         spe: u8,
     },
@@ -176,6 +178,7 @@ impl TraceCommand {
                 let format = match format {
                     FormatName::Perfetto => Format::Perfetto,
                     FormatName::Kanata => Format::Kanata(SpeId(spe)),
+                    FormatName::Issues => Format::Issues(SpeId(spe)),
                     FormatName::Csv => Format::Csv,
                     FormatName::Text => Format::Text,
                     FormatName::Binary => Format::Binary,

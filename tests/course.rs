@@ -2,8 +2,9 @@
 
 pub mod common;
 
-use common::{Scratch, cellsim, cellsim_with_input, json};
+use common::{Scratch, cellsim, cellsim_with_input, has_tool, json};
 use serde_json::Value;
+use std::process::Command;
 
 const ASSIGNMENT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/assignment-1.ron");
 const SUM: &str = "rdch $3, $SPU_RdInMbox\nrdch $4, $SPU_RdInMbox\na $3, $3, $4\nwrch $SPU_WrOutMbox, $3\nstop 0x2000\n";
@@ -112,5 +113,144 @@ fn taking_the_advice_saves_most_of_the_cycles_at_stake() {
 fn completions_and_the_man_page_name_the_commands() {
     for arguments in [&["completions", "bash"][..], &["man"]] {
         assert!(cellsim(arguments).stdout.contains("replay"));
+    }
+}
+
+#[test]
+fn advice_goes_away_and_the_run_is_faster_once_it_is_taken() {
+    let folder = Scratch::default();
+    let stream = |address: u32| {
+        format!(
+            "il $9, 50\ntop: ilhu $3, 1\nwrch $MFC_LSA, $3\niohl $3, {address}\nwrch $MFC_EAL, $3\nil $3, 16384\nwrch $MFC_Size, $3\nil $3, 0x40\nwrch $MFC_Cmd, $3\nil $3, 1\nwrch $MFC_WrTagMask, $3\nil $3, 2\nwrch $MFC_WrTagUpdate, $3\nrdch $3, $MFC_RdTagStat\nai $9, $9, -1\nbrnz $9, top\nstop 0x2000\n"
+        )
+    };
+    let counting = |rounds: &str| {
+        format!("rotqbyi $3, $3, 4\n{rounds}\ntop: ai $9, $9, -1\nbrnz $9, top\nstop 0x2000\n")
+    };
+    let straight = |body: &str| format!("{}stop 0x2000\n", body.repeat(2000));
+    for (kind, spes, before, after) in [
+        ("misaligned-dma", "1", stream(16), stream(0)),
+        (
+            "load",
+            "2",
+            counting("mpyi $9, $3, 500\nai $9, $9, 100\nai $9, $9, 0"),
+            counting("il $9, 350"),
+        ),
+        (
+            "dependency",
+            "1",
+            straight("a $3, $3, $3\na $3, $3, $3\n"),
+            straight("a $3, $3, $3\na $4, $4, $4\n"),
+        ),
+        (
+            "dual-issue",
+            "1",
+            straight("il $3, 1\nil $4, 1\nfsmbi $5, 1\nfsmbi $6, 1\n"),
+            straight("il $3, 1\nfsmbi $5, 1\nil $4, 1\nfsmbi $6, 1\n"),
+        ),
+    ] {
+        let [before, after] = [before, after].map(|source| {
+            json(&["exec", &folder.write("advised.s", source), "--spes", spes, "--profile"])
+        });
+        let advises = |run: &Value| {
+            run["advice"].as_array().unwrap().iter().any(|advice| advice["kind"] == kind)
+        };
+        assert!(
+            advises(&before) && !advises(&after),
+            "{kind}: {} {}",
+            before["advice"],
+            after["advice"]
+        );
+        assert!(after["cycles"].as_u64() < before["cycles"].as_u64(), "{kind}");
+    }
+}
+
+#[test]
+fn a_hardware_model_can_be_compared_by_hex_words_and_an_issue_log() {
+    let folder = Scratch::default();
+    let source = folder.write("pair.s", "il $3, 1\nlqd $4, 0($1)\na $5, $4, $3\nstop 0x2000\n");
+    cellsim(&["asm", &source, "--hex", "-o", &folder.path("pair.hex")]).says(0, &[]);
+    assert!(folder.read("pair.hex").starts_with("@0\n40800083\n34000084\n1800c205\n00002000\n"));
+
+    let trace = folder.path("pair.trace");
+    cellsim(&["exec", &source, "--trace", &trace, "--trace-detail", "0:1000"]).says(0, &[]);
+    cellsim(&["trace", "export", &trace, "--format", "issues", "-o", &folder.path("log.csv")])
+        .says(0, &[]);
+    let log = folder.read("log.csv");
+    let cycle_of = |event: &str| -> u64 {
+        let row =
+            log.lines().find(|row| row.contains(event)).unwrap_or_else(|| panic!("{event}: {log}"));
+        row.split(',').next().unwrap().parse().unwrap()
+    };
+    assert_eq!(cycle_of("issue,even,il,"), cycle_of("issue,odd,lqd,"));
+    assert_eq!(cycle_of("write-back,odd,lqd,"), cycle_of("issue,odd,lqd,") + 6);
+    assert_eq!(cycle_of("issue,even,a,"), cycle_of("write-back,odd,lqd,"));
+}
+
+#[test]
+#[cfg(unix)]
+fn the_commands_of_the_tutorial_and_the_guide_work() {
+    for page in [include_str!("../docs/tutorial.md"), include_str!("../docs/teaching.md")] {
+        let folder = Scratch::default();
+        folder.write("submissions/ada.s", SUM);
+        let (prose, assignment) = page.split_once("```ron").unwrap_or((page, ""));
+        let (assignment, rest) = assignment.split_once("```").unwrap_or_default();
+        folder.write("assignment.ron", assignment);
+        for line in prose.lines().chain(rest.lines()).filter_map(|line| line.strip_prefix("    ")) {
+            let script = format!("cellsim() {{ \"$0\" \"$@\"; }}; {line}");
+            let mut shell = Command::new("sh");
+            let ran = shell
+                .args(["-c", &script, env!("CARGO_BIN_EXE_cellsim")])
+                .current_dir(folder.path(""))
+                .output()
+                .unwrap();
+            let said = String::from_utf8_lossy(&ran.stderr);
+            // A starter is meant to fail.
+            assert_eq!(ran.status.success(), line != "cellsim lab check first", "{line}: {said}");
+            assert!(!said.contains("error"), "{line}: {said}");
+        }
+    }
+}
+
+#[test]
+fn the_full_screen_mode_follows_the_program_in_a_real_terminal() {
+    let folder = Scratch::default();
+    let program = format!("{}/program.s", start_lab(&folder, "simd", true));
+    cellsim(&["debug", &program, "--tui"]).says(2, &["needs a terminal"]);
+    if !has_tool("tmux") {
+        return;
+    }
+    let tmux = |arguments: &[&str]| {
+        let output =
+            Command::new("tmux").args(["-S", &folder.path("socket")]).args(arguments).output();
+        String::from_utf8_lossy(&output.unwrap().stdout).into_owned()
+    };
+    let screen_with = |text: &str| {
+        let mut screens = (0..300).map(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            tmux(&["capture-pane", "-p"])
+        });
+        screens
+            .find(|screen| screen.contains(text))
+            .unwrap_or_else(|| tmux(&["capture-pane", "-p"]))
+    };
+    tmux(&[
+        "new-session",
+        "-d",
+        "-x",
+        "100",
+        "-y",
+        "30",
+        env!("CARGO_BIN_EXE_cellsim"),
+        "debug",
+        &program,
+        "--tui",
+    ]);
+    screen_with("(cellsim)");
+    tmux(&["send-keys", "step 14", "Enter"]);
+    let screen = screen_with("after 14 instructions");
+    tmux(&["kill-server"]);
+    for shown in ["=> program.s:", "$11 00010000", "Odd pipe", "wrch", "get of 1024 bytes"] {
+        assert!(screen.contains(shown), "{shown} is missing from:\n{screen}");
     }
 }

@@ -17,6 +17,8 @@ pub struct Stats {
     pub dma_commands: u64,
     /// Bytes that they moved.
     pub dma_bytes: u64,
+    /// Commands of a line or more that start off a 128-byte boundary, at either end.
+    pub dma_misaligned: u64,
     /// For how long the memory controller was busy, averaged over the chips.
     pub memory_busy: Cycles,
     /// For how long each ring carried a transfer, on average.
@@ -131,7 +133,14 @@ impl Observer for Ledger {
                 self.accounts[core.index()].waiting = action.waiting_activity();
                 match action {
                     Action::Phase(name) => self.begin_phase(at, name),
-                    Action::Dma(_) => self.stats.dma_commands += 1,
+                    Action::Dma(command) => {
+                        self.stats.dma_commands += 1;
+                        let mut long = command.pieces.iter().filter(|piece| piece.bytes >= 128);
+                        self.stats.dma_misaligned +=
+                            u64::from(long.any(|piece| {
+                                (u64::from(piece.local.0) | piece.remote.0) % 128 != 0
+                            }));
+                    }
                     _ => {}
                 }
             }

@@ -39,6 +39,15 @@ pub fn advise(stats: &Stats, profile: &[ProfileLine]) -> Vec<Advice> {
                 at(Activity::ChannelDma)
             ),
         ),
+        false if 2 * stats.dma_misaligned > stats.dma_commands => (
+            "misaligned-dma",
+            format!(
+                "{} of {} transfers start off a 128-byte boundary, which lengthens the wait at {}; align both the buffer and the effective address",
+                stats.dma_misaligned,
+                stats.dma_commands,
+                at(Activity::ChannelDma)
+            ),
+        ),
         false => (
             "dma-overlap",
             format!(

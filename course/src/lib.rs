@@ -6,6 +6,6 @@ mod labs;
 mod marking;
 
 pub use advice::{Advice, advise};
-pub use debugger::Debugger;
+pub use debugger::{Debugger, Panes};
 pub use labs::{LABS, Lab};
 pub use marking::{Assignment, Mark, Verdict};

@@ -19,6 +19,8 @@ pub enum Format {
     Perfetto,
     /// Konata's log of one SPE's pipeline.
     Kanata(SpeId),
+    /// One SPE's issues and write-backs by cycle, as CSV.
+    Issues(SpeId),
     /// A row for each stretch of work, wait, transfer, message and phase.
     Csv,
     /// The text form.
@@ -36,6 +38,10 @@ pub fn export(trace: &Trace, format: Format, output: &Output) -> Result<()> {
         Format::Csv => output.write(|file| csv(trace, file)),
         Format::Text => output.write(|file| crate::text::write(trace, file)),
         Format::Binary => output.write(|file| trace.copy_to(file)),
+        Format::Issues(spe) => {
+            let instructions = instructions(trace, spe)?;
+            output.write(|file| issue_log(&instructions, file))
+        }
         Format::Kanata(spe) => {
             let instructions = instructions(trace, spe)?;
             output.write(|file| kanata(&instructions, file))
@@ -198,9 +204,30 @@ fn instructions(trace: &Trace, spe: SpeId) -> Result<Vec<Issued>> {
         Some((from, to)) => format!(
             "{spe} issued nothing from cycle {from} to {to}; choose another with --spe, or record another window"
         ),
-        None => "a Kanata log needs every instruction; record the run".into(),
+        None => "this log needs every instruction; record the run".into(),
     };
     Err(Error::input(format!("{}: {why} with --trace-detail FROM:TO", trace.name)))
+}
+
+fn issue_log(instructions: &[Issued], file: &mut dyn Write) -> io::Result<()> {
+    let results = instructions.iter().filter(|issued| issued.ready > issued.at);
+    let mut events: Vec<_> = results.map(|issued| (issued.ready, "write-back", issued)).collect();
+    events.extend(instructions.iter().map(|issued| (issued.at, "issue", issued)));
+    events.sort_by_key(|(cycle, ..)| *cycle);
+    let mut log = csv::Writer::from_writer(file);
+    log.write_record(["cycle", "event", "pipe", "instruction", "place"])?;
+    for (cycle, event, issued) in events {
+        let [mnemonic, place] =
+            [&issued.mnemonic, &issued.place].map(|text| cellsim_files::spreadsheet_text(text));
+        log.write_record([
+            &cycle.to_string()[..],
+            event,
+            if issued.odd { "odd" } else { "even" },
+            &mnemonic,
+            &place,
+        ])?;
+    }
+    log.flush()
 }
 
 /// An instruction waits (`W`) from the issue before it, and then executes in pipe 0 or 1 (`X0`, `X1`).

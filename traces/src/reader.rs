@@ -29,6 +29,15 @@ pub(crate) struct Cursor<'a> {
     pub now: Cycle,
 }
 
+/// Tells a damaged length from a file that was cut off: a DEFLATE stream marks its own end.
+fn starts_with_whole_block(rest: &[u8], checksum: u32) -> bool {
+    let mut unpacker = flate2::bufread::DeflateDecoder::new(rest);
+    let unpacked = std::io::copy(&mut (&mut unpacker).take(MAX_BLOCK_BYTES), &mut std::io::sink());
+    let mut sum = Crc::new();
+    sum.update(&rest[..unpacker.total_in() as usize]);
+    unpacked.is_ok() && sum.sum() == checksum
+}
+
 impl Cursor<'_> {
     pub fn damaged(&self, what: &str) -> Error {
         Error::input(format!(
@@ -53,7 +62,10 @@ impl Cursor<'_> {
             return Err(self.damaged("a block is too long"));
         }
         if file.take(length.into()).read_to_end(&mut packed).ok() != Some(length as usize) {
-            return Ok(false);
+            return match starts_with_whole_block(&packed, checksum) {
+                true => Err(self.damaged("a block's length is wrong")),
+                false => Ok(false),
+            };
         }
         let mut sum = Crc::new();
         sum.update(&packed);

@@ -103,7 +103,10 @@ fn action(core: CoreId, words: &[&str], rest: &str) -> Parsed<Action> {
         (CoreId::Spe(_), ["wait", tags @ ..]) => {
             let masks = tags
                 .iter()
-                .filter(|word| !word.starts_with("tag"))
+                .filter(|word| tags.len() == 1 || !["tag", "tags"].contains(word))
+                .map(|word| {
+                    word.strip_prefix("tag").filter(|rest| !rest.is_empty()).unwrap_or(word)
+                })
                 .map(|tag| Ok(Tag(number(tag, 31, "a tag")? as u8).mask()));
             Action::WaitTags(
                 masks.collect::<Parsed<Vec<_>>>()?.iter().fold(0, |mask, tag| mask | tag),
@@ -175,6 +178,11 @@ impl Script {
                     .filter(|_| !verb.eq_ignore_ascii_case("phase"));
                 self.spes = named.chain([core]).map(CoreId::index).fold(self.spes, usize::max);
                 let (steps, work) = &mut self.cores[core.index()];
+                if steps.back().is_some_and(|(_, last)| matches!(last, Action::Finish)) {
+                    return Err(format!(
+                        "{core} has already finished; remove this line or its `do Finish`"
+                    ));
+                }
                 match &words[..] {
                     ["compute", cycles, details @ ..] => *work += compute(cycles, details)?,
                     _ => steps

@@ -15,7 +15,7 @@ fn lines(lines: impl Iterator<Item = String>, if_none: &str) -> String {
 }
 
 /// `style` is `x`, `u`, `d` or `f`.
-fn lanes(quad: Quad, bits: u32, style: char) -> String {
+pub(super) fn lanes(quad: Quad, bits: u32, style: char) -> String {
     let lane = |index: u32| {
         let top = (quad.to_u128() << (index * bits) >> 64) as u64;
         let value = top >> (64 - bits);
@@ -31,7 +31,7 @@ fn lanes(quad: Quad, bits: u32, style: char) -> String {
 }
 
 impl Debugger {
-    fn word(&self, address: u32) -> u32 {
+    pub(super) fn word(&self, address: u32) -> u32 {
         let bytes =
             self.now.state.local_store.get(address as usize & !3..).and_then(<[u8]>::first_chunk);
         bytes.map_or(0, |bytes| u32::from_be_bytes(*bytes))
@@ -44,7 +44,7 @@ impl Debugger {
             .map_or(address.to_string(), |name| format!("{address} <{name}>"))
     }
 
-    fn instruction(&self, address: LsAddr) -> String {
+    pub(super) fn instruction(&self, address: LsAddr) -> String {
         let label =
             |distance| self.launch.image.name_of(LsAddr(address.0.wrapping_add_signed(distance)));
         Instruction::decode(self.word(address.0))
@@ -189,11 +189,16 @@ impl Debugger {
             ),
             Some(_) => {
                 lines(
-                    now.pending
+                    now.ready
                         .iter()
+                        .enumerate()
+                        .filter(|(_, ready)| **ready > now.cycle)
                         .map(|(number, ready)| format!("${number} is ready at cycle {ready}")),
                     "Every register is ready.",
-                ) + &format!("\nThe last issue was at cycle {}.", now.cycle)
+                ) + &format!(
+                    "\nThe last issue was at cycle {}.",
+                    now.issued.back().map_or(now.cycle, |(cycle, _)| *cycle)
+                )
             }
             None => return Err(format!("info takes one of {}", topics.join(", "))),
         })

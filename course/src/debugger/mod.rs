@@ -4,11 +4,13 @@
 //! runs the program again from the start, which makes going backwards as easy as going on.
 
 mod display;
+mod panes;
 mod travel;
 
 use cellsim_core::exec::Launch;
 use cellsim_core::{EffAddr, LsAddr, Options};
 use cellsim_files::{excerpt, whole_number};
+pub use panes::Panes;
 use travel::{Goal, Moment, Trap};
 
 const HELP: &str = "\

@@ -5,8 +5,10 @@ use cellsim_core::event::{Action, Answer, Event, Observer};
 use cellsim_core::exec::{self, Probe, SpeState, View};
 use cellsim_core::isa::{Instruction, Op, Quad};
 use cellsim_core::{Channel, CoreId, Cycle, DmaId, FaultKind, LsAddr, SpeId, register};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
+
+const REMEMBERED_ISSUES: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(super) enum Trap {
@@ -104,8 +106,10 @@ pub(super) struct Moment {
     pub cycle: Cycle,
     /// The call instructions that have not returned.
     pub calls: Vec<LsAddr>,
-    /// The registers whose values are still on their way, and when each arrives.
-    pub pending: Vec<(usize, Cycle)>,
+    /// When each register's latest value arrives.
+    pub ready: Vec<Cycle>,
+    /// The last few instructions, and the cycle in which each had issued.
+    pub issued: VecDeque<(Cycle, LsAddr)>,
     /// Which trap holds here, and the last instruction at which any did.
     pub trap: Option<usize>,
     pub last_trap: Option<u64>,
@@ -143,6 +147,10 @@ impl Probe for Walker {
         {
             moment.calls.push(moment.pc);
         }
+        if view.instructions > 0 {
+            moment.issued.drain(..moment.issued.len().saturating_sub(REMEMBERED_ISSUES));
+            moment.issued.push_back((view.cycle, moment.pc));
+        }
         moment.calls.pop_if(|call| call.0 + 4 == view.pc.0);
         (moment.instructions, moment.pc, moment.cycle, moment.trap) =
             (view.instructions, view.pc, view.cycle, None);
@@ -168,10 +176,7 @@ impl Probe for Walker {
             }
         };
         if *arrived {
-            moment.pending = (0..128)
-                .map(|number| (number, view.ready_at(number)))
-                .filter(|(_, ready)| *ready > view.cycle)
-                .collect();
+            moment.ready = (0..128).map(|number| view.ready_at(number)).collect();
         } else if moment.trap.is_some() {
             moment.last_trap = Some(view.instructions);
         }

@@ -54,17 +54,24 @@ impl Slurm {
     pub fn run(&self, sweep: &Sweep, monitor: &Monitor) -> Result<()> {
         let (limit, total) = (array_limit(), sweep.missing().len());
         monitor.set_phase("sweep on Slurm");
+        let report =
+            || monitor.set_steps(total.saturating_sub(sweep.missing().len()) as u64, total as u64);
+        // An array outlives a killed sweep, whose successor must not submit its points again.
+        let running = sweep.folder.join("slurm").join("running.job");
+        if let Ok(job) = std::fs::read_to_string(&running) {
+            wait(job.trim(), report)?;
+        }
         for _ in 0..ATTEMPTS {
             let (native, simulated): (Vec<&Task>, Vec<&Task>) =
                 sweep.missing().into_iter().partition(|task| task.native);
             // One array at a time also keeps within a cluster's limit on queued jobs.
             for tasks in simulated.chunks(limit).chain(native.chunks(limit)) {
-                wait(&self.submit(sweep, tasks)?, || {
-                    monitor
-                        .set_steps(total.saturating_sub(sweep.missing().len()) as u64, total as u64)
-                })?;
+                let job = self.submit(sweep, tasks)?;
+                write_file(&running, &job)?;
+                wait(&job, report)?;
             }
         }
+        let _ = std::fs::remove_file(running);
         Ok(())
     }
 

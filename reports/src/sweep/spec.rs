@@ -9,8 +9,8 @@ use std::path::Path;
 const FORMAT: u32 = 1;
 const MAX_POINTS: usize = 100_000;
 /// Every point would write the same file.
-const WRITING_OPTIONS: [&str; 6] =
-    ["--output", "-o", "--trace", "--dump", "--checkpoint", "--rules"];
+const WRITING_OPTIONS: [&str; 7] =
+    ["--output", "--trace", "--dump", "--checkpoint", "--rules", "--draw", "--matches"];
 
 /// The axes in the order of the file, with any repeats.
 #[derive(Default)]
@@ -106,7 +106,9 @@ impl Spec {
             .cloned()
             .chain(spec.axes.iter().map(|(name, _)| format!("--{name}")));
         if let Some(option) = options.into_iter().find(|word| {
-            word == "-" || WRITING_OPTIONS.contains(&word.split('=').next().unwrap_or(word))
+            word == "-"
+                || word.starts_with("-o")
+                || WRITING_OPTIONS.contains(&word.split('=').next().unwrap_or(word))
         }) {
             return refuse(format!("`{option}` cannot be shared by many runs; leave it out"));
         }

@@ -31,5 +31,5 @@ impl Input {
 
 /// The number in a value that [`Emitter::emit_number`](super::Emitter::emit_number) wrote.
 pub fn number(value: &[u8]) -> u32 {
-    value.iter().fold(0, |number, byte| number << 8 | u32::from(*byte))
+    value.iter().take(4).fold(0, |number, byte| number << 8 | u32::from(*byte))
 }

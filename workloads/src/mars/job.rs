@@ -108,7 +108,7 @@ pub trait MapReduce: Sync {
         }
     }
 
-    /// Folds two values of one key. It must be associative. By default, their sum.
+    /// Folds two values of one key. It must be associative. By default, their sum modulo 2³².
     fn combine<'a, S: Spe>(&self, earlier: Scalar<'a, S>, later: Scalar<'a, S>) -> Scalar<'a, S> {
         earlier + later
     }

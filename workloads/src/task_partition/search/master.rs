@@ -94,7 +94,7 @@ impl<'a, P: Ppe> Run<'a, P> {
     /// A graph that no local store holds gets the greedy pass, on the PPE.
     fn work_alone(&mut self) {
         let (ppe, graph, Sizes { nodes, links, .. }) = (self.ppe, self.search.graph, self.sizes);
-        self.found.stop = (self.search.method != Method::Heuristic).then_some(Stop::LocalStore);
+        self.found.stop = Some(Stop::LocalStore);
         if self.search.method.is_girkars() {
             return;
         }

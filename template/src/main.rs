@@ -1,6 +1,6 @@
 //! Sums the squares of an array: on eight simulated SPEs, on the PPE alone, and natively.
 //!
-//!     cargo run --release --example sum_of_squares
+//!     cargo run --release
 
 use cellsim_core::program::*;
 use cellsim_core::{Fault, Machine, Options, run};
@@ -59,4 +59,12 @@ fn main() -> Result<(), Fault> {
         println!("{name}: {}{}", outcome.result?, time.unwrap_or_default());
     }
     Ok(())
+}
+
+#[test]
+fn the_sum_is_right_simulated_and_natively() {
+    let expected: u32 = (0..8 * WORDS_EACH).map(|index| (index % 100).pow(2)).sum();
+    for options in [Options::simulated(Machine::default(), 8), Options::native(2)] {
+        assert_eq!(run(&options, Master, &Worker).result.unwrap(), expected);
+    }
 }
