@@ -4,10 +4,10 @@ use crate::options::SimulationOptions;
 use crate::outcome::Account;
 use crate::{Exit, progress, tell};
 use cellsim_core::Machine;
-use cellsim_files::{Output, Result};
+use cellsim_files::{Error, Output, Result};
 use cellsim_reports::sweep::Checked;
 use clap::{ArgMatches, Args, Command, FromArgMatches};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 /// A subcommand whose own subcommands come from the list of workloads.
@@ -108,15 +108,18 @@ impl Run {
         if native && self.matches.contains_id("spes") {
             tell("note: --spes has no effect with --native; --threads sets the workers");
         }
-        for extra in ["draw", "matches", "rules"].into_iter().flat_map(named) {
-            Output::apart_from(extra, inputs.iter().copied().chain(&output))?;
+        let mut taken = inputs.clone();
+        for path in ["draw", "matches", "rules"].into_iter().flat_map(named).chain(&output) {
+            refuse_inside_input(path, &inputs)?;
+            Output::apart_from(path, &taken)?;
+            taken.push(path);
         }
-        let output = output.map(|path| Output::apart_from(&path, &inputs)).transpose()?;
+        let output = output.as_deref().map(Output::new).transpose()?;
         let job = (cellsim_workloads::find(&self.name)?.load)(&self.matches)?;
         let notes = job.notes();
         notes.iter().for_each(|note| tell(format_args!("note: {note}")));
 
-        let recording = simulation.record(&self.name, job.input(), &inputs, &mut options)?;
+        let recording = simulation.record(&self.name, job.input(), &taken, &mut options)?;
         let began = Instant::now();
         let outcome = progress::show(&options.monitor, || job.run(&options))?;
         let host_time = began.elapsed();
@@ -135,5 +138,20 @@ impl Run {
             outcome: outcome.map(drop),
         };
         account.print(form)
+    }
+}
+
+/// A file in a folder of inputs may be one of them.
+fn refuse_inside_input(output: &Path, inputs: &[&PathBuf]) -> Result<()> {
+    let mut folders =
+        inputs.iter().filter(|input| input.is_dir()).flat_map(|input| input.canonicalize());
+    match output.canonicalize() {
+        Ok(own) if own.is_file() && folders.any(|folder| own.starts_with(folder)) => {
+            Err(Error::input(format!(
+                "{}: is in a folder of inputs, and would be lost; write somewhere else",
+                output.display()
+            )))
+        }
+        _ => Ok(()),
     }
 }

@@ -70,9 +70,18 @@ fn transfer(kind: Kind, bytes: &str, options: &[&str]) -> Parsed<Action> {
         remote: EffAddr(0),
         bytes: number(bytes, MAX_TRANSFER_BYTES.into(), "a transfer's size")? as u32,
     };
+    if !matches!(piece.bytes, 1 | 2 | 4 | 8) && !piece.bytes.is_multiple_of(16) {
+        return Err(format!(
+            "a transfer has 1, 2, 4 or 8 bytes, or a multiple of 16, such as {}",
+            piece.bytes.next_multiple_of(16)
+        ));
+    }
     let mut tag = Tag(0);
     for pair in options.chunks(2) {
         match pair {
+            [way @ ("from" | "to"), _] if (*way == "from") != kind.is_get() => {
+                return Err("write `get … from` or `put … to`".into());
+            }
             ["tag", value] => tag = Tag(number(value, 31, "a tag")? as u8),
             ["from" | "to", place] if place.starts_with("spe") => {
                 piece.remote = spe_named(place)?.local_store_window()
@@ -158,6 +167,11 @@ impl Script {
         match (name.as_str(), &words[..]) {
             ("cellsim-trace", [version]) => {
                 _ = number(version, VERSION, "in this release, the format")?
+            }
+            ("machine", [_]) if self.machine != Machine::default() => {
+                return Err(
+                    "this would undo the `machine` or `set` above it; make it the first".into()
+                );
             }
             ("machine", [name]) => {
                 self.machine =

@@ -21,7 +21,7 @@ pub(super) fn parse(written: &str, dimensions: usize) -> Result<Bounds> {
     let sides: Option<Bounds> = written.split(',').map(side).collect();
     sides.filter(|sides| sides.len() == dimensions).ok_or_else(|| {
         Error::input(format!(
-            "--query `{}` is not a box in {dimensions} dimension(s); write LOW:HIGH for each axis, between commas",
+            "--query `{}` is not a box in {dimensions} dimension(s); write LOW:HIGH, the lower first, for each axis, between commas",
             excerpt(written)
         ))
     })

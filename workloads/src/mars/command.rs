@@ -279,7 +279,14 @@ impl Mars {
         if is_product && self.files.len() > 2 {
             return Err(Error::input("matmul takes two files, or one to multiply by itself"));
         }
-        let read = |path: &PathBuf| Matrix::read(&Text::read(path)?, notes);
+        let read = |path: &PathBuf| {
+            let text = Text::read(path)?;
+            let matrix = Matrix::read(&text, notes)?;
+            if !is_product {
+                matrix.check_lengths(&text.name)?;
+            }
+            Ok(matrix)
+        };
         let mut matrices = self.files.iter().map(read).collect::<Result<Vec<_>>>()?.into_iter();
         let side = self.size.unwrap_or(Size::Exact(EMBEDDED_ROWS)).side().map_err(Error::input)?;
         let name =

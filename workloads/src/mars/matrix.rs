@@ -46,6 +46,20 @@ impl Matrix {
         Ok(())
     }
 
+    /// Refuses a row whose length would vanish when its entries are squared.
+    pub fn check_lengths(&self, name: &str) -> Result<()> {
+        let largest = |row: &[f32]| row.iter().fold(0f32, |most, entry| most.max(entry.abs()));
+        let mut rows = self.entries.chunks(self.columns).map(largest);
+        match rows.position(|most| most > 0.0 && most < 1.0 / MAX_ENTRY) {
+            Some(row) => Err(Error::input(format!(
+                "{name}: row {} has no entry of {:e} or more, so its length vanishes in single precision; scale it up, which changes no similarity",
+                row + 1,
+                1.0 / MAX_ENTRY
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// Reads Matrix Market, or a row to a line with spaces or a spreadsheet's separators.
     pub fn read(text: &Text, notes: &mut Vec<String>) -> Result<Matrix> {
         let lines = || text.lines().map(|(number, line)| (number, line.trim()));
@@ -58,6 +72,13 @@ impl Matrix {
             Some(separator) if separator != b'\t' => {
                 let decimal_comma =
                     separator == b';' && data.clone().any(|(_, line)| has_decimal_comma(line));
+                if decimal_comma && data.clone().all(|(_, line)| commas_may_group(line)) {
+                    let line = data
+                        .clone()
+                        .find(|(_, line)| has_decimal_comma(line))
+                        .map_or(1, |(number, _)| number);
+                    return Err(text.error(line, "the commas may mark decimals or thousands; save the numbers with a decimal point and no grouping"));
+                }
                 for row in text.rows(separator) {
                     let row = row?;
                     let mut fields: Vec<_> = row.fields().collect();
@@ -88,11 +109,21 @@ fn has_decimal_comma(line: &str) -> bool {
     line.split(',').skip(1).any(|after| after.starts_with(|c: char| c.is_ascii_digit()))
 }
 
+/// Whether every number with a comma looks like `1,234`.
+fn commas_may_group(line: &str) -> bool {
+    let numbers = line.split(';').map(|field| field.trim_matches(['"', ' ', '-', '+', '−']));
+    numbers.filter(|field| has_decimal_comma(field)).filter_map(|field| field.split_once(',')).all(
+        |(whole, rest)| {
+            rest.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0')
+        },
+    )
+}
+
 fn entry(text: &Text, line: usize, field: &str) -> Result<f32> {
     let parsed = field.replace('−', "-").parse().ok();
     parsed.filter(|entry: &f32| entry.abs() <= MAX_ENTRY).ok_or_else(|| {
         let cause = format!("`{}` is not a number within ±{MAX_ENTRY:e}", excerpt(field));
-        text.error(line, format!("{cause}; write entries such as -1.5 or 2e-3"))
+        text.error(line, format!("{cause}; write entries such as -1.5 or 2e-3, with no row labels, and start a title with #"))
     })
 }
 

@@ -104,6 +104,9 @@ impl Workload for TaskPartition {
     ];
 
     fn load(self) -> Result<Box<dyn Job>> {
+        if self.method != Method::Neural && self.margin != DEFAULT_MARGIN {
+            return Err(Error::input("--margin is for the network; add --method neural"));
+        }
         let drawing = self.draw.as_deref().map(Output::new).transpose()?;
         let rates = EdgeRates { bandwidth: self.bandwidth, default_cost: self.edge_cost };
         let program = match &self.file {

@@ -58,6 +58,35 @@ fn by_number(name: &str) -> Option<usize> {
     name.parse::<usize>().ok()?.checked_sub(1)
 }
 
+fn names_all(row: &Row, places: &[usize]) -> bool {
+    places.iter().all(|&place| row.fields().nth(place).is_some_and(|field| !field.is_empty()))
+}
+
+/// Columns that are chosen by number leave the header to be guessed, so a doubtful guess is told.
+fn header_doubt(
+    text: &Text,
+    rows: &[Row],
+    places: &[usize],
+    header: Option<&Row>,
+) -> Option<String> {
+    let is_number = |field: &str| field.parse::<f64>().is_ok();
+    let (row, doubt) = match (header, rows) {
+        (Some(header), _) if !names_all(header, places) => {
+            (header, "lacks a chosen column, and is left out as a title, with any rows above it")
+        }
+        (None, [first, second, ..])
+            if first
+                .fields()
+                .zip(second.fields())
+                .any(|(name, below)| !is_number(name) && is_number(below)) =>
+        {
+            (first, "looks like a header, but is read as a cell; remove it if it is one")
+        }
+        _ => return None,
+    };
+    Some(text.error(row.line, doubt).message)
+}
+
 /// Where the chosen columns are, and the header if there is one.
 fn locate<'r>(
     text: &Text,
@@ -69,7 +98,8 @@ fn locate<'r>(
             let is_number = |field: &str| field.replace(',', ".").parse::<f64>().is_ok();
             places.iter().any(|&place| row.fields().nth(place).is_some_and(is_number))
         };
-        let header = rows[..rows.iter().position(is_data).unwrap_or(rows.len().min(1))].last();
+        let above = &rows[..rows.iter().position(is_data).unwrap_or(rows.len().min(1))];
+        let header = above.iter().find(|row| names_all(row, &places)).or(above.last());
         return Ok((places, header));
     }
     for row in rows {
@@ -189,6 +219,7 @@ pub(super) fn read(text: &Text, columns: &Columns) -> Result<Cells> {
         check_room(text, row.line, cells.len())?;
     }
     marks.check(text)?;
+    cells.notes.extend(header_doubt(text, &top, &places, header));
     let doubt = "looks like a row of totals, but is read as a cell; remove it if it is one";
     cells.notes.extend(totals_line.map(|line| text.error(line, doubt).message));
     Ok(cells)

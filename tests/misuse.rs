@@ -1,0 +1,84 @@
+//! Mistakes that must not cost a file, or give a wrong figure in silence.
+
+pub mod common;
+
+use common::{Scratch, cellsim, json};
+
+#[test]
+fn no_output_replaces_an_input_or_another_output() {
+    let folder = Scratch::default();
+    let (graph, table) =
+        (folder.write("g.dot", "digraph{a[Weight=2]}"), folder.write("t.csv", "x,y\n1,2\n"));
+    let (page, other) = (folder.write("site/p.html", "<a href=\"q\">"), folder.path("other"));
+    for option in ["--output", "--draw", "--trace"] {
+        cellsim(&["run", "task-partition", &graph, option, &graph]).says(2, &["would be lost"]);
+        cellsim(&["run", "array-partition", &table, "--columns", "x,y", option, &table])
+            .says(2, &["would be lost"]);
+    }
+    for option in ["--draw", "--trace"] {
+        cellsim(&["run", "task-partition", &graph, option, &other, "-o", &other])
+            .says(2, &["would be lost"]);
+    }
+    cellsim(&["run", "mars", "inverted-index", &folder.path("site"), "-o", &page])
+        .says(2, &["would be lost"]);
+    assert_eq!(folder.read("t.csv"), "x,y\n1,2\n");
+}
+
+#[test]
+fn a_doubtful_table_is_refused_or_noted() {
+    let folder = Scratch::default();
+    let (cells, similarity) = (["array-partition", "--columns=2,3"], ["mars", "similarity"]);
+    for (command, text, code, phrase) in [
+        (cells, "name,x,y\na,,\nb,3,4\n", 2, ":2: `x` is empty"),
+        (cells, "a,,\nb,3,4\n", 0, "left out as a title"),
+        (cells, "id,2019,2020\n1,5,6\n", 0, "looks like a header"),
+        (similarity, "1,000;2\n2,500;4\n", 2, "decimals or thousands"),
+        (similarity, "1 2\n1e-20 2e-20\n", 2, "row 2"),
+    ] {
+        cellsim(&["run", command[0], command[1], &folder.write("t.csv", text)])
+            .says(code, &[phrase]);
+    }
+}
+
+#[test]
+fn a_text_trace_means_what_it_says() {
+    let folder = Scratch::default();
+    let waiting = |wait: &str| {
+        let text = format!("spe0: get 16384 tag 3\nspe0: {wait}\nspe0: compute 10000\n");
+        json(&["replay", &folder.write("t.trace", text)])["cycles"].clone()
+    };
+    assert_eq!(waiting("wait tag3"), waiting("wait"));
+    for (text, phrase) in [
+        ("set memory.bandwidth_gb_s 1\nmachine ps3\n", "would undo"),
+        ("spe0: get 128 to spe1\n", "`get … from`"),
+        ("spe0: get 100\n", "such as 112"),
+        ("spe0: wait tag\n", "a tag"),
+        ("spe0: do Finish\nspe0: compute 5\n", "already finished"),
+    ] {
+        cellsim(&["replay", &folder.write("t.trace", text)]).says(2, &[phrase]);
+    }
+}
+
+#[test]
+fn a_damaged_length_is_not_taken_for_a_cut_off_trace() {
+    let mut bytes = include_bytes!("fixtures/trace-1.bin").to_vec();
+    let mut last = 12;
+    let end = |start: usize| {
+        start + 8 + u32::from_le_bytes(*bytes[start..].first_chunk().unwrap()) as usize
+    };
+    while end(last) < bytes.len() {
+        last = end(last);
+    }
+    bytes[last + 1] ^= 0x40;
+    cellsim(&["replay", &Scratch::default().write("t.trace", bytes)]).says(2, &["damaged"]);
+}
+
+#[test]
+fn a_sweep_checks_every_input_before_it_runs() {
+    let folder = Scratch::default();
+    let (found, missing) = (folder.write("b.dat", "1 2\n"), folder.path("missing.dat"));
+    let spec =
+        format!("(command: [\"run\", \"apriori\"], axes: {{\"file\": [{found:?}, {missing:?}]}})");
+    cellsim(&["sweep", &folder.write("s.ron", spec), "--out", &folder.path("out")])
+        .says(2, &["missing.dat"]);
+}
