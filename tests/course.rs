@@ -73,7 +73,7 @@ fn a_bad_submission_costs_only_its_own_marks() {
 fn the_debugger_goes_forwards_and_backwards() {
     let folder = Scratch::default();
     let source = "_start: il $4, 0\nil $5, 3\ntop: ai $4, $4, 10\nagain: ai $5, $5, -1\nbrnz $5, top\nstop 0x2000\n";
-    let script = "break again\nrun\np/d $4\nc\nc\np/d $4\nreverse-continue\np/d $4\nreverse-step\np/d $4\nstep\nprint/d $4\n";
+    let script = "break top\nbreak again\ndelete 1\nrun\np/d $4\nc\nc\np/d $4\nreverse-continue\np/d $4\nreverse-step\np/d $4\nstep\nprint/d $4\n";
     let session =
         cellsim_with_input(&["debug", &folder.write("count.s", source)], script.as_bytes());
     let printed = session.stdout.lines().filter_map(|line| line.strip_prefix("$4 = "));
@@ -252,5 +252,18 @@ fn the_full_screen_mode_follows_the_program_in_a_real_terminal() {
     tmux(&["kill-server"]);
     for shown in ["=> program.s:", "$11 00010000", "Odd pipe", "wrch", "get of 1024 bytes"] {
         assert!(screen.contains(shown), "{shown} is missing from:\n{screen}");
+    }
+}
+
+#[test]
+fn a_right_answer_fails_without_its_last_wait_or_its_stop() {
+    let folder = Scratch::default();
+    let (lab, program) = (start_lab(&folder, "simd", true), "simd-true/program.s");
+    let solution = folder.read(program);
+    for (dropped, phrase) in [("wait", "under way"), ("stop    0x2000", "missing `stop")] {
+        let (before, after) = solution.rsplit_once(dropped).unwrap();
+        folder.write(program, [before, after].concat());
+        let check = cellsim(&["lab", "check", &lab]);
+        assert!(check.code == 1 && check.stdout.contains(phrase), "{}", check.stdout);
     }
 }

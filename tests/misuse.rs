@@ -52,7 +52,7 @@ fn a_text_trace_means_what_it_says() {
         ("set memory.bandwidth_gb_s 1\nmachine ps3\n", "would undo"),
         ("spe0: get 128 to spe1\n", "`get … from`"),
         ("spe0: get 100\n", "such as 112"),
-        ("spe0: wait tag\n", "a tag"),
+        ("spe0: wait tag\n", "not a whole number"),
         ("spe0: do Finish\nspe0: compute 5\n", "already finished"),
     ] {
         cellsim(&["replay", &folder.write("t.trace", text)]).says(2, &[phrase]);

@@ -61,7 +61,7 @@ fn numbers(random: &mut fastrand::Rng, count: usize) -> Vec<i64> {
 fn transformed(input: Vec<i64>, output: Vec<i64>) -> Test {
     let mut test = Test { memory: [(INPUT, Data::Words(input))].into(), ..Test::default() };
     test.expect.memory = [(OUTPUT, Data::Words(output))].into();
-    test.hint = "A word of 0 was probably never put. If only later words differ, check the loop's step and end.".into();
+    test.hint = "If the value is zero, check the put. If the first words are right, check the loop's step and end. Otherwise check the arithmetic.".into();
     test
 }
 
@@ -130,8 +130,10 @@ impl Lab {
             ..(self.test)(&mut fastrand::Rng::with_seed(seed))
         };
         let mut assignment = Assignment::default();
-        (assignment.tests, assignment.failing_warnings) =
-            ((1..=SEEDS).map(test).collect(), vec!["dma-race".into()]);
+        (assignment.tests, assignment.failing_warnings) = (
+            (1..=SEEDS).map(test).collect(),
+            vec!["dma-race".into(), "invalid-instruction".into()],
+        );
         assignment
     }
 }

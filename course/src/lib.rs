@@ -4,6 +4,7 @@ mod advice;
 mod debugger;
 mod labs;
 mod marking;
+mod unfinished;
 
 pub use advice::{Advice, advise};
 pub use debugger::{Debugger, Panes};

@@ -1,5 +1,6 @@
 //! Checks a program against an assignment.
 
+use crate::unfinished::Unfinished;
 use cellsim_core::exec::{self, Execution, Image, Launch};
 use cellsim_core::{Activity, Cycles, EffAddr, FaultKind, Machine, Options, Work};
 use cellsim_files::{Error, Result, Text};
@@ -7,7 +8,7 @@ use cellsim_toolchain::Includes;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 const FORMAT: u32 = 1;
 const MAX_SUBMISSION_BYTES: u64 = 1 << 20;
@@ -277,8 +278,11 @@ impl Assignment {
                 )
             })
             .collect();
+        let unfinished = Arc::new(Mutex::new(Unfinished::default()));
+        options.observer = Some(unfinished.clone());
         let run =
             exec::exec(&options, &launch, &memory, &Data::Words(test.mailbox.clone()).words());
+        let unfinished = unfinished.lock().ok().and_then(|mut seen| seen.complaint.take());
         let stats = run.outcome.stats.clone().unwrap_or_default();
         let (outcome, feedback) = match (
             &run.outcome.result,
@@ -297,6 +301,9 @@ impl Assignment {
             ),
             (Err(fault), ..) => ("fault", fault.to_string()),
             (_, Some(warning), _) => ("warning", warning.to_string()),
+            _ if let Some(complaint) = unfinished.filter(|_| fails(FaultKind::DmaRace)) => {
+                ("warning", complaint)
+            }
             (_, _, Some(wrong)) => ("wrong-answer", format!("{wrong}\n{}", test.hint)),
             _ if let Some(budget) = test.cycle_budget.filter(|budget| stats.cycles.0 > *budget) => {
                 let work: Work = stats.cores.iter().skip(1).copied().sum();

@@ -15,7 +15,7 @@ use travel::{Goal, Moment, Trap};
 
 const HELP: &str = "\
 break PLACE     stop at a label, a line or *ADDRESS     watch $3|PLACE  stop when it changes
-delete          remove both kinds                       run, continue   go on to the next stop
+delete [N]      remove one, or all                      run, continue   go on to the next stop
 step [N], next  one instruction; next steps over calls  reverse-step [N], reverse-continue
 print[/F] $3    F: x u d f, or $3.v8_int16 and the like x/N PLACE       N words of local store
 disassemble     the code around here                    backtrace       the open calls
@@ -119,7 +119,7 @@ impl Debugger {
             Some("watch") => {
                 self.address(argument).map(|address| self.add_trap(Trap::Store(address)))
             }
-            Some("delete") => Ok(format!("Deleted {}.", std::mem::take(&mut self.traps).len())),
+            Some("delete") => self.delete(argument),
             Some("run") => Ok(self.go(Goal::Trap { from: 0, until: u64::MAX })),
             Some("continue") => {
                 Ok(self.go(Goal::Trap { from: at + u64::from(self.started), until: u64::MAX }))
@@ -149,6 +149,18 @@ impl Debugger {
     fn add_trap(&mut self, trap: Trap) -> String {
         self.traps.push(trap);
         self.describe_trap(self.traps.len() - 1)
+    }
+
+    fn delete(&mut self, argument: &str) -> Answer {
+        match argument.parse::<usize>() {
+            _ if argument.is_empty() => self.traps.clear(),
+            Ok(number) if (1..=self.traps.len()).contains(&number) => {
+                _ = self.traps.remove(number - 1)
+            }
+            _ => return Err("give one number from `info breakpoints`, or none for all".into()),
+        }
+        self.now.trap = None;
+        Ok(format!("What is left, numbered anew:\n{}", self.info("breakpoints")?))
     }
 
     fn go(&mut self, goal: Goal) -> String {

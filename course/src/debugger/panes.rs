@@ -26,7 +26,7 @@ impl Debugger {
         let code = (0..rows).map(|row| LsAddr(now.pc.0.saturating_sub(4 * (rows / 3)) + 4 * row));
         let source = code.map(|at| {
             let place = self.launch.image.place_of(at);
-            let line = place.rsplit(['/', '\\']).next().unwrap_or_default();
+            let line = place.rsplit(['/', '\\']).next().unwrap_or_default().trim_end_matches(')');
             format!(
                 "{} {line:<15} {}",
                 if at == now.pc { "=>" } else { "  " },
