@@ -90,7 +90,7 @@ impl LabCommand {
                         folder.display()
                     ))
                 })?;
-                let mark = lab_named(&marker.content)?.assignment().mark(&folder.join(PROGRAM));
+                let mark = lab_named(&marker.content)?.assignment(0).mark(&folder.join(PROGRAM));
                 print(&mark)?;
                 return Ok(if mark.passed() { Exit::Done } else { Exit::Failed });
             }
@@ -109,6 +109,9 @@ pub struct Grade {
     /// The folder for marks.csv, marks.json and the feedback
     #[arg(long, value_name = "DIR", default_value = "marks")]
     out: PathBuf,
+    /// Chooses a lab's inputs; `lab check` uses 0
+    #[arg(long, default_value_t = 1)]
+    seed: u32,
 }
 
 fn is_program(path: &Path) -> bool {
@@ -142,7 +145,7 @@ impl Grade {
             .and_then(|name| lab_named(name).ok())
             .filter(|_| !self.spec.is_file());
         let assignment =
-            lab.map_or_else(|| Assignment::read(&self.spec), |lab| Ok(lab.assignment()))?;
+            lab.map_or_else(|| Assignment::read(&self.spec), |lab| Ok(lab.assignment(self.seed)))?;
         let mut paths = entries(&self.folder).map_err(|error| {
             Error::input(format!("{}: cannot be listed: {error}", self.folder.display()))
         })?;
@@ -171,7 +174,13 @@ impl Grade {
         sheet
             .write_record(header.map(|name| spreadsheet_text(name).into_owned()))
             .map_err(Error::host)?;
-        for (student, mark) in &marks {
+        for (row_number, (student, mark)) in (1..).zip(&marks) {
+            let short = &student[..student.floor_char_boundary(230)];
+            let feedback = if short == student {
+                format!("{short}.txt")
+            } else {
+                format!("{short}-{row_number}.txt")
+            };
             let row = [
                 spreadsheet_text(student).into_owned(),
                 mark.points.to_string(),
@@ -182,13 +191,7 @@ impl Grade {
                     row.into_iter().chain(mark.tests.iter().map(|test| test.outcome.into())),
                 )
                 .map_err(Error::host)?;
-            write_file(
-                &self
-                    .out
-                    .join("feedback")
-                    .join(format!("{}.txt", &student[..student.floor_char_boundary(240)])),
-                mark.to_string(),
-            )?;
+            write_file(&self.out.join("feedback").join(feedback), mark.to_string())?;
             table.push([
                 cellsim_files::excerpt(student),
                 format!("{} of {}", mark.points, mark.possible),
@@ -200,7 +203,7 @@ impl Grade {
             &self.out.join("marks.json"),
             format!(
                 "{:#}\n",
-                json!({"format": 1, "version": env!("CARGO_PKG_VERSION"), "students": students})
+                json!({"format": 1, "version": env!("CARGO_PKG_VERSION"), "seed": self.seed, "students": students})
             ),
         )?;
         print(format_args!("{table}Wrote {}\n", self.out.join("marks.csv").display()))?;

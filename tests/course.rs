@@ -49,6 +49,8 @@ fn a_bad_submission_costs_only_its_own_marks() {
     let submissions = [
         ("=right.s", SUM.to_owned(), "passed"),
         ("copied.s", format!(".include \"{secret}\"\n"), "not-assembled"),
+        ("copied2.s", format!(".incbin \"{secret}\"\n"), "not-assembled"),
+        ("dividing.s", "heq $3, $3, $3\n".into(), "fault"),
         ("endless.s", "top: br top\n".into(), "cycle-limit"),
         ("huge.s", "nop\n".repeat(300_000), "not-assembled"),
         ("waiting.s", format!("rdch $9, $SPU_RdInMbox\n{SUM}"), "deadlock"),
@@ -265,5 +267,72 @@ fn a_right_answer_fails_without_its_last_wait_or_its_stop() {
         folder.write(program, [before, after].concat());
         let check = cellsim(&["lab", "check", &lab]);
         assert!(check.code == 1 && check.stdout.contains(phrase), "{}", check.stdout);
+    }
+}
+
+#[test]
+fn answers_learnt_from_the_check_earn_no_marks() {
+    let folder = Scratch::default();
+    let lab = start_lab(&folder, "first-dma", false);
+    let wanted = |feedback: &str| {
+        feedback
+            .split("should be ")
+            .skip(1)
+            .map(|rest| rest[..rest.find(' ').unwrap()].to_owned())
+            .collect::<Vec<_>>()
+    };
+    let learnt = wanted(&cellsim(&["lab", "check", &lab]).stdout);
+    folder.write("class/a.s", "stop 0x2000\n");
+    cellsim(&["grade", "first-dma", &folder.path("class"), "--out", &folder.path("marks")])
+        .says(0, &[]);
+    let marked = wanted(&folder.read("marks/feedback/a.s.txt"));
+    assert!(
+        marked.len() == 3 && marked.iter().all(|answer| !learnt.contains(answer)),
+        "{marked:?}"
+    );
+}
+
+#[test]
+fn a_test_that_would_give_wrong_marks_is_refused() {
+    let folder = Scratch::default();
+    folder.write("class/a.s", SUM);
+    for test in [
+        "()",
+        "(expect: (mailbox: Words([4294967296])))",
+        "(expect: (mailbox: Floats([inf])))",
+        "(cycle_budget: 9, points: NaN)",
+    ] {
+        let spec = folder.write("a.ron", format!("(tests: [{test}])"));
+        cellsim(&["grade", &spec, &folder.path("class"), "--out", &folder.path("marks")])
+            .says(2, &["test 1"]);
+    }
+}
+
+#[test]
+fn the_debugger_watches_steps_over_calls_and_stops_at_a_fault() {
+    let folder = Scratch::default();
+    let source = "_start: brsl $0, seven\nbrsl $0, seven\nstqa $6, cell\nheqi $6, $6, 14\nstop 0x2000\nseven: ai $6, $6, 7\nbi $0\n.data\n.balign 16\ncell: .space 16\n";
+    let script =
+        "next\np/d $6\nwatch $6\nc\nbt\nspe 1\nspe 0\ndisassemble\ndelete\nc\nx/1 cell\ninfo dma\n";
+    let said = cellsim_with_input(
+        &["debug", &folder.write("p.s", source), "--spes", "2"],
+        script.as_bytes(),
+    )
+    .stdout;
+    let mut rest = &said[..];
+    for shown in [
+        "p.s:2: brsl",
+        "$6 = 7 ",
+        "p.s:7: bi",
+        "#1 0x4",
+        "spe1,",
+        "spe0,",
+        "=> 0x18",
+        "p.s:4",
+        "0000000e",
+        "is empty",
+    ] {
+        rest =
+            rest.split_once(shown).unwrap_or_else(|| panic!("{shown} is missing from:\n{said}")).1;
     }
 }

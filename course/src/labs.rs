@@ -122,12 +122,12 @@ impl Lab {
         lines.map(|line| format!("{}\n", line.strip_prefix(own).unwrap_or(line))).collect()
     }
 
-    /// Its check.
-    pub fn assignment(&self) -> Assignment {
-        let test = |seed| Test {
-            name: format!("input {seed}"),
+    /// Its check, on the inputs that `seed` gives.
+    pub fn assignment(&self, seed: u32) -> Assignment {
+        let test = |number| Test {
+            name: format!("input {number}"),
             cycle_budget: Some(self.cycle_budget),
-            ..(self.test)(&mut fastrand::Rng::with_seed(seed))
+            ..(self.test)(&mut fastrand::Rng::with_seed(u64::from(seed) * SEEDS + number))
         };
         let mut assignment = Assignment::default();
         (assignment.tests, assignment.failing_warnings) = (

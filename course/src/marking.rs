@@ -131,6 +131,32 @@ impl std::fmt::Display for Mark {
 }
 
 impl Test {
+    /// Why it would give marks that its author did not mean.
+    fn flaw(&self) -> Option<&'static str> {
+        let Expected { memory, registers, mailbox, stdout } = &self.expect;
+        let (mail, mut expected) = (
+            Data::Words(self.mailbox.clone()),
+            memory.values().chain(registers.values()).chain(mailbox).peekable(),
+        );
+        if expected.peek().is_none() && stdout.is_none() && self.cycle_budget.is_none() {
+            return Some("checks nothing; give it `expect` or a `cycle_budget`");
+        }
+        let fits = |data: &Data| match data {
+            Data::Words(words) => {
+                words.iter().all(|word| (i64::from(i32::MIN)..=i64::from(u32::MAX)).contains(word))
+            }
+            Data::Floats(floats) => floats.iter().all(|float| float.is_finite()),
+        };
+        if !expected.chain(self.memory.values()).chain([&mail]).all(fits) {
+            return Some(
+                "has a word of over 32 bits, or a float that is not finite; write such a float's bits in `Words`",
+            );
+        }
+        let is_amount = |amount: f64| amount.is_finite() && amount >= 0.0;
+        (!is_amount(self.points.unwrap_or(1.0)) || !is_amount(self.tolerance))
+            .then_some("needs `points` and a `tolerance` of 0 or more")
+    }
+
     fn wrong_answer(&self, run: &Execution<()>) -> Option<String> {
         let (Expected { memory, registers, mailbox, stdout }, spe) =
             (&self.expect, run.spes.first()?);
@@ -187,6 +213,11 @@ impl Assignment {
         let Some(machine) = self.machine() else {
             return Some("`machine` is cell, ps3, qs20 or qs22".into());
         };
+        if let Some((number, flaw)) =
+            (1..).zip(&self.tests).find_map(|(number, test)| Some((number, test.flaw()?)))
+        {
+            return Some(format!("test {number} {flaw}"));
+        }
         let is_wrong = |test: &&Test| {
             let Expected { memory, registers, .. } = &test.expect;
             let outside = |(address, data): (&u32, &Data)| {

@@ -8,7 +8,7 @@ mod panes;
 mod travel;
 
 use cellsim_core::exec::Launch;
-use cellsim_core::{EffAddr, LsAddr, Options};
+use cellsim_core::{Cycle, EffAddr, LsAddr, Options};
 use cellsim_files::{excerpt, whole_number};
 pub use panes::Panes;
 use travel::{Goal, Moment, Trap};
@@ -33,6 +33,8 @@ pub struct Debugger {
     traps: Vec<Trap>,
     now: Moment,
     started: bool,
+    /// Where the last move ended. Looking at an SPE that has stopped must not lose it.
+    cycle: Cycle,
     last_command: String,
 }
 
@@ -75,6 +77,7 @@ impl Debugger {
             traps: Vec::new(),
             now: Moment::default(),
             started: false,
+            cycle: Cycle::default(),
             last_command: String::new(),
         };
         debugger.now = debugger.travel(0, Goal::Instruction(0));
@@ -148,7 +151,9 @@ impl Debugger {
 
     fn add_trap(&mut self, trap: Trap) -> String {
         self.traps.push(trap);
-        self.describe_trap(self.traps.len() - 1)
+        let scope =
+            if self.options.spes > 1 { "; it stops only the SPE that `spe N` selects" } else { "" };
+        self.describe_trap(self.traps.len() - 1) + scope
     }
 
     fn delete(&mut self, argument: &str) -> Answer {
@@ -165,6 +170,7 @@ impl Debugger {
 
     fn go(&mut self, goal: Goal) -> String {
         (self.now, self.started) = (self.travel(self.now.spe, goal), true);
+        self.cycle = self.now.cycle;
         self.whereabouts()
     }
 
@@ -172,7 +178,7 @@ impl Debugger {
         let spe = argument.parse().ok().filter(|spe| usize::from(*spe) < self.options.spes);
         self.now = self.travel(
             spe.ok_or(format!("name an SPE from 0 to {}", self.options.spes - 1))?,
-            Goal::Cycle(self.now.cycle),
+            Goal::Cycle(self.cycle),
         );
         Ok(self.whereabouts())
     }
