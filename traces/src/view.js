@@ -116,7 +116,7 @@ function drawTimeline() {
   const each = (view.to - view.from) / (width - LEFT);
   /** @param {number} time */
   const place = (time) => LEFT + (time - view.from) / each;
-  // Each column of pixels looks up its own moment, so drawing takes no longer for a longer trace.
+  // Each column of pixels looks up its own moment, so a long trace draws as fast as a short one.
   spans.forEach((rows, core) => {
     const y = TOP + ROW * core;
     for (let x = LEFT; x < width; x++) {
