@@ -1,6 +1,8 @@
 //! Running SPU machine code.
 
+mod code;
 mod fetch;
+mod handlers;
 mod host_calls;
 mod image;
 mod interpreter;
@@ -99,7 +101,7 @@ async fn run_spe(
         spu.call(Action::AwaitStart, &Site::Unknown).await;
     }
     let Some(launch) = slot.lock().clone() else { return spu.finish() };
-    Interpreter::new(id, &spu, launch, options, state).run().await;
+    Interpreter::new(id, &spu, &code::Code::new(&spu.store), launch, options, state).run().await;
 }
 
 fn execute<T>(

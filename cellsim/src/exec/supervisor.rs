@@ -1,8 +1,9 @@
 //! What the interpreter does between stretches of plain instructions: channels, stops, interrupts,
 //! keeping step with the rest of the machine, and noticing a loop that only polls.
 
+use super::code::Decoded;
 use super::host_calls::OpenFiles;
-use super::interpreter::{Decoded, Flow, Interpreter};
+use super::interpreter::{Flow, Interpreter};
 use crate::event::Action;
 use crate::isa::{Class, Op, Quad};
 use crate::machine::scheduler::TICK;
@@ -73,9 +74,9 @@ impl Interpreter<'_> {
             .iter()
             .for_each(|section| self.spu.store.write(section.address, &section.bytes));
         self.spu.start();
-        let mut code = Decoded::blank(size, self.is_watched());
+
         loop {
-            let flow = match self.run_freely(&mut code) {
+            let flow = match self.run_freely() {
                 Flow::Special => match self.special().await {
                     Some(flow) => flow,
                     None => return self.spu.finish(),
@@ -93,14 +94,14 @@ impl Interpreter<'_> {
 
     /// Runs an instruction that needs the kernel or the host. `None` ends the program.
     async fn special(&mut self) -> Option<Flow> {
-        let (decoded, site, spu) = (self.decode(), self.site(), self.spu);
+        let (decoded, site, spu) = (self.current(), self.site(), self.spu);
         let (channel, pairs) = (Channel(decoded.immediate as u8), spu.pipeline.pairs());
         match decoded.op {
             Op::Stop | Op::Stopd => _ = self.issue(&decoded, Class::OddControl),
             Op::Bisled => {
                 self.supervision.counts += 1;
                 let pending = spu.channel_count(Channel::EVENT_STATUS, &site).await != 0;
-                return Some(self.branch(&decoded, pending));
+                return Some(self.call(&decoded, pending));
             }
             _ if spu.pipeline.issue_channel(channel, self.pc, self.operands_ready(&decoded)) => {
                 self.fetch.refill()
@@ -129,9 +130,8 @@ impl Interpreter<'_> {
         {
             self.supervise_soon();
         }
-        self.registers[usize::from(decoded.target)] = Quad::from_preferred(word);
-        self.ready[usize::from(decoded.target)] =
-            spu.pipeline.now() + spu.pipeline.latency(Class::Channel);
+        let ready = spu.pipeline.now() + spu.pipeline.latency(Class::Channel);
+        self.set(decoded.target, Quad::from_preferred(word), ready);
         Some(self.fall_through())
     }
 

@@ -32,7 +32,9 @@ mod sealed {
 
 /// Code that is specialised for each computing instruction.
 pub(crate) trait Visitor {
-    fn visit<M: Meaning>(self);
+    type Output;
+
+    fn visit<M: Meaning>(self) -> Self::Output;
 }
 
 /// Instructions that share a pipe and a latency. The machine file gives the latency.

@@ -42,14 +42,12 @@ macro_rules! instructions {
             }
         })*
 
-        /// Visits a computing instruction, and says whether `op` is one.
-        #[inline(always)]
-        pub(crate) fn dispatch(op: Op, visitor: impl super::Visitor) -> bool {
+        /// Visits `op`, if it is a computing instruction.
+        pub(crate) fn dispatch<V: super::Visitor>(op: Op, visitor: V) -> Option<V::Output> {
             match op {
-                $(Op::[<$name:camel>] => visitor.visit::<ops::[<$name:camel>]>(),)*
-                _ => return false,
+                $(Op::[<$name:camel>] => Some(visitor.visit::<ops::[<$name:camel>]>()),)*
+                _ => None,
             }
-            true
         }
 
         /// One intrinsic for each computing instruction, under the SDK's `si_` names.

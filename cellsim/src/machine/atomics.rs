@@ -1,7 +1,7 @@
 //! Atomic commands. Each SPE's atomic unit caches one line, which others' stores take away.
 
-use super::fabric::{Line, Port};
 use super::queue::Part;
+use super::route::{Line, Port};
 use super::spe_unit::Reservation;
 use super::{Job, Kernel};
 use crate::dma::Kind;
@@ -42,14 +42,7 @@ impl Kernel {
             return self.finish_atomic(spe);
         }
         let other = self.other_holder(spe, line).unwrap_or(self.fabric.memory_port(line));
-        self.request(Line {
-            spe,
-            id: *id,
-            asker: self.fabric.spe_port(spe),
-            other,
-            write: false,
-            bytes: LINE_BYTES,
-        });
+        self.request(Line::new(spe, *id, self.fabric.spe_port(spe), other, false, LINE_BYTES));
     }
 
     pub(super) fn finish_atomic(&mut self, spe: SpeId) {

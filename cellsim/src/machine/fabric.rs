@@ -3,36 +3,15 @@
 //! Each resource remembers when it is next free. A transfer of one line takes the first time at
 //! which everything on its way is free, so contention follows from the traffic alone.
 
+use super::route::*;
 use crate::config::Machine;
-use crate::{Cycle, Cycles, DmaId, LINE_BYTES, SpeId};
+use crate::{Cycle, Cycles, LINE_BYTES, SpeId};
+use std::array::from_fn;
+use std::hint::select_unpredictable;
 
 /// A time or a duration in 256ths of a cycle, since rates do not divide into whole cycles.
 type Fine = u64;
 const FINE_PER_CYCLE: u64 = 256;
-
-/// Ramps in ring order: memory, four SPEs, two I/O interfaces, four SPEs and the PPE.
-const RAMPS: usize = 12;
-const MEMORY_RAMP: u8 = 0;
-const LINK_RAMP: u8 = 5;
-const SPE_RAMPS: [u8; 8] = [1, 2, 3, 4, 7, 8, 9, 10];
-
-/// A unit's place on the bus.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Port {
-    chip: u8,
-    ramp: u8,
-}
-
-/// A bus request for up to one line.
-#[derive(Clone, Copy)]
-pub(super) struct Line {
-    pub spe: SpeId,
-    pub id: DmaId,
-    pub asker: Port,
-    pub other: Port,
-    pub write: bool,
-    pub bytes: u32,
-}
 
 /// The answer to a request.
 pub(super) enum Grant {
@@ -52,7 +31,7 @@ pub(super) enum Progress {
 struct Ring {
     start: Fine,
     /// Segment n joins ramps n and n + 1.
-    segments: [Fine; RAMPS],
+    segments: [Fine; RAMPS.next_power_of_two()],
 }
 
 #[derive(Clone, Default)]
@@ -71,6 +50,7 @@ struct Chip {
 
 pub(super) struct Fabric {
     chips: Vec<Chip>,
+    routes: [[Route; RAMPS]; RAMPS],
     spes_per_chip: u8,
     interleave_bytes: u64,
     line: Fine,
@@ -115,6 +95,7 @@ impl Fabric {
         let chip = Chip { rings: [rings.clone(), rings], ..Chip::default() };
         Fabric {
             chips: vec![chip; machine.chips.count as usize],
+            routes: from_fn(|from| from_fn(|to| Route::between(from, to))),
             spes_per_chip: machine.spe.per_chip as u8,
             interleave_bytes: u64::from(memory.interleave_kib) * 1024,
             line: on_bus(f64::from(LINE_BYTES) / f64::from(bus.width_bytes)),
@@ -141,8 +122,8 @@ impl Fabric {
     }
 
     pub fn spe_port(&self, spe: SpeId) -> Port {
-        let ramp = SPE_RAMPS[usize::from(spe.0 % self.spes_per_chip)];
-        Port { chip: spe.0 / self.spes_per_chip, ramp }
+        let chip = u8::from(spe.0 >= self.spes_per_chip);
+        Port::new(chip, SPE_RAMPS[usize::from(spe.0 - chip * self.spes_per_chip)])
     }
 
     pub fn memory_port(&self, address: u32) -> Port {
@@ -150,14 +131,15 @@ impl Fabric {
             1 => 0,
             chips => u64::from(address) / self.interleave_bytes % chips,
         };
-        Port { chip: chip as u8, ramp: MEMORY_RAMP }
+        Port::new(chip as u8, MEMORY_RAMP)
     }
 
     /// Puts a request on the command bus, and returns when every unit has answered it.
+    #[inline(always)]
     fn snoop(&mut self, now: Cycle, asker: Port, other: Port) -> Fine {
-        let length = if other.ramp == MEMORY_RAMP { self.coherent_snoop } else { self.snoop };
-        let bus = &mut self.chips[usize::from(asker.chip)].command_bus;
-        let crossing = if asker.chip == other.chip { 0 } else { self.link_latency };
+        let length = if other.ramp() == MEMORY_RAMP { self.coherent_snoop } else { self.snoop };
+        let bus = &mut self.chips[asker.chip()].command_bus;
+        let crossing = if asker.chip() == other.chip() { 0 } else { self.link_latency };
         occupy(bus, now.0 * FINE_PER_CYCLE, length) + self.command + crossing
     }
 
@@ -167,12 +149,13 @@ impl Fabric {
     }
 
     /// Makes a request, and returns when its data may set off.
+    #[inline(always)]
     pub fn request(&mut self, now: Cycle, line: Line) -> Grant {
-        let answered = self.snoop(now, line.asker, line.other);
-        if line.other.ramp != MEMORY_RAMP {
+        let answered = self.snoop(now, line.asker(), line.other());
+        if line.other().ramp() != MEMORY_RAMP {
             return Grant::At(whole(answered));
         }
-        let (chip, room) = (usize::from(line.other.chip), self.room_in_queue(line.other));
+        let (chip, room) = (line.other().chip(), self.room_in_queue(line.other()));
         let refused = &mut self.chips[chip].refused;
         if refused.is_empty() && room <= now {
             return Grant::At(self.access_memory(answered, line));
@@ -182,18 +165,16 @@ impl Fabric {
     }
 
     /// The time of the first request for which a memory controller's queue will have room.
+    #[inline(always)]
     fn room_in_queue(&self, memory: Port) -> Cycle {
-        whole(
-            self.chips[usize::from(memory.chip)]
-                .memory
-                .saturating_sub(self.memory_queue + self.command),
-        )
+        whole(self.chips[memory.chip()].memory.saturating_sub(self.memory_queue + self.command))
     }
 
     /// Gives a free place in the queue to one refused request. The oldest of a few that happen to
     /// retry then wins, so some wait far longer than others. Also returns when to admit the next.
+    #[inline(always)]
     pub fn admit(&mut self, now: Cycle, memory: Port) -> (Line, Cycle, Option<Cycle>) {
-        let refused = &mut self.chips[usize::from(memory.chip)].refused;
+        let refused = &mut self.chips[memory.chip()].refused;
         let retrying =
             (0..self.retry_contenders).map(|_| self.retry_order.u32(..refused.len() as u32));
         let (line, more) =
@@ -202,51 +183,55 @@ impl Fabric {
         (line, ready, more.then(|| self.room_in_queue(memory).max(now)))
     }
 
+    #[inline(always)]
     fn access_memory(&mut self, arrival: Fine, line: Line) -> Cycle {
         // Writing part of a line is a read and a write.
-        let reads = !line.write || line.bytes < LINE_BYTES;
+        let reads = !line.is_write() || line.is_partial();
         let length = Fine::from(reads) * self.memory_line
-            + Fine::from(line.write) * self.memory_written_line;
+            + Fine::from(line.is_write()) * self.memory_written_line;
         self.memory_busy += length;
-        let start = occupy(&mut self.chips[usize::from(line.other.chip)].memory, arrival, length);
-        whole(start + if line.write { self.memory_write } else { self.memory_read })
+        let start = occupy(&mut self.chips[line.other().chip()].memory, arrival, length);
+        whole(start + if line.is_write() { self.memory_write } else { self.memory_read })
     }
 
     /// Moves a line as far as it can go on one chip.
+    #[inline(always)]
     pub fn transfer(&mut self, now: Cycle, from: Port, to: Port) -> Progress {
-        let exit = if from.chip == to.chip { to.ramp } else { LINK_RAMP };
-        let arrival = self.over_rings(now, from.chip, from.ramp.into(), exit.into());
-        if from.chip == to.chip {
+        let exit = if from.chip() == to.chip() { to.ramp() } else { LINK_RAMP };
+        let arrival = self.over_rings(now, from.chip(), from.ramp().into(), exit.into());
+        if from.chip() == to.chip() {
             return Progress::Arrived(whole(arrival));
         }
-        let start = occupy(&mut self.chips[usize::from(from.chip)].link, arrival, self.link_line);
-        Progress::Crossed(whole(start + self.link_latency), Port { chip: to.chip, ramp: LINK_RAMP })
+        let start = occupy(&mut self.chips[from.chip()].link, arrival, self.link_line);
+        Progress::Crossed(whole(start + self.link_latency), Port::new(to.chip() as u8, LINK_RAMP))
     }
 
-    fn over_rings(&mut self, now: Cycle, chip: u8, from: usize, to: usize) -> Fine {
-        let chip = &mut self.chips[usize::from(chip)];
-        let mut earliest = (now.0 * FINE_PER_CYCLE).max(chip.sending[from]).max(chip.receiving[to]);
+    #[inline(always)]
+    fn over_rings(&mut self, now: Cycle, chip: usize, from: usize, to: usize) -> Fine {
+        let chip = &mut self.chips[chip];
+        let (now, route) = (now.0 * FINE_PER_CYCLE, &self.routes[from][to]);
+        let mut earliest = now.max(chip.sending[from]).max(chip.receiving[to]);
         for ramp in [from, to] {
-            if SPE_RAMPS.contains(&(ramp as u8)) {
-                let port = &mut chip.local_store[ramp];
-                let access = occupy(port, now.0 * FINE_PER_CYCLE, self.local_store_line);
+            if HAS_LOCAL_STORE >> ramp & 1 == 1 {
+                let access = occupy(&mut chip.local_store[ramp], now, self.local_store_line);
                 earliest = earliest.max(access);
             }
         }
-        // No transfer goes more than half way round.
-        let clockwise = (to + RAMPS - from) % RAMPS;
-        let (way, first, hops) =
-            if clockwise <= RAMPS / 2 { (0, from, clockwise) } else { (1, to, RAMPS - clockwise) };
-        let path = (first..first + hops).map(|segment| segment % RAMPS);
-        let free = |ring: &Ring| path.clone().fold(ring.start, |at, s| at.max(ring.segments[s]));
-        let rings = chip.rings[way].iter_mut().map(|ring| (free(ring).max(earliest), ring));
-        let Some((start, ring)) = rings.min_by_key(|(start, _)| *start) else { return earliest };
+        let (rings, path) = (&mut chip.rings[route.way], route.segments.map(|s| s as usize % 16));
+        let (mut start, mut chosen) = (Fine::MAX, 0);
+        for (index, ring) in rings.iter().enumerate() {
+            let free =
+                path.iter().fold(ring.start.max(earliest), |at, s| at.max(ring.segments[*s]));
+            (start, chosen) = (free.min(start), select_unpredictable(free < start, index, chosen));
+        }
+        let ring = &mut rings[chosen];
         ring.start = start + self.ring_start;
-        path.for_each(|segment| ring.segments[segment] = start + self.line);
+        path.iter().for_each(|segment| ring.segments[*segment] = start + self.line);
+        ring.segments[usize::from(NO_SEGMENT)] = 0;
         chip.sending[from] = start + self.line + self.ramp_gap;
         chip.receiving[to] = chip.sending[from];
         self.ring_busy += self.line;
-        start + self.line + hops as u64 * self.hop
+        start + self.line + route.hops * self.hop
     }
 
     /// The busy time of an average memory controller, and of an average ring.

@@ -1,14 +1,16 @@
 //! The event kernel: everything between the cores.
 //!
 //! Cores run ahead on their own clocks and submit [`Request`]s. The kernel handles what is due in
-//! the order of `Due`, and only up to the time that every running core has passed. Its results
+//! the order of its `Agenda`, and only up to the time that every running core has passed. Its results
 //! therefore do not depend on how the host schedules the cores.
 
 mod actions;
+mod agenda;
 mod atomics;
 mod fabric;
 mod queue;
 pub(crate) mod replay;
+mod route;
 pub(crate) mod scheduler;
 mod spe_unit;
 mod transfers;
@@ -21,10 +23,11 @@ use crate::event::{Action, Answer, Event, Observer};
 use crate::spu::LocalStore;
 use crate::stats::Ledger;
 use crate::{CoreId, Cycle, DmaId, Fault, MainMemory, Monitor, Site, SpeId, Stats, Work};
-use fabric::{Fabric, Port};
+use agenda::{Agenda, Stage};
+use fabric::Fabric;
+use route::{Line, Port};
 use spe_unit::SpeUnit;
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -63,14 +66,6 @@ pub(crate) struct Reply {
     pub changes: u64,
 }
 
-/// Within a cycle, data moves before cores act, and both come before cores resume.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Stage {
-    Move,
-    Act,
-    Resume,
-}
-
 #[derive(Clone, Copy)]
 enum Job {
     /// A core's oldest request.
@@ -82,12 +77,7 @@ enum Job {
     /// A memory controller has room for a request that it refused.
     Admit(Port),
     /// A line of a command may set off.
-    Move {
-        spe: SpeId,
-        id: DmaId,
-        from: Port,
-        to: Port,
-    },
+    Move(Line),
     /// The last line of a command has arrived.
     Landed {
         spe: SpeId,
@@ -98,38 +88,6 @@ enum Job {
     TagStatus(SpeId, u32),
     WriteRegister(SpeId, u32, u32),
     Decrementer(SpeId),
-}
-
-/// Ordered by time, then stage, then the core for its own jobs and creation for the rest.
-struct Due {
-    key: u128,
-    job: Job,
-}
-
-impl Due {
-    fn at(&self) -> Cycle {
-        Cycle((self.key >> 64) as u64)
-    }
-}
-
-impl PartialEq for Due {
-    fn eq(&self, other: &Due) -> bool {
-        self.key == other.key
-    }
-}
-
-impl Eq for Due {}
-
-impl PartialOrd for Due {
-    fn partial_cmp(&self, other: &Due) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl Ord for Due {
-    fn cmp(&self, other: &Due) -> std::cmp::Ordering {
-        self.key.cmp(&other.key)
-    }
 }
 
 #[derive(Default)]
@@ -180,8 +138,7 @@ pub(crate) type Stores<'a> = &'a [LocalStore];
 pub(crate) struct Kernel {
     setup: Setup,
     now: Cycle,
-    agenda: BinaryHeap<Reverse<Due>>,
-    jobs_created: u64,
+    agenda: Agenda<Job>,
     commands_created: u64,
     cores: Vec<Core>,
     spes: Vec<SpeUnit>,
@@ -202,8 +159,7 @@ impl Kernel {
         };
         Kernel {
             now: Cycle(0),
-            agenda: BinaryHeap::new(),
-            jobs_created: 0,
+            agenda: Agenda::new(),
             commands_created: 0,
             cores: (0..=setup.spes).map(|_| starting()).collect(),
             spes: (0..setup.spes).map(|_| SpeUnit::default()).collect(),
@@ -247,24 +203,21 @@ impl Kernel {
 
     /// Handles everything that no running core can still affect.
     pub fn advance(&mut self, stores: Stores) {
-        let mut horizon = self.horizon();
+        let (mut horizon, limit) = (self.horizon(), self.setup.limit);
         while !self.ended {
-            let Some(Reverse(next)) = self.agenda.peek() else {
+            // Once every running core has reached the limit, any later job ends the run.
+            let latest = horizon.filter(|horizon| *horizon < limit).unwrap_or(Cycle(u64::MAX));
+            let Some((at, job)) = self.agenda.take(latest) else {
                 if horizon.is_none() {
                     let deadlock = self.deadlock();
                     self.end(deadlock);
                 }
                 break;
             };
-            let at = next.at().min(self.setup.limit);
-            if horizon.is_some_and(|horizon| at > horizon) {
-                break;
-            }
-            let Some(Reverse(due)) = self.agenda.pop() else { break };
-            self.now = at;
-            if due.at() > at {
+            self.now = at.min(limit);
+            if at > limit {
                 self.end(Some(self.out_of_cycles()));
-            } else if self.perform(due.job, stores) {
+            } else if self.perform(job, stores) {
                 horizon = self.horizon();
             }
         }
@@ -276,6 +229,7 @@ impl Kernel {
     }
 
     /// Returns whether a core may have been set running.
+    #[inline(always)]
     fn perform(&mut self, job: Job, stores: Stores) -> bool {
         match job {
             Job::Act(core) => self.act(core),
@@ -284,8 +238,8 @@ impl Kernel {
                 self.spes[spe.index()].pump_due.take_if(|due| *due <= self.now);
                 return self.pump(spe, stores);
             }
-            Job::Move { spe, id, from, to } => {
-                self.move_line(spe, id, from, to);
+            Job::Move(line) => {
+                self.move_line(line);
                 return false;
             }
             Job::AtomicLookup(spe) => self.look_up_atomic(spe),
@@ -308,17 +262,14 @@ impl Kernel {
         true
     }
 
+    #[inline(always)]
     fn schedule(&mut self, at: Cycle, job: Job) {
-        let (stage, rank) = match job {
-            Job::Act(core) => (Stage::Act, core.index() as u64),
-            Job::Resume(core, _) => (Stage::Resume, core.index() as u64),
-            _ => {
-                self.jobs_created += 1;
-                (Stage::Move, self.jobs_created)
-            }
+        let stage = match job {
+            Job::Act(core) => Stage::Act(core),
+            Job::Resume(core, _) => Stage::Resume(core),
+            _ => Stage::Move,
         };
-        let key = u128::from(at.0) << 64 | u128::from((stage as u64) << 62 | rank);
-        self.agenda.push(Reverse(Due { key, job }));
+        self.agenda.add(at, stage, job);
     }
 
     fn emit(&mut self, event: Event<'_>) {

@@ -118,7 +118,9 @@ impl Queue {
     }
 
     pub fn position(&self, id: DmaId) -> Option<usize> {
-        self.entries.iter().position(|entry| entry.id == id)
+        // Ids ascend, and counting needs no branch that the host would mispredict.
+        let earlier = self.entries.iter().filter(|entry| entry.id < id).count();
+        self.entries.get(earlier).filter(|entry| entry.id == id).map(|_| earlier)
     }
 
     pub fn remove(&mut self, index: usize) {
@@ -154,10 +156,12 @@ impl Queue {
     }
 
     /// Takes the next request that may go at `now`.
+    #[inline(always)]
     pub fn step(&mut self, now: Cycle, element_time: Cycles) -> Step {
         let count = self.entries.len();
         let mut soonest: Option<Cycle> = None;
-        for index in (self.turn..count).chain(0..self.turn.min(count)) {
+        for turn in self.turn..self.turn + count {
+            let index = if turn < count { turn } else { turn - count };
             let entry = &mut self.entries[index];
             if entry.held || entry.stalled || entry.is_sent() && entry.in_flight > 0 {
                 continue;

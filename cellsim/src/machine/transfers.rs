@@ -1,7 +1,8 @@
 //! The life of a DMA command: bus requests while it runs, and its bytes when it ends.
 
-use super::fabric::{Grant, Line, Port, Progress};
+use super::fabric::{Grant, Progress};
 use super::queue::{Delivery, Part, Step, patch};
+use super::route::{Line, Port};
 use super::{Job, Kernel, Stores};
 use crate::dma::{Kind, Piece};
 use crate::event::{Action, Event, SpeSet};
@@ -79,36 +80,31 @@ impl Kernel {
                     unit.next_request = self.now + mfc.request_cycles.into();
                     let (asker, other) =
                         (self.fabric.spe_port(spe), self.port_of(Place::of(address)));
-                    self.request(Line { spe, id, asker, other, write: !kind.is_get(), bytes });
+                    self.request(Line::new(spe, id, asker, other, !kind.is_get(), bytes));
                 }
             }
         }
     }
 
+    #[inline(always)]
     pub(super) fn request(&mut self, line: Line) {
         match self.fabric.request(self.now, line) {
-            Grant::At(ready) => self.set_off(ready, line),
-            Grant::Refused(Some(room)) => self.schedule(room, Job::Admit(line.other)),
+            Grant::At(ready) => self.schedule(ready, Job::Move(line)),
+            Grant::Refused(Some(room)) => self.schedule(room, Job::Admit(line.other())),
             Grant::Refused(None) => {}
         }
     }
 
     pub(super) fn admit(&mut self, memory: Port) {
         let (line, ready, next) = self.fabric.admit(self.now, memory);
-        self.set_off(ready, line);
+        self.schedule(ready, Job::Move(line));
         next.into_iter().for_each(|room| self.schedule(room, Job::Admit(memory)));
     }
 
-    fn set_off(&mut self, at: Cycle, Line { spe, id, asker, other, write, .. }: Line) {
-        let (from, to) = if write { (asker, other) } else { (other, asker) };
-        self.schedule(at, Job::Move { spe, id, from, to });
-    }
-
-    pub(super) fn move_line(&mut self, spe: SpeId, id: DmaId, from: Port, to: Port) {
-        let at = match self.fabric.transfer(self.now, from, to) {
-            Progress::Crossed(at, from) => {
-                return self.schedule(at, Job::Move { spe, id, from, to });
-            }
+    pub(super) fn move_line(&mut self, line: Line) {
+        let (spe, id) = (line.spe(), line.id());
+        let at = match self.fabric.transfer(self.now, line.from(), line.to()) {
+            Progress::Crossed(at, from) => return self.schedule(at, Job::Move(line.leaving(from))),
             Progress::Arrived(at) => at,
         };
         let unit = &mut self.spes[spe.index()];

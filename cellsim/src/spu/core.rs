@@ -235,10 +235,16 @@ impl SpuCore {
         }
     }
 
+    /// The quick part of [`SpuCore::watch`].
+    #[inline(always)]
+    pub(crate) fn may_race(&self, address: u32, store: bool) -> bool {
+        self.races.is_suspect(self.store.wrap(address), store)
+    }
+
     /// Checks a load or a store against the transfers in flight.
     #[inline(always)]
     pub(crate) fn watch(&self, address: u32, store: bool, site: impl FnOnce() -> Site) {
-        if self.races.is_suspect(self.store.wrap(address), store) {
+        if self.may_race(address, store) {
             self.check_access(self.store.wrap(address) & !15, store, site());
         }
     }

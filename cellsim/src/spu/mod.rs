@@ -9,4 +9,4 @@ mod races;
 pub(crate) use self::core::{SpuCore, SpuSetup};
 pub(crate) use commands::{AddressSpace, Commands};
 pub(crate) use local_store::LocalStore;
-pub(crate) use pipeline::Pipeline;
+pub(crate) use pipeline::{Clock, Pipeline};

@@ -11,13 +11,33 @@ use std::cell::Cell;
 type Prediction = (u32, u32);
 const NO_PREDICTION: Prediction = (u32::MAX, 0);
 
-pub(crate) struct Pipeline {
-    cycle: Cell<u64>,
-    /// Whether the last instruction may share its cycle with one in the odd pipe.
-    pairable: Cell<bool>,
+/// The part of the pipeline that every instruction changes.
+#[derive(Clone, Copy)]
+pub(crate) struct Clock {
+    pub cycle: u64,
     /// Instructions in the low half and pairs in the high half, since `total` was last called. One
     /// counter is half the host's work, and a tick calls `total` long before it could overflow.
+    pub recent: u64,
+    /// Whether the last instruction may share its cycle with one in the odd pipe.
+    pub pairable: bool,
+}
+
+impl Clock {
+    /// Issues to one pipe once the operands are `ready`. `leads` says whether the instruction is
+    /// placed so that an odd one can follow it in the same cycle.
+    #[inline(always)]
+    fn issue(&mut self, odd: bool, leads: bool, ready: u64) {
+        let (last, may_pair) = (self.cycle, odd & self.pairable);
+        self.cycle = (last + u64::from(!may_pair)).max(ready);
+        self.recent += 1 + (u64::from(may_pair & (ready <= last)) << 32);
+        self.pairable = leads;
+    }
+}
+
+pub(crate) struct Pipeline {
+    cycle: Cell<u64>,
     recent: Cell<u64>,
+    pairable: Cell<bool>,
     instructions: Cell<u64>,
     pairs: Cell<u64>,
     latency: [u64; Class::COUNT],
@@ -93,45 +113,66 @@ impl Pipeline {
         self.latency[class as usize]
     }
 
-    /// Issues to one pipe once the operands are `ready`, and returns the cycle. `leads` says whether
-    /// the instruction is placed so that an odd one can follow it in the same cycle.
     #[inline(always)]
-    pub fn issue_to(&self, odd: bool, leads: bool, ready: u64) -> u64 {
-        let (last, may_pair) = (self.cycle.get(), odd & self.pairable.get());
-        let cycle = (last + u64::from(!may_pair)).max(ready);
-        self.recent.update(|recent| recent + 1 + (u64::from(may_pair & (ready <= last)) << 32));
-        self.cycle.set(cycle);
-        self.pairable.set(leads);
-        cycle
+    pub fn clock(&self) -> Clock {
+        Clock { cycle: self.cycle.get(), recent: self.recent.get(), pairable: self.pairable.get() }
+    }
+
+    #[inline(always)]
+    pub fn set_clock(&self, clock: Clock) {
+        self.cycle.set(clock.cycle);
+        self.recent.set(clock.recent);
+        self.pairable.set(clock.pairable);
+    }
+
+    /// Issues to the odd pipe, and returns the cycle.
+    #[inline(always)]
+    fn issue_odd(&self, ready: u64) -> u64 {
+        let mut clock = self.clock();
+        clock.issue(true, false, ready);
+        self.set_clock(clock);
+        clock.cycle
     }
 
     /// Issues an instruction and returns when its result is ready.
     #[inline(always)]
     pub fn issue(&self, class: Class, aligned: bool, ready: u64) -> u64 {
-        let mut cycle = self.issue_to(class.is_odd(), aligned & !class.is_odd(), ready);
+        let mut clock = self.clock();
+        let done = self.issue_on(&mut clock, class, aligned, ready);
+        self.set_clock(clock);
+        done
+    }
+
+    /// Like [`Pipeline::issue`], for a caller that holds the clock.
+    #[inline(always)]
+    pub fn issue_on(&self, clock: &mut Clock, class: Class, aligned: bool, ready: u64) -> u64 {
+        clock.issue(class.is_odd(), aligned & !class.is_odd(), ready);
+        let mut issued = clock.cycle;
         match class {
-            Class::Multiply => self.last_multiply.set(cycle),
-            Class::Float if cycle - 1 == self.last_multiply.get() => {
-                self.add_stall(Activity::FpConflict, self.config.float_conflict_cycles.into());
-                cycle = self.now();
+            Class::Multiply => self.last_multiply.set(issued),
+            Class::Float if issued - 1 == self.last_multiply.get() => {
+                issued += self.book(Activity::FpConflict, self.config.float_conflict_cycles.into());
+                clock.cycle = issued;
             }
             Class::Double if self.config.double_block_cycles > 0 => {
-                self.stall(Activity::DoublePrecision, self.config.double_block_cycles.into());
+                let blocked = self.config.double_block_cycles.into();
+                clock.cycle += self.book(Activity::DoublePrecision, blocked);
+                clock.pairable = false;
             }
             _ => {}
         }
-        cycle + self.latency(class)
+        issued + self.latency(class)
     }
 
     #[inline(always)]
-    fn add_stall(&self, cause: Activity, cycles: u64) {
-        self.cycle.update(|cycle| cycle + cycles);
+    fn book(&self, cause: Activity, cycles: u64) -> u64 {
         self.stalls[cause as usize].update(|total| total + cycles);
+        cycles
     }
 
     #[inline(always)]
     pub fn stall(&self, cause: Activity, cycles: u64) {
-        self.add_stall(cause, cycles);
+        self.cycle.set(self.now() + self.book(cause, cycles));
         self.pairable.set(false);
     }
 
@@ -149,7 +190,7 @@ impl Pipeline {
     /// Issues a channel instruction at `address`. Returns whether it had to be fetched again.
     #[inline]
     pub fn issue_channel(&self, channel: Channel, address: u32, ready: u64) -> bool {
-        let retried = self.issue_to(true, false, ready) < self.channel_slot(channel).get();
+        let retried = self.issue_odd(ready) < self.channel_slot(channel).get();
         if retried {
             self.refetch(Activity::ChannelOther, address);
             self.stall(Activity::ChannelOther, 1);
@@ -194,7 +235,8 @@ impl Pipeline {
     #[inline(always)]
     pub fn branch(&self, branch: u32, position: u64, target: Option<u32>, ready: u64) -> u64 {
         let usable = self.hint_usable.get();
-        if self.now() < usable && ready < usable && self.is_hinted(branch) {
+        if self.is_hinted(branch) && self.now().max(ready) < usable {
+            std::hint::cold_path();
             let distance = position.wrapping_sub(self.hint_position.get());
             let (from, to) =
                 (self.config.hint_wait_from_instructions, self.config.hint_wait_to_instructions);
@@ -202,8 +244,12 @@ impl Pipeline {
                 self.stall(Activity::HintWait, usable - 1 - self.now());
             }
         }
-        let cycle = self.issue_to(true, false, ready);
-        let prediction = if cycle < usable { self.earlier_hint.get() } else { self.hint.get() };
+        let cycle = self.issue_odd(ready);
+        let mut prediction = self.hint.get();
+        if cycle < usable {
+            std::hint::cold_path();
+            prediction = self.earlier_hint.get();
+        }
         match target {
             Some(target) if prediction != (branch, target) => {
                 self.refetch(Activity::BranchMiss, target)
