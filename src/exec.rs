@@ -1,7 +1,7 @@
 //! `cellsim exec`.
 
 use crate::granted::GrantedFolder;
-use crate::options::SimulationOptions;
+use crate::options::{SimulationOptions, refuse_in_sweep};
 use crate::outcome::Account;
 use crate::{Exit, progress, toolchain};
 use cellsim_core::exec::{self, Launch, SpeState};
@@ -133,6 +133,9 @@ fn describe(spes: &[SpeState], with_registers: bool) -> String {
 impl Exec {
     /// Finds what is wrong with a sweep's point, without running it.
     pub fn check(self) -> Result<Checked> {
+        refuse_in_sweep(
+            self.dump.first().map(|_| "dump").or(self.simulation.trace().map(|_| "trace")),
+        )?;
         let mut checked = Checked::default();
         checked.machine = self.simulation.load(|_| 1)?.machine;
         let assembled = cellsim_toolchain::load(
@@ -179,36 +182,36 @@ impl Exec {
 
     pub fn execute(self) -> Result<Exit> {
         let ((mut options, launch, contents), mut dumps) = (self.prepare()?, Vec::new());
+        // A dump may replace the file that was loaded, to update it in place.
+        let mut taken = vec![&*self.program];
         for (address, length, path) in &self.dump {
             check_range(&options.machine, "--dump", *address, *length)?;
-            dumps.push((*address..address + length, Output::apart_from(path, [&self.program])?));
+            dumps.push((*address..address + length, Output::apart_from(path, &taken)?));
+            taken.push(path);
         }
-        let form = self.simulation.form(self.dump.iter().map(|(.., path)| path))?;
+        taken.extend(self.load.iter().map(|(_, path)| &**path));
+        self.simulation.trace().map(|path| Output::apart_from(path, taken)).transpose()?;
+        let form = self.simulation.form(self.dump.iter().map(|(.., path)| &**path))?;
 
-        let recording = self.simulation.record(
-            "exec",
-            launch.image.name.clone(),
-            &[&self.program],
-            &mut options,
-        )?;
+        let recording = self.simulation.record("exec", launch.image.name.clone(), &mut options)?;
         let began = Instant::now();
         let run = progress::show(&options.monitor, || {
             exec::exec(&options, &launch, &contents, &self.mailbox)
         });
         let host_time = began.elapsed();
-        recording.map_or(Ok(()), |recording| recording.finish(&run.outcome))?;
+        let mut written = recording.map_or(Ok(()), |recording| recording.finish(&run.outcome));
         // After a fault, memory shows how far the program got.
         for (range, output) in dumps {
             const PIECE: u64 = 1 << 20;
             let piece = |start: u64| {
                 run.memory.read_bytes(EffAddr(start), PIECE.min(range.end - start) as usize)
             };
-            output.write(|file| {
+            written = written.and(output.write(|file| {
                 range
                     .clone()
                     .step_by(PIECE as usize)
                     .try_for_each(|start| file.write_all(&piece(start)))
-            })?;
+            }));
         }
         let counts = run
             .outcome
@@ -220,7 +223,7 @@ impl Exec {
             run.spes.iter().zip(counts).map(|(spe, count)| spe_json(spe, count)).collect();
         let result = Some((json!({"spes": spes}), describe(&run.spes, self.registers)));
         let input = launch.image.name.clone();
-        Account {
+        let exit = Account {
             workload: "exec",
             input,
             notes: Vec::new(),
@@ -229,6 +232,7 @@ impl Exec {
             result,
             outcome: run.outcome,
         }
-        .print(form)
+        .print(form);
+        written.and(exit)
     }
 }

@@ -1,7 +1,7 @@
 //! `cellsim generate`.
 
 use crate::Exit;
-use crate::run::{Dynamic, Shared};
+use crate::dynamic::{Dynamic, Shared};
 use cellsim_files::{Output, Result};
 use cellsim_workloads::Generator;
 use clap::Command;

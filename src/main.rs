@@ -3,10 +3,14 @@
 mod course;
 mod debug;
 mod demo;
+mod dynamic;
+mod ending;
+mod examples;
 mod exec;
 mod generate;
 mod granted;
 mod machine;
+mod manual;
 mod options;
 mod outcome;
 mod progress;
@@ -19,26 +23,20 @@ mod trace;
 mod validate;
 
 use cellsim_files::{ErrorKind, Output, Result};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::process::ExitCode;
 
 /// A cycle-approximate simulator of the Cell Broadband Engine.
 #[derive(Parser)]
-#[command(version, after_help = EXAMPLES, max_term_width = 100)]
+#[command(version, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
 }
 
-const EXAMPLES: &str = "\
-Examples:
-  cellsim demo
-  cellsim run apriori baskets.dat --min-support 1% --spes 8
-  cellsim exec program.s --spes 2 --mailbox 42
-  cellsim run apriori --machine ps3 --set memory.bandwidth_gb_s=12.8 --json
-
-Exit codes: 0 done, 1 a check or the host failed, 2 bad usage or input, 3 the simulated program \
-faulted, 4 deadlock, 5 cycle limit.";
+fn command() -> clap::Command {
+    examples::add_to(Cli::command())
+}
 
 #[derive(Subcommand)]
 enum Command {
@@ -88,12 +86,9 @@ enum Command {
     /// Mark a folder of submissions
     Grade(course::Grade),
     /// Print a completion script for a shell
-    Completions {
-        /// The shell
-        shell: clap_complete::Shell,
-    },
-    /// Print the man page
-    Man,
+    Completions(manual::Completions),
+    /// Print the man page, or write those of all commands
+    Man(manual::Man),
 }
 
 /// How the process ends.
@@ -118,25 +113,18 @@ fn tell(text: impl std::fmt::Display) {
     let _ = writeln!(std::io::stderr(), "{text}");
 }
 
-fn print_generated(generate: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Result<Exit> {
-    let mut text = Vec::new();
-    generate(&mut text).map_err(cellsim_files::Error::host)?;
-    print(String::from_utf8_lossy(&text)).map(|()| Exit::Done)
-}
-
 fn main() -> ExitCode {
-    let ended = match Cli::parse().command {
+    ending::watch_signals();
+    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
+    let ended = match cli.command {
         Command::Demo(command) => command.execute(),
         Command::Run(command) => command.execute(),
         Command::Exec(command) => command.execute(),
         Command::Debug { tui, program } => program.debug(tui),
         Command::Lab(command) => command.execute(),
         Command::Grade(command) => command.execute(),
-        Command::Completions { shell } => print_generated(|text| {
-            clap_complete::generate(shell, &mut Cli::command(), "cellsim", text);
-            Ok(())
-        }),
-        Command::Man => print_generated(|text| clap_mangen::Man::new(Cli::command()).render(text)),
+        Command::Completions(command) => command.execute(),
+        Command::Man(command) => command.execute(),
         Command::Asm(command) => command.execute(),
         Command::Disasm(command) => command.disassemble(),
         Command::Timing(command) => command.time(),

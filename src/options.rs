@@ -2,11 +2,11 @@
 
 use crate::outcome::Form;
 use cellsim_core::config::{PRESETS, nearest};
-use cellsim_core::{Cycle, Cycles, Machine, Options};
-use cellsim_files::{Error, Output, Result, Text, whole_number};
+use cellsim_core::{Cycle, Cycles, Machine, Options, Outcome};
+use cellsim_files::{Error, Growing, Output, OutputPath, Result, Text, whole_number, whole_within};
 use cellsim_traces::{Header, Recording};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const MAX_DETAIL_CYCLES: u64 = 1_000_000;
 
@@ -34,7 +34,7 @@ pub fn load_machine(name: &str) -> Result<Machine> {
             names.join(", ")
         )));
     }
-    let text = Text::read(name.as_ref())?;
+    let text = Text::read_settings(name.as_ref())?;
     Machine::from_ron(&text.content).map_err(|error| match error.line {
         Some(line) => text.error(line, error),
         None => Error::input(format!("{}: {error}", text.name)),
@@ -88,7 +88,7 @@ pub struct SimulationOptions {
     #[arg(long, value_name = "N")]
     spes: Option<usize>,
     /// Host threads: the native workers, or those that drive the simulation [default: all]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "N", value_parser = whole_within::<u16>(1..=u16::MAX.into()))]
     threads: Option<u16>,
     /// Print one JSON object, and nothing else, on standard output
     #[arg(long)]
@@ -98,7 +98,7 @@ pub struct SimulationOptions {
     max_cycles: Option<u64>,
     /// Record a trace
     #[arg(long, value_name = "FILE")]
-    trace: Option<PathBuf>,
+    trace: Option<OutputPath>,
     /// Also record every SPE instruction in this window of up to a million cycles
     #[arg(long, value_name = "FROM:TO", value_parser = window, requires = "trace")]
     trace_detail: Option<Range<Cycle>>,
@@ -112,15 +112,34 @@ pub struct SimulationOptions {
     machine: MachineOptions,
 }
 
+/// A trace on its way into its file.
+pub struct Tracing(Recording, Growing);
+
+impl Tracing {
+    pub fn finish<T>(self, outcome: &Outcome<T>) -> Result<()> {
+        self.0.finish(outcome).and_then(|()| self.1.finish())
+    }
+}
+
+/// Every point of a sweep would write the same file.
+pub fn refuse_in_sweep(option: Option<&str>) -> Result<()> {
+    option.map_or(Ok(()), |option| {
+        Err(Error::input(format!("`--{option}` cannot be shared by many runs; leave it out")))
+    })
+}
+
 impl SimulationOptions {
+    pub fn trace(&self) -> Option<&Path> {
+        self.trace.as_deref()
+    }
+
     /// Starts the trace, if one was asked for. It is written in place, so that a kill leaves part of it.
     pub fn record(
         &self,
         workload: &str,
         input: String,
-        sources: &[&PathBuf],
         options: &mut Options,
-    ) -> Result<Option<Recording>> {
+    ) -> Result<Option<Tracing>> {
         let Some(path) = &self.trace else { return Ok(None) };
         if self
             .trace_detail
@@ -131,21 +150,22 @@ impl SimulationOptions {
                 "--trace-detail may cover {MAX_DETAIL_CYCLES} cycles; choose a shorter window"
             )));
         }
-        if path == Path::new("-") {
+        if **path == *"-" {
             return Err(Error::input("--trace needs a file, not standard output"));
         }
-        Output::apart_from(path, sources)?;
-        let file = std::fs::File::create(path)
-            .map_err(|error| Error::host(format!("{}: {error}", path.display())))?;
+        let (file, growing) = Output::new(path)?.grow()?;
         let mut header = Header::default();
         (header.workload, header.input, header.command) =
             (workload.into(), input, arguments().collect());
         options.detail.clone_from(&self.trace_detail);
-        Recording::start(&path.display().to_string(), file, header, options).map(Some)
+        Ok(Some(Tracing(
+            Recording::start(&path.display().to_string(), file, header, options)?,
+            growing,
+        )))
     }
 
     /// How to print the account of a run that writes these files.
-    pub fn form<'a>(&self, outputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Form> {
+    pub fn form<'a>(&self, outputs: impl IntoIterator<Item = &'a Path>) -> Result<Form> {
         match (self.json, outputs.into_iter().any(|path| path == Path::new("-"))) {
             (true, true) => Err(Error::input(
                 "--json and an output named `-` both need standard output; name a file",

@@ -4,7 +4,8 @@ use crate::print;
 use cellsim_course::Debugger;
 use cellsim_files::{Error, Result};
 use console::{Alignment, Term, pad_str, style};
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const REGISTER_COLUMNS: usize = 41;
 const PIPE_ROWS: usize = 4;
@@ -12,6 +13,16 @@ const DMA_ROWS: usize = 2;
 /// The rows that the panes leave for an answer, at least.
 const ANSWER_ROWS: usize = 6;
 const HEADING_AND_PROMPT_ROWS: usize = 5;
+
+static IS_OPEN: AtomicBool = AtomicBool::new(false);
+
+/// Goes back to the terminal's usual screen, if the debugger has left it.
+pub fn leave() {
+    if IS_OPEN.swap(false, Relaxed) {
+        let mut stdout = std::io::stdout();
+        let _ = stdout.write_all(b"\x1b[?1049l").and_then(|()| stdout.flush());
+    }
+}
 
 /// The terminal's alternate screen, for as long as this lives.
 pub struct Screen(Term);
@@ -21,6 +32,7 @@ impl Screen {
         if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
             return Err(Error::input("--tui needs a terminal; leave it out in a script"));
         }
+        IS_OPEN.store(true, Relaxed);
         print("\x1b[?1049h").map(|()| Screen(Term::stdout()))
     }
 
@@ -73,6 +85,6 @@ impl Screen {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        let _ = print("\x1b[?1049l");
+        leave();
     }
 }

@@ -3,7 +3,7 @@
 use crate::options::host_threads;
 use crate::{Cli, Command, Exit, print, progress, report, tell};
 use cellsim_core::Monitor;
-use cellsim_files::{Error, Result};
+use cellsim_files::{Error, Result, whole_within};
 use cellsim_reports::sweep::{self, Checked, Results, Slurm, Spec};
 use clap::Parser;
 use std::collections::HashSet;
@@ -18,7 +18,7 @@ pub struct Sweep {
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Simulations to run at once [default: the host's cores]
-    #[arg(long, value_name = "N", conflicts_with = "slurm", value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "N", conflicts_with = "slurm", value_parser = whole_within::<u16>(1..=u16::MAX.into()))]
     jobs: Option<u16>,
     /// Submit the points as Slurm job arrays, and wait for them
     #[arg(long)]

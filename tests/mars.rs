@@ -192,7 +192,7 @@ fn mistakes_are_refused_with_a_remedy() {
         (&["word-count", "--top", "3"], "--top is for page-view-rank"),
         (&["word-count", "--algorithm", "phoenix"], "add --native"),
         (&["word-count", "--size", "2000MB"], "up to 1024MB"),
-        (&["word-count", "--map-tasks", "0"], "1..=1024"),
+        (&["word-count", "--map-tasks", "0"], "from 1 to 1024"),
         (&["inverted-index", &scratch.path("folder")], "has no .html"),
         (&["matmul", &wide], "cannot be multiplied"),
         (&["matmul", "--size", "9000"], "at most 8192 rows"),

@@ -21,6 +21,9 @@ fn no_output_replaces_an_input_or_another_output() {
     }
     cellsim(&["run", "mars", "inverted-index", &folder.path("site"), "-o", &page])
         .says(2, &["would be lost"]);
+    cellsim(&["run", "mars", "inverted-index", &folder.path("site"), "--trace", &page])
+        .says(2, &["would be lost"]);
+    cellsim(&["run", "task-partition", "--draw", &folder.path("g.png")]).says(2, &["writes SVG"]);
     assert_eq!(folder.read("t.csv"), "x,y\n1,2\n");
 }
 
@@ -33,6 +36,8 @@ fn a_doubtful_table_is_refused_or_noted() {
         (cells, "a,,\nb,3,4\n", 0, "left out as a title"),
         (cells, "id,2019,2020\n1,5,6\n", 0, "looks like a header"),
         (similarity, "1,000;2\n2,500;4\n", 2, "decimals or thousands"),
+        (similarity, "1,5;2\n3;1.009\n", 0, ":2: read `1.009` as thousands"),
+        (similarity, "0,1,2\n5,6,7\n", 0, "data frame's header"),
         (similarity, "1 2\n1e-20 2e-20\n", 2, "row 2"),
     ] {
         cellsim(&["run", command[0], command[1], &folder.write("t.csv", text)])

@@ -194,7 +194,7 @@ impl Test {
 impl Assignment {
     /// Reads a lecturer's file.
     pub fn read(path: &Path) -> Result<Assignment> {
-        let text = Text::read(path)?;
+        let text = Text::read_settings(path)?;
         let options = ron::Options::default()
             .with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
         let assignment: Assignment = options

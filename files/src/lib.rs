@@ -1,14 +1,22 @@
 //! The input layer that every reader shares, and atomic output.
 
+mod bytes;
+mod grid;
+mod numbers;
 mod output;
+mod scratch;
 mod table;
 mod text;
 mod words;
 
-pub use output::{Output, spreadsheet_text, write_file};
+pub use bytes::{MAX_INPUT_BYTES, read_bytes, read_bytes_up_to};
+pub use grid::Grid;
+pub use numbers::{Marks, Notation, real_within, whole_number, whole_within};
+pub use output::{Growing, Output, OutputPath, write_file};
+pub use scratch::discard_unfinished_outputs;
 pub use table::{Row, separator_of};
-pub use text::{MAX_INPUT_BYTES, Text, read_bytes};
-pub use words::{shell_word, whole_number};
+pub use text::{Lines, Text};
+pub use words::{composed, excerpt, shell_word, spreadsheet_text};
 
 use std::fmt;
 
@@ -54,11 +62,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// A user's text, cut short and without control characters, for quoting in a message.
-pub fn excerpt(text: &str) -> String {
-    const MOST: usize = 40;
-    let visible = |c: char| if c.is_control() { '\u{fffd}' } else { c };
-    let start: String = text.chars().take(MOST).map(visible).collect();
-    if text.chars().nth(MOST).is_some() { start + "…" } else { start }
-}

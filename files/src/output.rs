@@ -1,9 +1,10 @@
 //! Output that appears whole or not at all.
 
+use crate::scratch::Scratch;
 use crate::{Error, Result};
-use std::borrow::Cow;
+use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 enum Sink {
@@ -19,11 +20,37 @@ pub struct Output {
     sink: Sink,
 }
 
-fn scratch_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Unlike a temporary file, an output gets the usual permissions.
-    tempfile::Builder::new().prefix(".cellsim-").make_in(folder, |path| File::create_new(path))
+/// The value of an option that names a file to write. A plain `PathBuf` names one to read.
+///
+/// The type is how the command line knows to keep outputs apart from inputs and from each other.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OutputPath(PathBuf);
+
+impl From<OsString> for OutputPath {
+    fn from(path: OsString) -> OutputPath {
+        OutputPath(path.into())
+    }
+}
+
+impl std::ops::Deref for OutputPath {
+    type Target = Path;
+
+    fn deref(&self) -> &Path {
+        &self.0
+    }
+}
+
+/// Finds a full disk, too: an empty file would fit on one.
+fn try_replacing(target: &Path) -> io::Result<()> {
+    if target.metadata().is_ok_and(|about| about.permissions().readonly()) {
+        return Err(io::Error::other("it is read-only"));
+    }
+    Scratch::beside(target)?.file().write_all(&[0; 4096])
+}
+
+fn open_in_place(path: &Path) -> io::Result<File> {
+    let mut file = File::options().write(true).open(path)?;
+    file.write(&[]).map(|_| file)
 }
 
 impl Output {
@@ -31,44 +58,70 @@ impl Output {
     pub fn new(path: &Path) -> Result<Output> {
         let name = path.display().to_string();
         let refuse = |error: io::Error| {
-            let message =
-                format!("{name}: cannot be written: {}; choose another place", error.kind());
-            let mistyped = matches!(
-                error.kind(),
-                io::ErrorKind::NotFound
-                    | io::ErrorKind::IsADirectory
-                    | io::ErrorKind::NotADirectory
-            );
-            if mistyped { Error::input(message) } else { Error::host(message) }
+            let refusal = |cause: &str| format!("{name}: cannot be written: {cause}");
+            match error.kind() {
+                ErrorKind::NotFound | ErrorKind::NotADirectory => {
+                    Error::input(refusal("its folder does not exist; make that first"))
+                }
+                _ if path.is_dir() => Error::input(refusal("it is a folder; name a file")),
+                ErrorKind::Other => Error::host(refusal(&format!("{error}; choose another name"))),
+                kind => Error::host(refusal(&format!("{kind}; choose another place"))),
+            }
         };
         let sink = if path == Path::new("-") {
             Sink::Stdout
         } else if path.exists() && !path.is_file() {
-            Sink::InPlace(File::options().write(true).open(path).map_err(refuse)?)
+            Sink::InPlace(open_in_place(path).map_err(refuse)?)
+        } else if name.is_empty() || name.ends_with(std::path::is_separator) {
+            return Err(Error::input(format!("`{name}` is no file's name; give one")));
         } else {
             // A symbolic link stays, and its target is replaced.
             let target = path.canonicalize().unwrap_or(path.into());
-            scratch_beside(&target).map_err(refuse)?;
+            try_replacing(&target).map_err(refuse)?;
             Sink::Replace(target)
         };
         Ok(Output { name, sink })
     }
 
-    /// Like [`Output::new`], but refuses to replace one of the command's own inputs.
+    /// Like [`Output::new`], but refuses to replace one of `others`, or a file in a folder of them.
     pub fn apart_from(
         path: &Path,
-        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+        others: impl IntoIterator<Item = impl AsRef<Path>>,
     ) -> Result<Output> {
-        let identity = |path: &Path| path.canonicalize().or(std::path::absolute(path)).ok();
+        let identity = |path: &Path| {
+            let absolute = std::path::absolute(path).ok()?;
+            let in_folder =
+                || Some(absolute.parent()?.canonicalize().ok()?.join(path.file_name()?));
+            absolute.canonicalize().ok().or_else(in_folder)
+        };
         let own =
             identity(path).filter(|own| path != Path::new("-") && (own.is_file() || !own.exists()));
-        if own.is_some() && inputs.into_iter().any(|input| identity(input.as_ref()) == own) {
+        let clashes = |other: PathBuf| {
+            own.as_ref().is_some_and(|own| *own == other || own.is_file() && own.starts_with(other))
+        };
+        if others.into_iter().filter_map(|other| identity(other.as_ref())).any(clashes) {
             return Err(Error::input(format!(
-                "{}: is also an input, and would be lost; write somewhere else",
+                "{}: is also an input or another output, and would be lost; write somewhere else",
                 path.display()
             )));
         }
         Output::new(path)
+    }
+
+    /// Opens it for writing bit by bit, so that a kill leaves what there is. If it would replace a
+    /// file, it has `.partial` after its name until [`Growing::finish`].
+    pub fn grow(self) -> Result<(File, Growing)> {
+        let (file, renaming) = match self.sink {
+            Sink::Stdout => return Err(Error::input("this output needs a file, not `-`")),
+            Sink::InPlace(file) => (Ok(file), None),
+            Sink::Replace(path) if path.metadata().is_ok_and(|about| about.len() > 0) => {
+                let partial = path.with_added_extension("partial");
+                (File::create(&partial), Some((partial, path)))
+            }
+            Sink::Replace(path) => (File::create(path), None),
+        };
+        let file = file.map_err(|error| failed(&self.name, error))?;
+        Ok((file, Growing { name: self.name, renaming }))
     }
 
     /// Writes the whole file. If that fails, an earlier file of the name is untouched.
@@ -81,19 +134,38 @@ impl Output {
         let written = match &self.sink {
             Sink::Stdout => fill(&mut io::stdout().lock()),
             Sink::InPlace(file) => fill(&mut &*file),
-            Sink::Replace(path) => scratch_beside(path).and_then(|mut scratch| {
-                fill(scratch.as_file_mut())?;
-                scratch.as_file().sync_data()?;
-                scratch.persist(path).map(drop).map_err(|error| error.error)
+            Sink::Replace(path) => Scratch::beside(path).and_then(|scratch| {
+                fill(&mut scratch.file())?;
+                scratch.replace(path)
             }),
         };
         match written {
             // A reader that has seen enough, such as `head`, is no failure.
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                Err(Error::host(format!("{}: could not be written: {error}", self.name)))
-            }
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(failed(&self.name, error)),
             _ => Ok(()),
         }
+    }
+}
+
+fn failed(name: &str, error: io::Error) -> Error {
+    let name = if name == "-" { "standard output" } else { name };
+    Error::host(format!(
+        "{name}: could not be written: {error}; make room, or choose another place"
+    ))
+}
+
+/// An output from [`Output::grow`].
+#[must_use = "an earlier file stays in place until `finish`"]
+pub struct Growing {
+    name: String,
+    renaming: Option<(PathBuf, PathBuf)>,
+}
+
+impl Growing {
+    /// The output is whole, and replaces any earlier file.
+    pub fn finish(self) -> Result<()> {
+        let renamed = self.renaming.map_or(Ok(()), |(from, to)| std::fs::rename(from, to));
+        renamed.map_err(|error| failed(&self.name, error))
     }
 }
 
@@ -108,13 +180,6 @@ pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
         })?;
     }
     Output::new(path)?.write(|file| file.write_all(contents.as_ref()))
-}
-
-/// A CSV field that a spreadsheet will not take for a formula.
-pub fn spreadsheet_text(field: &str) -> Cow<'_, str> {
-    let risky =
-        field.starts_with(['=', '+', '-', '@', '\t', '\r']) && field.parse::<f64>().is_err();
-    if risky { format!("'{field}").into() } else { field.into() }
 }
 
 #[cfg(test)]

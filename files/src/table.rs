@@ -1,6 +1,10 @@
 //! Delimited text, as spreadsheets save it.
 
+use crate::text::MAX_LINE_BYTES;
 use crate::{Result, Text};
+use std::cell::Cell;
+use std::io::{self, Read};
+use std::rc::Rc;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
@@ -21,7 +25,7 @@ impl Row {
 }
 
 /// The separator that a first line of `sep=;` names.
-fn declared_separator(text: &Text) -> Option<u8> {
+pub(crate) fn declared_separator(text: &Text) -> Option<u8> {
     let (_, first) = text.lines().next()?;
     match first.trim_matches('"').as_bytes() {
         [word @ .., separator] if word.eq_ignore_ascii_case(b"sep=") => Some(*separator),
@@ -48,15 +52,36 @@ pub fn separator_of(text: &Text) -> Option<u8> {
         .map(|(_, separator)| separator))
 }
 
+/// Fails once a row has taken more than a line may. Quotes can join many lines into one row.
+struct Rationed<'t> {
+    rest: &'t [u8],
+    left: Rc<Cell<usize>>,
+}
+
+impl Read for Rationed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.rest.read(buffer)?;
+        let left = self.left.get().checked_sub(length).ok_or_else(|| {
+            let limit = MAX_LINE_BYTES >> 20;
+            io::Error::other(format!("a row from here on is longer than the limit of {limit} MiB; look for an unclosed quote"))
+        })?;
+        self.left.set(left);
+        Ok(length)
+    }
+}
+
 impl Text {
     /// The rows of a delimited file. Empty rows and a `sep=` line are left out.
     pub fn rows(&self, separator: u8) -> impl Iterator<Item = Result<Row>> {
         let mut builder = csv::ReaderBuilder::new();
         builder.has_headers(false).flexible(true).delimiter(separator);
-        let records = builder.from_reader(self.content.as_bytes()).into_records();
+        let left = Rc::new(Cell::new(MAX_LINE_BYTES));
+        let source = Rationed { rest: self.content.as_bytes(), left: Rc::clone(&left) };
+        let records = builder.from_reader(source).into_records();
         let (bytes, mut counted, mut line) = (self.content.as_bytes(), 0, 1);
         let rows =
             records.skip(usize::from(declared_separator(self).is_some())).map(move |record| {
+                left.set(MAX_LINE_BYTES);
                 let fields = record.map_err(|error| self.error(line, error))?;
                 // The reader's own line numbers miss blank lines and lone carriage returns.
                 let start = fields.position().map_or(counted, |position| position.byte() as usize);

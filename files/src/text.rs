@@ -1,56 +1,11 @@
-//! Reading files: standard input, gzip, encodings and line ends.
+//! Text files: encodings and line ends.
 
-use crate::{Error, Result};
-use std::io::Read;
+use crate::{Error, MAX_INPUT_BYTES, Result, excerpt, read_bytes_up_to};
 use std::path::Path;
 
-/// The largest input, after decompression.
-pub const MAX_INPUT_BYTES: u64 = 1 << 30;
-
-fn name_of(path: &Path) -> String {
-    if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
-}
-
-fn read_limited(name: &str, source: impl Read, expected: u64) -> Result<Vec<u8>> {
-    let too_large = || {
-        Error::input(format!(
-            "{name}: larger than the limit of {} MiB; split it",
-            MAX_INPUT_BYTES >> 20
-        ))
-    };
-    if expected > MAX_INPUT_BYTES {
-        return Err(too_large());
-    }
-    let (mut bytes, mut source) = (Vec::with_capacity(expected as usize + 1), source);
-    let damaged = |error| Error::input(format!("{name}: cannot be read: {error}"));
-    source.by_ref().take(MAX_INPUT_BYTES - 1).read_to_end(&mut bytes).map_err(damaged)?;
-    // Looking for more separately keeps the buffer from doubling past the limit.
-    if bytes.len() as u64 == MAX_INPUT_BYTES - 1 && source.read(&mut [0]).map_err(damaged)? > 0 {
-        return Err(too_large());
-    }
-    Ok(bytes)
-}
-
-/// A file's bytes, with its name for messages. `-` is standard input, and gzip is unpacked.
-pub fn read_bytes(path: &Path) -> Result<(String, Vec<u8>)> {
-    let name = name_of(path);
-    let bytes = if path == Path::new("-") {
-        read_limited(&name, std::io::stdin().lock(), 0)?
-    } else if path.is_dir() {
-        return Err(Error::input(format!("{name}: is a folder; name a file in it")));
-    } else {
-        let file = std::fs::File::open(path).map_err(|error| {
-            Error::input(format!("{name}: cannot be opened: {error}; check the path"))
-        })?;
-        read_limited(&name, &file, file.metadata().map_or(0, |about| about.len()))?
-    };
-    if !bytes.starts_with(&[0x1f, 0x8b]) {
-        return Ok((name, bytes));
-    }
-    let unpacked =
-        read_limited(&format!("{name} (gzip)"), flate2::read::MultiGzDecoder::new(&bytes[..]), 0)?;
-    Ok((name, unpacked))
-}
+pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
+/// The largest file of settings. Parsed, it takes many times that.
+const MAX_SETTINGS_BYTES: u64 = 16 << 20;
 
 /// UTF-16 without a byte-order mark shows as a zero in every other byte.
 fn unmarked_utf16(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
@@ -62,6 +17,21 @@ fn unmarked_utf16(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
         .into_iter()
         .find(|(zero, _)| mostly(*zero))
         .map(|(_, encoding)| encoding)
+}
+
+/// Files that people give in place of text, each with its remedy.
+fn foreign_kind(bytes: &[u8]) -> Option<&'static str> {
+    Some(match bytes {
+        [b'P', b'K', 3, 4, ..] => "a ZIP archive or a workbook; unpack it, or save it as CSV",
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => "an Office document; save it as CSV or plain text",
+        [0xfd, b'7', b'z', b'X', b'Z', ..]
+        | [0x28, 0xb5, 0x2f, 0xfd, ..]
+        | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => "packed, and not with gzip; unpack it",
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => "UTF-32; save it as UTF-8",
+        _ if bytes.starts_with(b"%PDF-") => "a PDF; save it as plain text",
+        _ if bytes.starts_with(b"{\\rtf") => "rich text; save it as plain text",
+        _ => return None,
+    })
 }
 
 /// A text file, decoded from UTF-8, UTF-16 or Windows-1252, without its byte-order mark.
@@ -80,10 +50,45 @@ impl Text {
         Text { name: name.into(), content: content.into() }
     }
 
-    /// Reads and decodes a file, as [`read_bytes`] finds it.
+    /// Reads and decodes a file, as [`read_bytes`](crate::read_bytes) finds it.
     pub fn read(path: &Path) -> Result<Text> {
-        let (name, bytes) = read_bytes(path)?;
+        Text::read_up_to(path, MAX_INPUT_BYTES)
+    }
+
+    /// Like [`Text::read`], with a lower limit. It is a whole number of MiB.
+    pub fn read_up_to(path: &Path, limit: u64) -> Result<Text> {
+        let (name, bytes) = read_bytes_up_to(path, limit)?;
         Text::decode(name, bytes)
+    }
+
+    /// Reads RON, JSON or the like, of up to 16 MiB. Lines end with LF, as their parsers expect.
+    pub fn read_settings(path: &Path) -> Result<Text> {
+        let Text { name, content } = Text::read_up_to(path, MAX_SETTINGS_BYTES)?;
+        match content.trim().is_empty() {
+            true => Err(Error::input(format!("{name}: is empty; save it again"))),
+            false => Ok(Text::new(name, content.replace("\r\n", "\n").replace('\r', "\n"))),
+        }
+    }
+
+    /// Refuses more than `most` lines, or one of over 16 MiB. A reader that goes line by line calls
+    /// this first, since it takes a moment where parsing that far would take minutes or gigabytes.
+    pub fn limit_lines(&self, most: usize) -> Result<()> {
+        let bytes = self.content.as_bytes();
+        let count =
+            |end| if bytes.len() > most { memchr::memchr_iter(end, bytes).count() } else { 0 };
+        if count(b'\n').max(count(b'\r')) > most {
+            return Err(
+                self.error(most + 1, format!("has more than the limit of {most} lines; split it"))
+            );
+        }
+        let mut start = 0;
+        while let Some(window) = bytes.get(start..=start + MAX_LINE_BYTES) {
+            start += 1 + memchr::memrchr2(b'\n', b'\r', window).ok_or_else(|| {
+                let cause = format!("is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20);
+                self.error(self.line_at(start), format!("{cause}; check the file's line ends"))
+            })?;
+        }
+        Ok(())
     }
 
     /// Decodes bytes, and refuses those that are not text.
@@ -93,6 +98,9 @@ impl Text {
         }
         // DOS programs end a file with Ctrl-Z.
         bytes.pop_if(|last| *last == 0x1a);
+        if let Some(kind) = foreign_kind(&bytes) {
+            return Err(Error::input(format!("{name}: is {kind}")));
+        }
         let wide = encoding_rs::Encoding::for_bom(&bytes)
             .map(|(encoding, _)| encoding)
             .or(unmarked_utf16(&bytes));
@@ -120,14 +128,8 @@ impl Text {
     }
 
     /// Each line with its number, from 1. A line ends with LF, CRLF or CR.
-    pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> + Clone {
-        let mut rest = self.content.as_str();
-        (1..).map_while(move |number| {
-            let end = memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
-            let (line, tail) = Some(rest.split_at(end)).filter(|_| !rest.is_empty())?;
-            rest = tail.strip_prefix("\r\n").or(tail.get(1..)).unwrap_or_default();
-            Some((number, line))
-        })
+    pub fn lines(&self) -> Lines<'_> {
+        Lines { rest: &self.content, number: 0 }
     }
 
     /// The number of the line that holds a byte of `content`.
@@ -142,6 +144,48 @@ impl Text {
     /// A refusal of one line.
     pub fn error(&self, line: usize, message: impl std::fmt::Display) -> Error {
         Error::input(format!("{}:{line}: {message}", self.name))
+    }
+
+    /// A refusal of a field, which `what` describes.
+    #[cold]
+    pub fn not_a_number(&self, line: usize, field: &str, what: &str) -> Error {
+        self.error(
+            line,
+            match field {
+                "" => format!("{what} is empty; fill it in, or remove the row"),
+                _ => format!(
+                    "{what} is `{}`, not a finite number; write it like -12.5",
+                    excerpt(field)
+                ),
+            },
+        )
+    }
+}
+
+/// See [`Text::lines`].
+#[derive(Clone)]
+pub struct Lines<'t> {
+    rest: &'t str,
+    number: usize,
+}
+
+impl<'t> Lines<'t> {
+    pub(crate) fn rest(&self) -> &'t str {
+        self.rest
+    }
+}
+
+impl<'t> Iterator for Lines<'t> {
+    type Item = (usize, &'t str);
+
+    #[inline]
+    fn next(&mut self) -> Option<(usize, &'t str)> {
+        let rest = Some(self.rest).filter(|rest| !rest.is_empty())?;
+        let end = memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
+        let (line, tail) = rest.split_at(end);
+        self.rest = tail.strip_prefix("\r\n").or(tail.get(1..)).unwrap_or_default();
+        self.number += 1;
+        Some((self.number, line))
     }
 }
 

@@ -36,7 +36,16 @@ impl Ran {
 /// Runs `cellsim` with `input` on standard input.
 pub fn cellsim_with_input(arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Ran {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cellsim"));
-    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    run(command.args(arguments), input)
+}
+
+/// Runs a POSIX shell script, in which `$CELLSIM` is the binary.
+pub fn in_shell(script: &str) -> Ran {
+    run(Command::new("sh").args(["-c", script]).env("CELLSIM", env!("CARGO_BIN_EXE_cellsim")), b"")
+}
+
+fn run(command: &mut Command, input: &[u8]) -> Ran {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().expect("the binary starts");
     let mut stdin = child.stdin.take().expect("a pipe");
     let output = std::thread::scope(|scope| {

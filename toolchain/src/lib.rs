@@ -11,11 +11,14 @@ pub use elf::{read_elf, write_elf};
 pub use timing::timing_listing;
 
 use cellsim_core::exec::Image;
-use cellsim_files::{Error, Result, Text, read_bytes};
+use cellsim_files::{Error, Result, Text, read_bytes_up_to};
 use std::path::Path;
 
 /// The largest program, and the largest local store.
 pub const MAX_IMAGE_BYTES: u32 = 16 << 20;
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
+const MAX_SOURCE_BYTES: usize = 8 << 20;
 
 /// Assembles text, or fails with every error in it.
 pub fn assemble_text(text: &Text, includes: Includes, local_store_bytes: u32) -> Result<Assembled> {
@@ -28,9 +31,13 @@ pub fn assemble_text(text: &Text, includes: Includes, local_store_bytes: u32) ->
 
 /// Reads an ELF file, or assembles anything else.
 pub fn load(path: &Path, includes: Includes, local_store_bytes: u32) -> Result<Assembled> {
-    let (name, bytes) = read_bytes(path)?;
+    let (name, bytes) = read_bytes_up_to(path, MAX_FILE_BYTES)?;
     if bytes.starts_with(b"\x7fELF") {
         return read_elf(&name, &bytes).map(Assembled::from);
+    }
+    if bytes.len() > MAX_SOURCE_BYTES {
+        let cause = format!("larger than the limit of {} MiB for source", MAX_SOURCE_BYTES >> 20);
+        return Err(Error::input(format!("{name}: {cause}; bring data in with .incbin or --load")));
     }
     assemble_text(&Text::decode(name, bytes)?, includes, local_store_bytes)
 }

@@ -13,10 +13,8 @@ const START: u64 = MAGIC.len() as u64 + 4;
 
 /// A recorded run.
 pub struct Trace {
-    /// Its file, for messages.
-    pub name: String,
-    /// What was run.
-    pub header: Header,
+    pub(crate) name: String,
+    pub(crate) header: Header,
     file: File,
 }
 
@@ -142,6 +140,11 @@ impl Trace {
         });
         trace.header = usable.ok_or_else(|| cursor.damaged("it has no header"))?;
         Ok(trace)
+    }
+
+    /// What was run.
+    pub fn header(&self) -> &Header {
+        &self.header
     }
 
     pub(crate) fn cursor(&self) -> Cursor<'_> {

@@ -14,7 +14,7 @@ use std::io::{self, Write};
 
 const VERSION: u64 = 1;
 const MAX_SPES: u8 = 16;
-const MAX_STEPS: usize = 5_000_000;
+const MAX_LINES: usize = 5_000_000;
 
 type Parsed<T> = std::result::Result<T, String>;
 
@@ -160,8 +160,11 @@ impl Script {
         let (verb, argument) = rest.trim().split_once(char::is_whitespace).unwrap_or((rest, ""));
         let (name, lower) =
             (name.to_lowercase(), rest.split('#').next().unwrap_or_default().to_lowercase());
+        // Between tags a comma separates, and within a size it groups thousands.
+        let lists_tags = verb.eq_ignore_ascii_case("wait");
         let words: Vec<&str> = lower
-            .split(|c: char| c.is_whitespace() || c == ',')
+            .split(|c: char| c.is_whitespace() || c == ',' && lists_tags)
+            .map(|word| word.trim_matches(','))
             .filter(|word| !word.is_empty())
             .collect();
         match (name.as_str(), &words[..]) {
@@ -215,13 +218,9 @@ pub(crate) fn record(text: &Text, file: File) -> Result<()> {
         .lines()
         .map(|(number, line)| (number, line.trim()))
         .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
-    for (count, (number, line)) in lines.enumerate() {
-        let read = if count < MAX_STEPS {
-            script.read_line(line)
-        } else {
-            Err(format!("a text trace may have {MAX_STEPS} lines"))
-        };
-        read.map_err(|why| text.error(number, why))?;
+    text.limit_lines(MAX_LINES)?;
+    for (number, line) in lines {
+        script.read_line(line).map_err(|why| text.error(number, why))?;
     }
     if script.cores.iter().all(|(steps, work)| steps.is_empty() && work.cycles().0 == 0) {
         return Err(Error::input(format!(

@@ -22,6 +22,12 @@ fn pack(rows: &mut [[f64; 4]]) -> String {
 /// Writes the page for the part of `trace` that lies in `window`.
 pub fn write_page(trace: &Trace, window: Range<Cycle>, output: &Output) -> Result<()> {
     let (analysis, header) = (Analysis::of(trace)?, &trace.header);
+    if window.start.0 > analysis.ending.cycles.0 {
+        let (name, end) = (&trace.name, analysis.ending.cycles);
+        return Err(Error::input(format!(
+            "{name}: ends at cycle {end}; choose an earlier --window"
+        )));
+    }
     let (mut spans, mut transfers) =
         (vec![Vec::<[f64; 4]>::new(); header.spes + 1], vec![Vec::new(); header.spes]);
     let (mut mail, mut phases, mut count) = (Vec::new(), Vec::new(), 0);

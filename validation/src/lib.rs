@@ -62,7 +62,7 @@ pub fn against_hardware(machine: &Machine, folder: &Path) -> Result<Validation> 
     let read = |name: &str| {
         Some(folder.join(name))
             .filter(|path| path.exists())
-            .map(|path| Text::read(&path))
+            .map(|path| Text::read_settings(&path))
             .transpose()
     };
     let (loops, measurements) = (read("loops.tsv")?, read("measurements.tsv")?);

@@ -2,43 +2,57 @@
 
 use crate::bench::Bench;
 use crate::{Modelled, Row, dma, loops, ppe, streams};
-use cellsim_files::{Result, Text, excerpt};
+use cellsim_files::{Marks, Notation, Result, Text, excerpt};
 use regex_lite::Regex;
 
-/// The fields of `columns` in each row, with the row's line.
-fn read<'t, const N: usize>(
-    text: &'t Text,
-    columns: [&str; N],
-) -> Result<Vec<(usize, [&'t str; N])>> {
-    let split = |(number, line): (usize, &'t str)| {
-        (number, line.split('\t').map(|field| field.trim().trim_matches('"')).collect::<Vec<_>>())
+/// The header may lie below a title, within this many rows.
+const HEADER_ROWS: usize = 20;
+
+/// The fields of `columns` in each row below the header, with the row's line.
+fn read<const N: usize>(text: &Text, columns: [&str; N]) -> Result<Vec<(usize, [String; N])>> {
+    // The loops hold commas and semicolons, so only the header can tell the separator.
+    let header_with = |separator: u8| {
+        let mut rows = text.rows(separator);
+        let places = rows.by_ref().map_while(Result::ok).take(HEADER_ROWS).find_map(|header| {
+            let is = |field: &str, name: &str| field.replace(' ', "_").eq_ignore_ascii_case(name);
+            let place = |name: &&str| header.fields().position(|field| is(field, name));
+            columns.iter().map(place).collect::<Option<Vec<_>>>()
+        })?;
+        Some((places, rows))
     };
-    let mut lines =
-        text.lines().map(split).filter(|(_, fields)| fields.iter().any(|field| !field.is_empty()));
-    let find = |header: &[&str], name: &str| {
-        header.iter().position(|field| field.eq_ignore_ascii_case(name))
+    let Some((places, rows)) = [b'\t', b';', b','].into_iter().find_map(header_with) else {
+        return Err(
+            text.error(1, format!("needs a header with the columns {}", columns.join(", ")))
+        );
     };
-    let Some(places) = lines.find_map(|(_, header)| {
-        columns.iter().map(|name| find(&header, name)).collect::<Option<Vec<_>>>()
-    }) else {
-        return Err(text.error(
-            1,
-            format!("needs a header with the columns {}, separated by tabs", columns.join(", ")),
-        ));
+    let pick = |row: Result<cellsim_files::Row>| {
+        let row = row?;
+        let fields: Vec<&str> = row.fields().collect();
+        if places.iter().any(|place| *place >= fields.len()) {
+            return Err(text.error(row.line, "has fewer fields than the header; fill them in"));
+        }
+        Ok((row.line, std::array::from_fn(|column| fields[places[column]].into())))
     };
-    let pick = |(line, fields): (usize, Vec<&'t str>)| match places
-        .iter()
-        .all(|place| *place < fields.len())
-    {
-        true => Ok((line, std::array::from_fn(|column| fields[places[column]]))),
-        false => Err(text.error(line, "has fewer fields than the header; separate them by tabs")),
-    };
-    lines.map(pick).collect()
+    match rows.map(pick).collect::<Result<Vec<_>>>()? {
+        rows if rows.is_empty() => Err(text.error(1, "has no rows below its header; add some")),
+        rows => Ok(rows),
+    }
 }
 
-fn figure(text: &Text, line: usize, field: &str) -> Result<f64> {
-    let number = field.parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0);
-    number.ok_or_else(|| {
+/// How one column spells its numbers.
+fn notation<const N: usize>(
+    text: &Text,
+    rows: &[(usize, [String; N])],
+    column: usize,
+) -> Result<Notation> {
+    let mut marks = Marks::default();
+    rows.iter().for_each(|(line, fields)| marks.see(*line, &fields[column]));
+    // Each figure is printed as it was read, so a note would add nothing.
+    marks.notation(text, &mut Vec::new())
+}
+
+fn figure(text: &Text, notation: Notation, line: usize, field: &str) -> Result<f64> {
+    notation.parse(field).filter(|number| *number >= 0.0).ok_or_else(|| {
         text.error(line, format!("`{}` is not a number such as 12.5", excerpt(field)))
     })
 }
@@ -48,16 +62,26 @@ pub(crate) fn loops(bench: &Bench, text: &Text) -> Result<Vec<Row>> {
         text,
         ["id", "family", "top_mod_128", "hinted_before_entry", "loop_body", "cycles_per_iteration"],
     )?;
-    let row = |(line, [id, family, top, hinted, body, cycles]): (usize, [&str; 6])| {
+    let notation = notation(text, &rows, 5)?;
+    let row = |&(line, [ref id, ref family, ref top, ref hinted, ref body, ref cycles]): &(
+        usize,
+        [String; 6],
+    )| {
         let model = loops::time(
             bench,
             body,
-            figure(text, line, top)? as u32,
-            figure(text, line, hinted)? != 0.0,
+            figure(text, notation, line, top)? as u32,
+            figure(text, notation, line, hinted)? != 0.0,
         );
-        Ok(Row::new(id, &format!("loop_{family}"), "cycles", figure(text, line, cycles)?, model))
+        Ok(Row::new(
+            id,
+            &format!("loop_{family}"),
+            "cycles",
+            figure(text, notation, line, cycles)?,
+            model,
+        ))
     };
-    rows.into_iter().map(row).collect()
+    rows.iter().map(row).collect()
 }
 
 /// A row's description, from which its program takes its parameters.
@@ -122,10 +146,13 @@ fn model(bench: &Bench, family: &str, experiment: Experiment) -> Modelled {
 
 pub(crate) fn measurements(bench: &Bench, text: &Text) -> Result<Vec<Row>> {
     let own_overhead = dma::empty_wait(bench).unwrap_or(0.0);
-    let row = |(line, [id, description, value, unit]): (usize, [&str; 4])| {
+    let rows = read(text, ["id", "experiment", "value", "unit"])?;
+    let notation = notation(text, &rows, 2)?;
+    let row = |&(line, [ref id, ref description, ref value, ref unit]): &(usize, [String; 4])| {
         let (family, experiment) =
             (id.split('.').next().unwrap_or(id), Experiment { id, text: description });
-        let (hardware, model) = (figure(text, line, value)?, model(bench, family, experiment));
+        let (hardware, model) =
+            (figure(text, notation, line, value)?, model(bench, family, experiment));
         // The atomic rows come from the program whose empty wait takes 80 cycles.
         let overhead = experiment
             .number(r"includes about (\d+) cycles")
@@ -142,5 +169,5 @@ pub(crate) fn measurements(bench: &Bench, text: &Text) -> Result<Vec<Row>> {
             model.map(|model| model - own_overhead),
         ))
     };
-    read(text, ["id", "experiment", "value", "unit"])?.into_iter().map(row).collect()
+    rows.iter().map(row).collect()
 }

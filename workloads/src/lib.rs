@@ -4,8 +4,10 @@
 
 mod apriori;
 mod array_partition;
+mod drawing;
 mod euler_parker;
 pub mod mars;
+mod matrix_market;
 mod registry;
 mod study;
 mod task_partition;

@@ -7,12 +7,15 @@ use cellsim_reports::Section;
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use std::io::{self, Write};
 
-/// An algorithm that `cellsim run` can run. The type holds its command-line options.
+/// An algorithm that `cellsim run` can run. The type holds its command-line options, of which each
+/// `PathBuf` is a file to read and each [`OutputPath`](cellsim_files::OutputPath) one to write.
 pub trait Workload: Args + FromArgMatches {
     /// The name after `cellsim run` and `cellsim report`.
     const NAME: &str;
     /// One line for `--help`.
     const ABOUT: &str;
+    /// Arguments that `--help` shows as examples.
+    const EXAMPLES: &[&str] = &[];
     /// Its kinds of synthetic input.
     const GENERATORS: &[Generator] = &[];
 
@@ -58,6 +61,7 @@ pub trait Answer {
 
 /// A kind of seeded input for `cellsim generate`.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct Generator {
     /// The name after `cellsim generate`.
     pub kind: &'static str,
@@ -89,6 +93,8 @@ impl Generator {
 pub struct Entry {
     /// See [`Workload::NAME`].
     pub name: &'static str,
+    /// See [`Workload::EXAMPLES`].
+    pub examples: &'static [&'static str],
     /// See [`Workload::GENERATORS`].
     pub generators: &'static [Generator],
     /// Its subcommand.
@@ -104,6 +110,7 @@ impl Entry {
     pub const fn of<W: Workload>() -> Entry {
         Entry {
             name: W::NAME,
+            examples: W::EXAMPLES,
             generators: W::GENERATORS,
             command: || W::augment_args(Command::new(W::NAME)).about(W::ABOUT).long_about(None),
             load: |matches| W::from_arg_matches(matches).map_err(Error::input)?.load(),

@@ -91,14 +91,16 @@ impl<J: Copy> Agenda<J> {
 
     #[inline(always)]
     fn first_on_wheel(&self) -> u64 {
+        if self.on_wheel == 0 {
+            return u64::MAX;
+        }
         let mut at = self.base;
-        while self.on_wheel > 0 {
+        loop {
             match self.occupied[at as usize % WHEEL / 64] >> (at % 64) {
                 0 => at = (at | 63) + 1,
                 later => return at + u64::from(later.trailing_zeros()),
             }
         }
-        u64::MAX
     }
 
     /// Takes the first job, unless it is due after `latest`.

@@ -103,3 +103,38 @@ pub fn unroll<const N: usize>(mut body: impl FnMut(usize)) {
     }
     rounds!(0 8 16 24 32 40 48 56);
 }
+
+/// Like [`unroll`], and collects the results. `N` is at least 1.
+///
+/// After `std::array::from_fn`, the host's compiler may lose sight of the fact that the registers belong to
+/// one processor, and then keeps that processor's clock in memory.
+#[inline(always)]
+pub fn unrolled<T: Copy, const N: usize>(mut body: impl FnMut(usize) -> T) -> [T; N] {
+    const { assert!(N > 0) };
+    let mut results = [body(0); N];
+    unroll::<N>(
+        #[inline(always)]
+        |index| {
+            if index > 0 {
+                results[index] = body(index);
+            }
+        },
+    );
+    results
+}
+
+/// [`unrolled`] over the elements of an array: the quicker `map` for a few registers.
+pub trait Each<T, const N: usize> {
+    /// Calls `body` with each element in turn, and collects the results.
+    fn each<U: Copy>(self, body: impl FnMut(T) -> U) -> [U; N];
+}
+
+impl<T: Copy, const N: usize> Each<T, N> for [T; N] {
+    #[inline(always)]
+    fn each<U: Copy>(self, mut body: impl FnMut(T) -> U) -> [U; N] {
+        unrolled(
+            #[inline(always)]
+            |index| body(self[index]),
+        )
+    }
+}

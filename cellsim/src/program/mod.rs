@@ -20,7 +20,7 @@ pub use crate::dma::opcode;
 pub use crate::isa::si;
 pub use crate::{Channel, Tag};
 pub use access::{Array, Element, LoadingWord, Quads, Slot};
-pub use control::{Loop, Range, unroll};
+pub use control::{Each, Loop, Range, unroll, unrolled};
 pub use cpu::Cpu;
 pub use intrinsics::*;
 pub use ppe::Ppe;

@@ -8,9 +8,6 @@ use std::path::Path;
 
 const FORMAT: u32 = 1;
 const MAX_POINTS: usize = 100_000;
-/// Every point would write the same file.
-const WRITING_OPTIONS: [&str; 7] =
-    ["--output", "--trace", "--dump", "--checkpoint", "--rules", "--draw", "--matches"];
 
 /// The axes in the order of the file, with any repeats.
 #[derive(Default)]
@@ -69,13 +66,16 @@ fn spell(value: &Value) -> String {
 impl Spec {
     /// Reads a sweep file and checks its shape.
     pub fn read(path: &Path) -> Result<Spec> {
-        let text = Text::read(path)?;
+        let text = Text::read_settings(path)?;
         let file: File = ron::from_str(&text.content).map_err(|error| {
+            let cause = match error.code {
+                ron::Error::ExceededRecursionLimit => "lists nest too deeply".into(),
+                other => other.to_string(),
+            };
             text.error(
                 error.span.start.line,
                 format!(
-                    "{}; write (command: [\"run\", \"apriori\"], axes: {{ \"spes\": [1, 2] }})",
-                    error.code
+                    "{cause}; write (command: [\"run\", \"apriori\"], axes: {{ \"spes\": [1, 2] }})"
                 ),
             )
         })?;
@@ -100,17 +100,8 @@ impl Spec {
                 return refuse(format!("axis `{name}` is given twice; join its lists"));
             }
         }
-        let options = spec
-            .command
-            .iter()
-            .cloned()
-            .chain(spec.axes.iter().map(|(name, _)| format!("--{name}")));
-        if let Some(option) = options.into_iter().find(|word| {
-            word == "-"
-                || word.starts_with("-o")
-                || WRITING_OPTIONS.contains(&word.split('=').next().unwrap_or(word))
-        }) {
-            return refuse(format!("`{option}` cannot be shared by many runs; leave it out"));
+        if spec.command.iter().any(|word| word == "-") {
+            return refuse("standard input cannot be shared by many runs; name a file".into());
         }
         match spec.axes.iter().fold(1usize, |size, (_, values)| size.saturating_mul(values.len())) {
             _ if file.format > FORMAT => refuse(format!(

@@ -7,7 +7,7 @@ use super::{Assembler, Includes, Section};
 use crate::MAX_IMAGE_BYTES;
 use cellsim_core::exec::SectionKind;
 use cellsim_core::isa::{Instruction, Op};
-use cellsim_files::{Text, excerpt, read_bytes};
+use cellsim_files::{Text, excerpt, read_bytes_up_to};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
@@ -346,7 +346,7 @@ impl Assembler {
             self.spend(statement, bytes.len(), depth)?;
             return self.emit(statement, &bytes[skip as usize..][..length as usize], 1);
         }
-        let text = read_bytes(&path)
+        let text = read_bytes_up_to(&path, MAX_IMAGE_BYTES.into())
             .and_then(|(name, bytes)| Text::decode(name, bytes))
             .or_else(|error| statement.refuse(operand, error.message))?;
         self.spend(statement, text.content.len() + 4096, depth + 1)?;

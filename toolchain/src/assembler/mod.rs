@@ -220,6 +220,9 @@ impl Assembler {
             if let Err(problem) = self.define_label(statement, label, self.here()) {
                 self.report(true, self.statements, statement, problem);
             }
+            if self.stopped {
+                return Ok(());
+            }
         }
         let name = word.to_lowercase();
         match operands.strip_prefix('=') {

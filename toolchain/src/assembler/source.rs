@@ -2,7 +2,7 @@
 
 use cellsim_files::Text;
 use codespan_reporting::diagnostic::{self, Label, Severity};
-use codespan_reporting::files::SimpleFile;
+use codespan_reporting::files::{self, Files};
 use codespan_reporting::term;
 use std::fmt;
 use std::ops::Range;
@@ -176,23 +176,53 @@ impl Diagnostic {
     }
 }
 
+/// A diagnostic's one line, as a file.
+struct Quoted<'d>(&'d Diagnostic);
+
+impl<'d> Files<'d> for Quoted<'d> {
+    type FileId = ();
+    type Name = &'d str;
+    type Source = &'d str;
+
+    fn name(&self, (): ()) -> Result<&'d str, files::Error> {
+        Ok(&self.0.file)
+    }
+
+    fn source(&self, (): ()) -> Result<&'d str, files::Error> {
+        Ok(&self.0.text)
+    }
+
+    fn line_index(&self, (): (), _: usize) -> Result<usize, files::Error> {
+        Ok(0)
+    }
+
+    fn line_number(&self, (): (), _: usize) -> Result<usize, files::Error> {
+        Ok(self.0.line.max(1))
+    }
+
+    fn line_range(&self, (): (), index: usize) -> Result<Range<usize>, files::Error> {
+        let missing = files::Error::LineTooLarge { given: index, max: 0 };
+        (index == 0).then_some(0..self.0.text.len()).ok_or(missing)
+    }
+}
+
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let before = self.line.saturating_sub(1);
-        let file = SimpleFile::new(&self.file, "\n".repeat(before) + &self.text);
         let diagnostic = diagnostic::Diagnostic::new(if self.is_error {
             Severity::Error
         } else {
             Severity::Warning
         })
         .with_message(&self.message)
-        .with_label(Label::primary((), before + self.span.start..before + self.span.end))
+        .with_label(Label::primary((), self.span.clone()))
         .with_notes(self.expansion.iter().cloned().collect());
         let config = term::Config { chars: term::Chars::ascii(), ..term::Config::default() };
         writeln!(
             f,
             "{}",
-            term::emit_into_string(&config, &file, &diagnostic).or(Err(fmt::Error))?.trim_end()
+            term::emit_into_string(&config, &Quoted(self), &diagnostic)
+                .or(Err(fmt::Error))?
+                .trim_end()
         )
     }
 }

@@ -1,5 +1,13 @@
 //! Baskets in the host's memory.
 
+pub(super) const MAX_BASKETS: usize = 50_000_000;
+/// Over all baskets.
+pub(super) const MAX_ITEMS: usize = 100_000_000;
+pub(super) const MAX_DISTINCT_ITEMS: usize = 5_000_000;
+/// Marks an item in [`Baskets::add_run`].
+pub(super) const BEGINS_BASKET: u32 = 1 << 31;
+const LONGEST_RUN: usize = 32;
+
 /// What the file called an item.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Label {
@@ -70,10 +78,44 @@ impl Baskets {
     #[inline(always)]
     pub fn add(&mut self, item: u32) {
         let basket = self.ends.len() as u32 + 1;
-        let repeated = std::mem::replace(&mut self.last_seen[item as usize - 1], basket) == basket;
-        // Repeats are too irregular to branch on.
-        self.items.push(item);
-        self.items.truncate(self.items.len() - usize::from(repeated));
+        if std::mem::replace(&mut self.last_seen[item as usize - 1], basket) != basket {
+            self.items.push(item);
+        }
+    }
+
+    /// Adds up to 32 items, and then perhaps closes the basket. Repeats and the ends of baskets are
+    /// too irregular to branch on.
+    #[inline(always)]
+    pub fn add_run(&mut self, run: &[u32], closes: bool) {
+        if run.first().is_some_and(|first| first & BEGINS_BASKET != 0) {
+            self.close();
+        }
+        let (mut items, mut ends) = ([0; LONGEST_RUN], [0; LONGEST_RUN]);
+        let (held, open) = (self.items.len(), self.ends.len() + 1);
+        let (mut added, mut closed, mut has_items) = (0, 0, false);
+        for marked in run {
+            let item = marked & !BEGINS_BASKET;
+            ends[closed % LONGEST_RUN] = (held + added) as u32;
+            closed += usize::from(std::mem::replace(&mut has_items, true) & (*marked != item));
+            let (seen, basket) = (&mut self.last_seen[item as usize - 1], (open + closed) as u32);
+            items[added % LONGEST_RUN] = item;
+            added += usize::from(std::mem::replace(seen, basket) != basket);
+        }
+        // A copy of a fixed length is the quicker.
+        self.items.extend_from_slice(&items);
+        self.items.truncate(held + added);
+        self.ends.extend_from_slice(&ends);
+        self.ends.truncate(open - 1 + closed);
+        if closes {
+            self.close();
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_too_large(&self) -> bool {
+        self.len() > MAX_BASKETS
+            || self.items.len() > MAX_ITEMS
+            || self.item_count() > MAX_DISTINCT_ITEMS
     }
 
     /// Closes the open basket. An empty row is no basket.

@@ -101,21 +101,21 @@ pub(super) async fn build_tile<S: Spe>(shop: &mut Workshop<'_, S>) {
     let (mut basket, mut bit) = (spe.scalar(0), spe.vector([0u32, 0, 0, 1]));
     while let Some(block) = shop.stream.next().await {
         for quad in spe.range(block.start, block.end, 16) {
-            let words = [0, 4, 8, 12].map(|offset| quad.load_word(offset));
-            let (items, lasts) = (words.map(|word| word & id_bits), words.map(|word| word >> 31));
+            let words = [0, 4, 8, 12].each(|offset| quad.load_word(offset));
+            let (items, lasts) = (words.each(|word| word & id_bits), words.each(|word| word >> 31));
             let places = items
-                .map(|item| item.min(spare))
-                .map(|item| item * 4)
-                .map(|offset| ranks.start() + offset);
-            let rows = places.map(|place| place.load_word(0)).map(|rank| rank.mul16(row_bytes));
-            let columns = lasts.map(|last| {
+                .each(|item| item.min(spare))
+                .each(|item| item * 4)
+                .each(|offset| ranks.start() + offset);
+            let rows = places.each(|place| place.load_word(0)).each(|rank| rank.mul16(row_bytes));
+            let columns = lasts.each(|last| {
                 let before = basket;
                 basket += last;
                 before >> 3
             });
             // A load drops the low four bits, which leaves the basket's quadword.
             for ((row, column), last) in
-                rows.into_iter().zip(columns.map(|column| tile + column)).zip(lasts)
+                rows.into_iter().zip(columns.each(|column| tile + column)).zip(lasts)
             {
                 row.store_indexed(column, row.load_indexed(column) | bit);
                 bit = spu_rlqw(bit, last);
@@ -166,10 +166,10 @@ fn count_tile<'a, S: Spe>(
         (task.get(field::TILE_WIDTH) * 16, spe.splat(0u16), spe.scalar(0xffff));
     let (prefix_end, step) = (tile + bitmap_bytes, 16 * STEP as u32);
     let load = |at: Scalar<'a, S>| -> [Vector<'a, S>; STEP] {
-        std::array::from_fn(|quad| at.load_vector(16 * quad as i32))
+        unrolled(|quad| at.load_vector(16 * quad as i32))
     };
     let and = |a: [Vector<'a, S>; STEP], b: [Vector<'a, S>; STEP]| -> [Vector<'a, S>; STEP] {
-        std::array::from_fn(|quad| a[quad] & b[quad])
+        unrolled(|quad| a[quad] & b[quad])
     };
 
     for place in spe.range(counts, counts + count * 16, 16).unhinted() {
@@ -190,7 +190,7 @@ fn count_tile<'a, S: Spe>(
         for at in spe.range(tile, prefix_end, step) {
             let other = at + distance;
             let both = and(load(at), load(other));
-            let [a, b, c, d] = both.map(|bits| spu_cntb(bits.cast()).cast::<u32>());
+            let [a, b, c, d] = both.each(|bits| spu_cntb(bits.cast()).cast::<u32>());
             sums += pending;
             pending = spu_sumb((a + b).cast(), (c + d).cast());
         }

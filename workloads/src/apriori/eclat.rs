@@ -77,7 +77,8 @@ struct Miner<'a> {
     exponents: Vec<u8>,
     prefix: Vec<u32>,
     spare: Vec<Extensions>,
-    found: Itemsets,
+    /// `None` when they are only counted.
+    found: Option<Itemsets>,
     unreported: usize,
     total: &'a AtomicUsize,
 }
@@ -158,6 +159,11 @@ impl Miner<'_> {
         pairs
     }
 
+    #[inline]
+    fn keep(&mut self, support: u32) {
+        self.found.iter_mut().for_each(|found| found.push(&self.prefix, support));
+    }
+
     fn extend(&mut self, extensions: &Extensions) -> std::result::Result<(), Overflow> {
         self.unreported += extensions.items.len();
         if self.prefix.len() >= TOO_LONG
@@ -170,7 +176,7 @@ impl Miner<'_> {
         let (mut deeper, width) = (self.spare.pop().unwrap_or_default(), self.exponents.len());
         for (index, &(item, support)) in extensions.items.iter().enumerate() {
             self.prefix.push(item);
-            self.found.push(&self.prefix, support);
+            self.keep(support);
             if index > 0 {
                 let base = &extensions.bitmaps[index * width..][..width];
                 intersect(base, extensions, index, &self.exponents, self.min_support, &mut deeper);
@@ -184,6 +190,15 @@ impl Miner<'_> {
 }
 
 pub(super) fn mine(baskets: &Baskets, min_support: u32, threads: usize) -> Result<Itemsets> {
+    search(baskets, min_support, threads, true)
+}
+
+/// Refuses a support that gives too many itemsets, without keeping any.
+pub(super) fn check_count(baskets: &Baskets, min_support: u32) -> Result<()> {
+    search(baskets, min_support, 1, false).map(drop)
+}
+
+fn search(baskets: &Baskets, min_support: u32, threads: usize, keeps: bool) -> Result<Itemsets> {
     let mut supports = vec![0; baskets.item_count() + 1];
     baskets.all_items().iter().for_each(|item| supports[*item as usize] += 1);
     let mut items: Vec<u32> =
@@ -195,18 +210,19 @@ pub(super) fn mine(baskets: &Baskets, min_support: u32, threads: usize) -> Resul
 
     let (taken, total) = (AtomicUsize::new(0), &AtomicUsize::new(0));
     let work = || {
-        let (exponents, prefix, spare, found) = Default::default();
+        let ((exponents, prefix, spare), found) =
+            (Default::default(), keeps.then(Itemsets::default));
         let (mut miner, mut slots) = (
             Miner { min_support, exponents, prefix, spare, found, unreported: 0, total },
             Vec::new(),
         );
         while let Some(rank) = items.len().checked_sub(taken.fetch_add(1, Relaxed) + 1) {
             miner.prefix = vec![items[rank]];
-            miner.found.push(&miner.prefix, supports[items[rank] as usize]);
+            miner.keep(supports[items[rank] as usize]);
             let pairs = miner.pairs(&database, rank, &items, &mut slots);
             miner.extend(&pairs).ok()?;
         }
-        Some(miner.found)
+        Some(miner.found.unwrap_or_default())
     };
     let found = std::thread::scope(|scope| {
         let helpers: Vec<_> = (1..threads.min(items.len())).map(|_| scope.spawn(work)).collect();

@@ -8,6 +8,7 @@ mod itemsets;
 mod layout;
 mod master;
 mod names;
+mod plain;
 mod reader;
 mod report;
 mod rules;
@@ -22,7 +23,7 @@ mod worker;
 use crate::{Answer, Generator, Job, Workload};
 use baskets::Baskets;
 use cellsim_core::{Options, Outcome};
-use cellsim_files::{Error, Output, Result, Text};
+use cellsim_files::{Error, Output, OutputPath, Result, Text};
 use itemsets::Itemsets;
 use rules::Rules;
 use std::io::{self, Write};
@@ -68,7 +69,7 @@ pub(crate) struct Apriori {
     min_confidence: Option<Fraction>,
     /// Write those rules to a file
     #[arg(long, value_name = "FILE", requires = "min_confidence")]
-    rules: Option<PathBuf>,
+    rules: Option<OutputPath>,
     /// Leave out the first N lines of each file, such as a header
     #[arg(long, value_name = "N", default_value_t = 0)]
     skip_lines: usize,
@@ -77,6 +78,11 @@ pub(crate) struct Apriori {
 impl Workload for Apriori {
     const NAME: &str = "apriori";
     const ABOUT: &str = "Frequent itemsets and association rules (DDCapriori)";
+    const EXAMPLES: &[&str] = &[
+        "baskets.dat --min-support 1% --output itemsets.txt",
+        "groceries.csv --min-support 50 --min-confidence 80% --rules rules.txt",
+        "baskets.dat --native --algorithm tuned",
+    ];
     const GENERATORS: &[Generator] =
         &[Generator::of::<synthetic::Shape>("baskets", "Market baskets, for apriori")];
 
@@ -88,6 +94,9 @@ impl Workload for Apriori {
         };
         let mut mining = Mining::new(baskets, self.min_support, self.algorithm, self.kernel);
         (mining.min_confidence, mining.rules_file) = (self.min_confidence, rules_file);
+        if self.algorithm != Algorithm::Tuned {
+            mining.refuse_explosion()?;
+        }
         Ok(Box::new(mining))
     }
 
@@ -117,6 +126,18 @@ impl Mining {
         Mining { baskets, min_support, algorithm, kernel, min_confidence: None, rules_file: None }
     }
 
+    /// Level by level, it could take hours to reach the limit. So where the baskets are long enough
+    /// to get there, the host counts the itemsets first. Nothing else of that count is used.
+    fn refuse_explosion(&self) -> Result<()> {
+        let subsets = |items: usize| 1u64 << items.min(62);
+        let in_baskets = self.baskets.iter().map(|basket| subsets(basket.len()));
+        let most = in_baskets.fold(0, u64::saturating_add) / u64::from(self.min_support);
+        match most.min(subsets(self.baskets.item_count())) > itemsets::MAX_ITEMSETS as u64 {
+            true => eclat::check_count(&self.baskets, self.min_support),
+            false => Ok(()),
+        }
+    }
+
     fn mine(&self, options: &Options) -> Outcome<Result<Itemsets>> {
         if options.native && self.algorithm == Algorithm::Tuned {
             return Outcome::of_host(Ok(eclat::mine(
@@ -139,6 +160,9 @@ impl Job for Mining {
     }
 
     fn run(&self, options: &Options) -> Result<Outcome<Box<dyn Answer + '_>>> {
+        if self.algorithm == Algorithm::Tuned && !options.native {
+            self.refuse_explosion()?;
+        }
         let with_rules = |itemsets: Itemsets| {
             let rules = self
                 .min_confidence
@@ -152,7 +176,7 @@ impl Job for Mining {
 
 fn too_many(what: &str, limit: usize, min_support: u32) -> Error {
     Error::input(format!(
-        "a minimum support of {min_support} baskets gives more than {limit} {what}; raise --min-support"
+        "a minimum support of {min_support} baskets gives more than the limit of {limit} {what}; raise --min-support"
     ))
 }
 

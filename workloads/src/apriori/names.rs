@@ -3,6 +3,8 @@
 use cellsim_files::{Result, Row, Text, excerpt};
 use rustc_hash::FxHashMap;
 
+/// They are all held until the last, since an order's rows may lie apart.
+const MAX_PAIRS: usize = 7_000_000;
 /// What data frames write for an empty cell.
 const MISSING: [&str; 6] = ["NA", "N/A", "NaN", "nan", "NULL", "null"];
 /// How the header of a column of basket ids begins.
@@ -96,18 +98,19 @@ pub(super) fn layout(text: &Text, separator: u8, skip_lines: usize) -> Result<La
     }
 }
 
-/// Calls `basket` with the names of each basket. Returns whether any cell said that it was missing.
+/// Calls `basket` with the line and the names of each basket. Returns whether any cell said that it was missing.
 pub(super) fn read(
     text: &Text,
     separator: u8,
     skip_lines: usize,
     layout: Layout,
-    mut basket: impl FnMut(&[&str]),
+    mut basket: impl FnMut(usize, &[&str]) -> Result<()>,
 ) -> Result<bool> {
     let mut rows = rows(text, separator, skip_lines);
     let header = if layout == Layout::Rows { None } else { rows.next().transpose()? };
     let (mut by_id, mut grouped, mut any_missing) =
-        (FxHashMap::<String, usize>::default(), Vec::<Vec<String>>::new(), false);
+        (FxHashMap::<String, usize>::default(), Vec::<(usize, String)>::new(), false);
+    let mut pairs = 0;
     for row in rows {
         let row = row?;
         let mut names: Vec<&str> = match (layout, &header) {
@@ -135,14 +138,20 @@ pub(super) fn read(
             return Err(text.error(row.line, "an item's name holds a tab or a line break; look for an unclosed quote or a second separator"));
         }
         if layout != Layout::Pairs {
-            basket(&names);
+            basket(row.line, &names)?;
             continue;
         }
         let place =
             *by_id.entry(row.fields().next().unwrap_or_default().into()).or_insert(grouped.len());
-        grouped.resize(grouped.len().max(place + 1), Vec::new());
-        grouped[place].extend(names.into_iter().map(String::from));
+        grouped.resize(grouped.len().max(place + 1), (row.line, String::new()));
+        names.iter().for_each(|name| grouped[place].1.extend([name, "\t"]));
+        pairs += 1;
+        if pairs > MAX_PAIRS {
+            return Err(text.error(row.line, format!("goes past the limit of {MAX_PAIRS} rows of (order, item); put each basket on one line")));
+        }
     }
-    grouped.iter().for_each(|names| basket(&names.iter().map(String::as_str).collect::<Vec<_>>()));
+    for (line, names) in grouped {
+        basket(line, &names.split_terminator('\t').collect::<Vec<_>>())?;
+    }
     Ok(any_missing)
 }

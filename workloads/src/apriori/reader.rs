@@ -1,8 +1,9 @@
 //! Reads baskets: FIMI files, the msnbc file as published, and CSV with named items.
 
-use super::baskets::{Baskets, Label};
+use super::baskets::{Baskets, Label, MAX_BASKETS, MAX_DISTINCT_ITEMS, MAX_ITEMS};
 use super::names::{self, Layout};
-use cellsim_files::{Error, Result, Text, excerpt, separator_of};
+use super::plain;
+use cellsim_files::{Error, Result, Text, composed, excerpt, separator_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Numbers below this find their item through a table, and the rest through a hash map.
@@ -40,6 +41,13 @@ pub(super) fn read(
     Ok(reader.baskets.named(names.join(", ")))
 }
 
+fn too_large(text: &Text, line: usize) -> Error {
+    let limits = format!(
+        "{MAX_BASKETS} baskets, {MAX_ITEMS} items in all or {MAX_DISTINCT_ITEMS} different ones"
+    );
+    text.error(line, format!("goes past the limit of {limits}; split the data, or take a sample"))
+}
+
 fn is_comment(line: &str) -> bool {
     let line = line.trim_start();
     line.starts_with(['#', '%', '@']) || line.starts_with("//")
@@ -67,6 +75,7 @@ fn is_title(line: &str) -> bool {
 
 impl Reader {
     fn read(&mut self, text: &Text, skip_lines: usize) -> Result<()> {
+        text.limit_lines(MAX_BASKETS)?;
         let content = text
             .lines()
             .skip(skip_lines)
@@ -127,20 +136,16 @@ impl Reader {
 
     fn read_numbers(&mut self, text: &Text, mut at: usize) -> Result<()> {
         let bytes = text.content.as_bytes();
-        let mut line_start = at;
-        while let Some(&byte) = bytes.get(at) {
-            // The common case: up to seven digits and a space, for an item that is known already.
-            if let Some((number, length)) = bytes[at..].first_chunk().and_then(short_number)
-                && let Some(&item @ 1..) = self.small.get(number)
-            {
-                self.baskets.add(item);
-                at += length;
-            } else if byte == b'\n' || byte == b'\r' {
-                self.baskets.close();
-                at += 1 + usize::from(bytes.get(at + 1) == Some(&b'\n'));
-                line_start = at;
-            } else {
-                at = self.read_word(text, line_start, at)?;
+        loop {
+            at = plain::read(bytes, at, &self.small, &mut self.baskets);
+            match bytes.get(at) {
+                _ if self.baskets.is_too_large() => return Err(too_large(text, text.line_at(at))),
+                None => break,
+                Some(b'\n' | b'\r') => {
+                    self.baskets.close();
+                    at += 1;
+                }
+                Some(_) => at = self.read_word(text, at)?,
             }
         }
         self.baskets.close();
@@ -148,14 +153,18 @@ impl Reader {
     }
 
     /// Reads a gap, a comment or a number at `at`, and returns where it ends.
-    fn read_word(&mut self, text: &Text, line_start: usize, at: usize) -> Result<usize> {
+    fn read_word(&mut self, text: &Text, at: usize) -> Result<usize> {
         let rest = &text.content[at..];
         if let Some(gap) = rest.chars().next().filter(|c| is_gap(*c)) {
             return Ok(at + gap.len_utf8());
         }
-        if rest.starts_with('#')
-            || is_comment(rest) && text.content[line_start..at].trim().is_empty()
-        {
+        let begins_line = || {
+            text.content[..at]
+                .rsplit(['\n', '\r'])
+                .next()
+                .is_none_or(|before| before.trim().is_empty())
+        };
+        if rest.starts_with('#') || is_comment(rest) && begins_line() {
             return Ok(at + rest.find(['\n', '\r']).unwrap_or(rest.len()));
         }
         let word = &rest[..rest.find(is_gap).unwrap_or(rest.len())];
@@ -184,13 +193,14 @@ impl Reader {
         layout: Layout,
     ) -> Result<()> {
         let (first_basket, mut two_columns) = (self.baskets.len(), true);
-        let any_missing = names::read(text, separator, skip_lines, layout, |names| {
+        let any_missing = names::read(text, separator, skip_lines, layout, |line, names| {
             two_columns &= names.len() == 2;
             for name in names {
-                let item = self.item(Label::Name((*name).into()));
+                let item = self.item(Label::Name(composed(name).into()));
                 self.baskets.add(item);
             }
             self.baskets.close();
+            if self.baskets.is_too_large() { Err(too_large(text, line)) } else { Ok(()) }
         })?;
         let line =
             names::rows(text, separator, skip_lines).next().transpose()?.map_or(1, |row| row.line);
@@ -251,23 +261,4 @@ impl Reader {
         }
         notes
     }
-}
-
-/// The value of up to seven digits that white space follows, and the bytes to pass over, which
-/// include a following space. All eight bytes are handled at once, with no branch on the length.
-#[inline(always)]
-fn short_number(bytes: &[u8; 8]) -> Option<(usize, usize)> {
-    const EACH: u64 = 0x0101_0101_0101_0101;
-    let values = u64::from_le_bytes(*bytes) ^ (0x30 * EACH);
-    let others = (values.wrapping_add(0x76 * EACH) | values) & (0x80 * EACH);
-    let digits = others.trailing_zeros() as usize / 8;
-    let after = *bytes.get(digits)?;
-    if digits == 0 || after > b' ' {
-        return None;
-    }
-    let aligned = values << (64 - 8 * digits);
-    let pairs = (aligned.wrapping_mul(10) + (aligned >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    let number = (fours.wrapping_mul(10_000) + (fours >> 32)) as u32;
-    Some((number as usize, digits + usize::from(after == b' ')))
 }

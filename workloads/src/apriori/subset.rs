@@ -105,9 +105,14 @@ fn vector<'a, S: Spe, const R: usize, const W: usize>(group: &Batch<'a, S>, bloc
     let group = group.load(spe);
     let rotate = spe.vector([4u8, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3]);
     let (first_word, id_bits) = (spe.splat(0x0001_0203u32).cast(), spe.splat(!FLAG));
-    let whole: [Vector<S>; R] = std::array::from_fn(|row| group.rows.load_vector(16 * row as i32));
-    let mut left: [Vector<S>; R] =
-        std::array::from_fn(|row| group.carried.load_vector(16 * row as i32));
+    let whole: [Vector<S>; R] = unrolled(
+        #[inline(always)]
+        |row| group.rows.load_vector(16 * row as i32),
+    );
+    let mut left: [Vector<S>; R] = unrolled(
+        #[inline(always)]
+        |row| group.carried.load_vector(16 * row as i32),
+    );
     let mut counts = [id_bits; R];
     unroll::<R>(
         #[inline(always)]
@@ -189,13 +194,23 @@ fn vector<'a, S: Spe, const R: usize, const W: usize>(group: &Batch<'a, S>, bloc
 fn scalar<'a, S: Spe, const G: usize, const K: usize>(group: &Batch<'a, S>, block: &Block<'a, S>) {
     let (spe, row_bytes) = (group.rows.cpu(), super::layout::row_bytes(K) as usize);
     let (group, id_bits) = (group.load(spe), spe.scalar(!FLAG));
-    let wanted: [[Scalar<S>; K]; G] = std::array::from_fn(|row| {
-        std::array::from_fn(|index| group.rows.load_word((row * row_bytes + 4 * index) as i32))
-    });
-    let mut missing: [Scalar<S>; G] =
-        std::array::from_fn(|row| group.carried.load_slot((row * row_bytes) as i32));
-    let mut counts: [Scalar<S>; G] =
-        std::array::from_fn(|row| group.counts.load_slot(16 * row as i32));
+    let wanted: [[Scalar<S>; K]; G] = unrolled(
+        #[inline(always)]
+        |row| {
+            unrolled(
+                #[inline(always)]
+                |index| group.rows.load_word((row * row_bytes + 4 * index) as i32),
+            )
+        },
+    );
+    let mut missing: [Scalar<S>; G] = unrolled(
+        #[inline(always)]
+        |row| group.carried.load_slot((row * row_bytes) as i32),
+    );
+    let mut counts: [Scalar<S>; G] = unrolled(
+        #[inline(always)]
+        |row| group.counts.load_slot(16 * row as i32),
+    );
 
     let mut next = block.start.load(spe).load_word(0);
     for at in spe.range(block.start + 4, block.end + 4, 4) {

@@ -1,22 +1,21 @@
 //! Seeded synthetic baskets.
 
-use super::baskets::Baskets;
+use super::baskets::{Baskets, MAX_BASKETS, MAX_DISTINCT_ITEMS};
 use crate::registry::Generate;
-use cellsim_files::{Error, Result, Text};
-use clap::value_parser;
+use cellsim_files::{Error, Result, Text, whole_within};
 use std::io::{self, Write};
 
 /// Baskets mix a few recurring patterns with items of Zipf-like popularity.
 #[derive(Clone, Copy, clap::Args)]
 pub(super) struct Shape {
     /// How many baskets
-    #[arg(long, default_value_t = EMBEDDED.baskets, value_parser = value_parser!(u32).range(1..=100_000_000))]
+    #[arg(long, default_value_t = EMBEDDED.baskets, value_parser = whole_within::<u32>(1..=MAX_BASKETS as u64))]
     pub baskets: u32,
     /// How many different items
-    #[arg(long, default_value_t = EMBEDDED.items, value_parser = value_parser!(u32).range(1..=10_000_000))]
+    #[arg(long, default_value_t = EMBEDDED.items, value_parser = whole_within::<u32>(1..=MAX_DISTINCT_ITEMS as u64))]
     pub items: u32,
     /// The mean number of draws for a basket
-    #[arg(long, default_value_t = EMBEDDED.length, value_parser = value_parser!(u32).range(1..=100_000))]
+    #[arg(long, default_value_t = EMBEDDED.length, value_parser = whole_within::<u32>(1..=100_000))]
     pub length: u32,
 }
 

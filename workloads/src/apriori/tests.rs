@@ -162,7 +162,8 @@ impl PpeProgram for OneGroup {
 #[test]
 fn the_inner_loop_takes_the_same_cycles_as_assembly_and_as_rust() {
     let options = simulated(1, 256);
-    let source = Text::new("subset.s", include_str!("../../../examples/subset.s"));
+    let source =
+        Text::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/subset.s").as_ref()).unwrap();
     let image =
         cellsim_toolchain::assemble_text(&source, cellsim_toolchain::Includes::Refused, 1 << 18)
             .unwrap()
@@ -177,4 +178,30 @@ fn the_inner_loop_takes_the_same_cycles_as_assembly_and_as_rust() {
     });
     assert_eq!(assembly[1] - assembly[0], rust[1] - rust[0]);
     assert!((10 * 8 * 400..=14 * 8 * 400).contains(&(rust[1] - rust[0])));
+}
+
+#[test]
+fn the_block_reader_agrees_with_splitting_lines_into_words() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let gaps = [" ", " ", " ", "\n", "\n", "\r\n", " \n\n", "\t", ", ", "|", " # c\n", "\u{a0}"];
+    for _ in 0..300 {
+        let (most, usual) = ([3, 50, 3_000_000, 1 << 40][random.usize(..4)], random.usize(1..=12));
+        let numbers: Vec<u64> = (0..20).map(|_| random.u64(..most)).collect();
+        let word = |_| format!("{}{}", numbers[random.usize(..20)], gaps[random.usize(..usual)]);
+        let content = "1 2\n".to_owned() + &(0..500).map(word).collect::<String>();
+        let distinct = |line: &str| {
+            let (words, mut seen) = (line.split(|c: char| !c.is_ascii_digit()), Vec::new());
+            for word in words.filter(|word| !word.is_empty()) {
+                seen.extend((!seen.contains(&word)).then_some(word));
+            }
+            seen.join(" ")
+        };
+        let expected: Vec<_> =
+            content.lines().map(distinct).filter(|line| !line.is_empty()).collect();
+        let baskets = super::reader::read([Ok(Text::new("b", content))].into_iter(), 0).unwrap();
+        let spelt = |items: &[u32]| {
+            items.iter().map(|item| baskets.label(*item).to_string()).collect::<Vec<_>>().join(" ")
+        };
+        assert_eq!(baskets.iter().map(spelt).collect::<Vec<_>>(), expected);
+    }
 }

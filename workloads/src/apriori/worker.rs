@@ -112,10 +112,10 @@ impl<'a, S: Spe> Workshop<'a, S> {
             while let Some(block) = self.stream.next().await {
                 for quad in spe.range(block.start, block.end, 16) {
                     // Padding and other passes' items go to a spare count past the last.
-                    let words = [0, 4, 8, 12].map(|offset| quad.load_word(offset));
-                    let indices = words.map(|word| word & id_bits).map(|item| item - first);
-                    let offsets = indices.map(|index| index.min(count)).map(|index| index * 16);
-                    for place in offsets.map(|offset| counts + offset) {
+                    let words = [0, 4, 8, 12].each(|offset| quad.load_word(offset));
+                    let indices = words.each(|word| word & id_bits).each(|item| item - first);
+                    let offsets = indices.each(|index| index.min(count)).each(|index| index * 16);
+                    for place in offsets.each(|offset| counts + offset) {
                         place.store_slot(0, place.load_slot(0) + 1);
                     }
                 }

@@ -1,5 +1,7 @@
 //! The defined cells of a sparse array, and the keys by which SPEs compare their coordinates.
 
+use crate::matrix_market::MAX_WHOLE;
+
 pub(super) const MAX_DIMENSIONS: usize = 8;
 pub(super) const MAX_CELLS: usize = 50_000_000;
 
@@ -64,8 +66,6 @@ pub(super) struct Keys {
 }
 
 const SIGN: u64 = 1 << 63;
-/// Beyond this, an `f64` does not hold every whole number.
-pub(super) const MAX_WHOLE: f64 = ((1u64 << 53) - 1) as f64;
 
 impl Keys {
     pub fn of(cells: &Cells) -> Keys {

@@ -17,7 +17,7 @@ use crate::{Answer, Generator, Job, Study, Workload};
 use answer::Chunks;
 use cells::{Bounds, Cells, Keys};
 use cellsim_core::{Fault, FaultKind, Options, Outcome};
-use cellsim_files::{Error, Output, Result, Text};
+use cellsim_files::{Error, Output, OutputPath, Result, Text, whole_within};
 use cellsim_reports::Section;
 use std::path::PathBuf;
 
@@ -50,7 +50,7 @@ pub(crate) struct ArrayPartition {
     /// A Matrix Market, FROSTT .tns or CSV file [default: a synthetic array]
     file: Option<PathBuf>,
     /// The most cells in a kd chunk; the other methods make as many chunks as that would need
-    #[arg(long, value_name = "K", default_value_t = 256, value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "K", default_value_t = 256, value_parser = whole_within::<u64>(1..=u64::MAX))]
     chunk_size: u64,
     /// How to cut
     #[arg(long, value_enum, ignore_case = true, default_value_t = Method::Kd)]
@@ -65,7 +65,7 @@ pub(crate) struct ArrayPartition {
     #[arg(long, value_name = "LOW:HIGH,…", allow_hyphen_values = true)]
     query: Vec<String>,
     /// Also ask for this many seeded boxes, each around a random cell
-    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=1_000_000))]
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = whole_within::<u32>(0..=1_000_000))]
     queries: u32,
     /// Their sides as shares of the axes [default: 1% of the volume, long on the first axis]
     #[arg(long, value_name = "SHARE,…", value_delimiter = ',')]
@@ -75,24 +75,27 @@ pub(crate) struct ArrayPartition {
     query_seed: u64,
     /// Write the cells that the range queries return, a JSON line for each query
     #[arg(long, value_name = "FILE")]
-    matches: Option<PathBuf>,
+    matches: Option<OutputPath>,
     /// Draw a two-dimensional layout over its points
     #[arg(long, value_name = "FILE.svg")]
-    draw: Option<PathBuf>,
+    draw: Option<OutputPath>,
 }
 
 impl Workload for ArrayPartition {
     const NAME: &str = "array-partition";
     const ABOUT: &str = "Cut a skewed sparse array into even chunks, and query them";
+    const EXAMPLES: &[&str] = &[
+        "quakes.csv --columns Latitude,Longitude --draw quakes.svg",
+        "matrix.mtx --method regular --queries 100",
+    ];
     const GENERATORS: &[Generator] = &[Generator::of::<synthetic::Shape>(
         "sparse-array",
         "A skewed sparse array, for array-partition",
     )];
 
     fn load(self) -> Result<Box<dyn Job>> {
-        let [drawing, matches] =
-            [&self.draw, &self.matches].map(|path| path.as_deref().map(Output::new).transpose());
-        let (drawing, matches) = (drawing?, matches?);
+        let drawing = self.draw.as_ref().map(crate::drawing::output).transpose()?;
+        let matches = self.matches.as_deref().map(Output::new).transpose()?;
         if matches.is_some() && self.query.is_empty() && self.queries == 0 {
             return Err(Error::input("--matches has nothing to write; add --query or --queries"));
         }

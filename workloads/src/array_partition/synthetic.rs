@@ -2,6 +2,7 @@
 
 use super::cells::{Cells, MAX_CELLS, MAX_DIMENSIONS};
 use crate::registry::Generate;
+use cellsim_files::whole_within;
 use std::io::{self, Write};
 
 /// The share of the cells that lie in no cluster.
@@ -18,13 +19,13 @@ enum Format {
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub(super) struct Shape {
     /// How many cells; a few may fall on the same point
-    #[arg(long, default_value_t = 50_000, value_parser = clap::value_parser!(u32).range(1..=MAX_CELLS as i64))]
+    #[arg(long, default_value_t = 50_000, value_parser = whole_within::<u32>(1..=MAX_CELLS as u64))]
     cells: u32,
     /// How many axes
-    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=MAX_DIMENSIONS as i64))]
+    #[arg(long, default_value_t = 2, value_parser = whole_within::<u8>(1..=MAX_DIMENSIONS as u64))]
     dimensions: u8,
     /// Coordinates run from 1 to this
-    #[arg(long, default_value_t = 1_000_000, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 1_000_000, value_parser = whole_within::<u32>(1..=u32::MAX.into()))]
     extent: u32,
     /// How many dense regions; 0 spreads the cells evenly
     #[arg(long, default_value_t = 12)]

@@ -2,6 +2,7 @@
 
 use super::square::{MAX_ORDER, Square};
 use crate::registry::Generate;
+use cellsim_files::whole_within;
 use std::io::{self, Write};
 
 /// Lines that a cell is not on are stood in for by these, which nothing else uses.
@@ -163,7 +164,7 @@ pub(super) fn random_square(order: usize, random: &mut fastrand::Rng) -> Square 
 #[derive(clap::Args)]
 pub(super) struct RandomSquares {
     /// The order, from 4 to 12
-    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u8).range(4..=MAX_ORDER as i64))]
+    #[arg(long, default_value_t = 10, value_parser = whole_within::<u8>(4..=MAX_ORDER as u64))]
     order: u8,
     /// How many squares
     #[arg(long, default_value_t = 100)]

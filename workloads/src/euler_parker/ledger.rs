@@ -84,8 +84,9 @@ impl Ledger {
         };
         let mut kept = 0;
         if path.exists() {
-            let saved: serde_json::Value = serde_json::from_str(&Text::read(path)?.content)
-                .map_err(|_| refuse("is not a checkpoint"))?;
+            let saved: serde_json::Value =
+                serde_json::from_str(&Text::read_settings(path)?.content)
+                    .map_err(|_| refuse("is not a checkpoint"))?;
             if saved["format"].as_u64() > Some(FORMAT.into()) {
                 return Err(refuse("was written by a later release of cellsim"));
             }

@@ -17,7 +17,7 @@ mod worker;
 
 use crate::{Answer, Generator, Job, Study, Workload};
 use cellsim_core::{Monitor, Options, Outcome};
-use cellsim_files::{Error, Result, Text};
+use cellsim_files::{Error, OutputPath, Result, Text, whole_number};
 use cellsim_reports::Section;
 use ledger::Ledger;
 use source::{Input, Shard, Source};
@@ -60,30 +60,35 @@ pub(crate) struct EulerParker {
     #[arg(long, conflicts_with = "checkpoint")]
     count_only: bool,
     /// Stop after N squares
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = whole_number)]
     limit: Option<u64>,
     /// Take every N-th square, starting with number I, from 0
     #[arg(long, value_name = "I/N", default_value = "0/1")]
     shard: Shard,
     /// Save progress in this file, and resume from it if it exists
     #[arg(long, value_name = "FILE")]
-    checkpoint: Option<PathBuf>,
+    checkpoint: Option<OutputPath>,
 }
 
 impl Workload for EulerParker {
     const NAME: &str = "euler-parker";
     const ABOUT: &str = "Orthogonal mates of Latin squares";
+    const EXAMPLES: &[&str] = &[
+        "squares.txt --output pairs.txt",
+        "rows.txt --complete --native --checkpoint search.json",
+    ];
     const GENERATORS: &[Generator] = &[Generator::of::<completions::RandomSquares>(
         "squares",
         "Diagonal Latin squares, for euler-parker",
     )];
 
     fn load(self) -> Result<Box<dyn Job>> {
-        let texts = self.files.iter().map(|path| Text::read(path)).collect::<Result<Vec<_>>>()?;
-        let mut name = texts.iter().map(|text| &text.name[..]).collect::<Vec<_>>().join(", ");
-        let input = match &texts[..] {
+        let mut names = Vec::new();
+        let mut read =
+            |path: &PathBuf| Text::read(path).inspect(|text| names.push(text.name.clone()));
+        let input = match &self.files[..] {
             [] => {
-                name = format!("{EMBEDDED_SQUARES} synthetic squares of order 10");
+                names.push(format!("{EMBEDDED_SQUARES} synthetic squares of order 10"));
                 let mut random = fastrand::Rng::with_seed(1);
                 Input::Squares(
                     (0..EMBEDDED_SQUARES)
@@ -91,9 +96,8 @@ impl Workload for EulerParker {
                         .collect(),
                 )
             }
-            [text] if self.complete => {
-                reader::first_rows(text).map(|(square, rows)| Input::FirstRows(square, rows))?
-            }
+            [path] if self.complete => reader::first_rows(&read(path)?)
+                .map(|(square, rows)| Input::FirstRows(square, rows))?,
             _ if self.complete => {
                 return Err(Error::input(
                     "--complete takes one file, with the first rows of one square",
@@ -101,13 +105,13 @@ impl Workload for EulerParker {
             }
             _ => {
                 let mut squares = Vec::new();
-                texts.iter().try_for_each(|text| {
-                    reader::squares(text, self.mates == Mates::Diagonal, &mut squares)
+                self.files.iter().try_for_each(|path| {
+                    reader::squares(&read(path)?, self.mates == Mates::Diagonal, &mut squares)
                 })?;
                 Input::Squares(squares)
             }
         };
-        Ok(Box::new(Search { name, input, options: self }))
+        Ok(Box::new(Search { name: names.join(", "), input, options: self }))
     }
 
     fn report(study: &Study) -> Result<Vec<Section>> {

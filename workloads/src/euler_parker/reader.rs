@@ -3,6 +3,8 @@
 use super::square::{MAX_ORDER, Square, spell};
 use cellsim_files::{Error, Result, Text, excerpt};
 
+const MAX_SQUARES: usize = 4_000_000;
+
 /// A line that names or numbers a square, as opposed to a row with a slip in it.
 fn is_title(line: &str) -> bool {
     let letters = line.chars().filter(|c| c.is_alphabetic());
@@ -157,6 +159,7 @@ fn read(
     diagonal: bool,
     mut visit: impl FnMut(Square, &Draft) -> Result<()>,
 ) -> Result<()> {
+    text.limit_lines(MAX_SQUARES * (MAX_ORDER + 2))?;
     let mut draft = Draft { text, number: 1, rows: Vec::new() };
     let lines = text
         .lines()
@@ -194,6 +197,12 @@ fn read(
 
 pub(super) fn squares(text: &Text, diagonal: bool, into: &mut Vec<Square>) -> Result<()> {
     read(text, diagonal, |square, draft| {
+        if into.len() == MAX_SQUARES {
+            return Err(draft.refuse(
+                0,
+                format!(" is past the limit of {MAX_SQUARES} squares; split the input"),
+            ));
+        }
         into.push(square);
         match draft.rows.len() {
             rows if rows < square.order => Err(draft.refuse(

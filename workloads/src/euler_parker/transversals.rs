@@ -151,13 +151,13 @@ impl<'a, S: Spe> State<'a, S> for AllAtOnce<'a, S> {
         spe.range(board.lines, board.lines + (EMPTY_LINE + 1) * CELL_BYTES, CELL_BYTES)
             .for_each(|line| nothing.store(line, 0));
         let lines_of = |cell: &Cell<'a, S>, otherwise: u32| {
-            let [main, anti] = [0, 1].map(|which| {
+            let [main, anti] = [0, 1].each(|which| {
                 cell.diagonals[which as usize]
                     .is_nonzero()
                     .select(DIAGONAL_LINES + which, otherwise)
             });
             [cell.row, cell.column + order, cell.symbol + 2 * order, main, anti]
-                .map(|line| board.lines + line * CELL_BYTES)
+                .each(|line| board.lines + line * CELL_BYTES)
         };
         board.each_cell(|cell| {
             nothing.store(cell.place, 0);
@@ -207,7 +207,7 @@ impl<'a, S: Spe> State<'a, S> for AllAtOnce<'a, S> {
     ) -> (Self, Condition<'a, S>) {
         let (offset, bit) = (column * CELL_BYTES, row.cpu().scalar(COLUMN_0) >> column);
         let left = self.without(&Self::load(row + offset, 0));
-        let [upper, lower] = left.0.map(|rows| spu_cmpeq(rows, 0));
+        let [upper, lower] = left.0.each(|rows| spu_cmpeq(rows, 0));
         *untried ^= bit;
         (left, spu_extract(spu_gather(upper | lower), 0).is_zero())
     }
@@ -265,7 +265,7 @@ impl<'a, S: Spe> Board<'a, S> {
             );
             for column in spe.range(0, self.order, 1) {
                 let diagonals =
-                    [row, opposite].map(|crossing| column.eq(crossing).mask() & self.diagonal);
+                    [row, opposite].each(|crossing| column.eq(crossing).mask() & self.diagonal);
                 visit(Cell {
                     row,
                     column,

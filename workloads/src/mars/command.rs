@@ -7,10 +7,10 @@ use super::problem::{Data, Problem};
 use super::synthetic::{self, Size};
 use super::{Division, Kernel, Settings, Transfers};
 use crate::{Generator, Job, Study, Workload};
-use cellsim_files::{Error, Result, Text};
+use cellsim_files::{Error, Result, Text, whole_within};
 use cellsim_reports::{Section, thousands};
 use clap::ValueEnum;
-use clap::builder::RangedU64ValueParser;
+use clap::builder::TypedValueParser;
 use std::path::PathBuf;
 
 const EMBEDDED_BYTES: usize = 1 << 20;
@@ -71,8 +71,8 @@ enum Io {
     None,
 }
 
-fn up_to(most: usize) -> RangedU64ValueParser<usize> {
-    (1..=most as u64).into()
+fn up_to(most: usize) -> impl TypedValueParser<Value = usize> {
+    whole_within(1..=most as u64)
 }
 
 #[derive(clap::Args)]
@@ -141,6 +141,11 @@ pub(crate) struct Mars {
 impl Workload for Mars {
     const NAME: &str = "mars";
     const ABOUT: &str = "MapReduce, with seven applications (Mars)";
+    const EXAMPLES: &[&str] = &[
+        "word-count book.txt --output words.tsv",
+        "string-match book.txt --pattern whale",
+        "matmul --size 512 --spes 4",
+    ];
     const GENERATORS: &[Generator] = synthetic::GENERATORS;
 
     fn load(self) -> Result<Box<dyn Job>> {
@@ -268,6 +273,9 @@ impl Mars {
             notes.extend(corpus.origins.iter().filter(|origin| origin.converted).map(|origin| {
                 format!("{}: is not UTF-8; offsets count the bytes of its UTF-8 form", origin.name)
             }));
+        }
+        if self.unicode {
+            corpus.compose_accents();
         }
         corpus.input.table = table;
         let description = format!("{name} ({} bytes)", thousands(corpus.input.file_bytes() as u64));

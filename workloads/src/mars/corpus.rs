@@ -1,7 +1,9 @@
 //! Reading the text files of an application.
 
 use super::Input;
-use cellsim_files::{Error, MAX_INPUT_BYTES, Result, Text, read_bytes};
+use cellsim_files::{Error, MAX_INPUT_BYTES, Result, Text, composed, read_bytes};
+use std::borrow::Cow;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -31,6 +33,16 @@ impl Corpus {
     }
 
     pub fn read(paths: &[PathBuf], notes: &mut Vec<String>) -> Result<Corpus> {
+        let check = |name: &dyn Display, total: u64| match total > MAX_INPUT_BYTES {
+            true => Err(Error::input(format!(
+                "{name}: takes the input past the limit of {} MiB; use fewer or smaller files",
+                MAX_INPUT_BYTES >> 20
+            ))),
+            false => Ok(total),
+        };
+        paths.iter().try_fold(0, |total, path| {
+            check(&path.display(), total + path.metadata().map_or(0, |about| about.len()))
+        })?;
         let (mut corpus, mut total) = (Corpus::default(), 0);
         for path in paths {
             let (name, bytes) = read_bytes(path)?;
@@ -38,13 +50,7 @@ impl Corpus {
                 if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
             let saved_bytes = bytes.len() - skipped - usize::from(bytes.ends_with(b"\x1a"));
             let Text { name, content, .. } = Text::decode(name, bytes)?;
-            total += content.len() as u64;
-            if total > MAX_INPUT_BYTES {
-                let limit = MAX_INPUT_BYTES >> 20;
-                return Err(Error::input(format!(
-                    "{name}: takes the input past the limit of {limit} MiB; use fewer files"
-                )));
-            }
+            total = check(&name, total + content.len() as u64)?;
             if content.is_empty() {
                 notes.push(format!("{name}: is empty"));
             }
@@ -53,6 +59,15 @@ impl Corpus {
             corpus.input.files.push(content.into_bytes());
         }
         Ok(corpus)
+    }
+
+    /// Makes `é` the same letter however it was saved.
+    pub fn compose_accents(&mut self) {
+        for file in &mut self.input.files {
+            if let Ok(Cow::Owned(text)) = str::from_utf8(file).map(composed) {
+                *file = text.into_bytes();
+            }
+        }
     }
 
     /// A refusal of the line that holds a byte.

@@ -1,6 +1,7 @@
 //! Dense matrices, and the files that hold them.
 
-use cellsim_files::{Error, Result, Text, excerpt, separator_of};
+use crate::matrix_market::Market;
+use cellsim_files::{Error, Grid, Result, Text};
 use std::io::{self, Write};
 
 /// The most rows or columns: three rows must fit the local store.
@@ -62,183 +63,64 @@ impl Matrix {
 
     /// Reads Matrix Market, or a row to a line with spaces or a spreadsheet's separators.
     pub fn read(text: &Text, notes: &mut Vec<String>) -> Result<Matrix> {
-        let lines = || text.lines().map(|(number, line)| (number, line.trim()));
-        let banner = lines().map(|(_, line)| line).find(|line| !line.is_empty());
-        let banner = banner.unwrap_or_default().to_lowercase();
-        let data = lines().filter(|(_, line)| !line.is_empty() && !is_comment(line));
-        let mut rows = Rows { text, notes, matrix: Matrix::zeros(0, 0), has_heading: false };
-        match separator_of(text) {
-            _ if banner.starts_with("%%matrixmarket") => return read_market(text, &banner, data),
-            Some(separator) if separator != b'\t' => {
-                let decimal_comma =
-                    separator == b';' && data.clone().any(|(_, line)| has_decimal_comma(line));
-                if decimal_comma && data.clone().all(|(_, line)| commas_may_group(line)) {
-                    let line = data
-                        .clone()
-                        .find(|(_, line)| has_decimal_comma(line))
-                        .map_or(1, |(number, _)| number);
-                    return Err(text.error(line, "the commas may mark decimals or thousands; save the numbers with a decimal point and no grouping"));
-                }
-                for row in text.rows(separator) {
-                    let row = row?;
-                    let mut fields: Vec<_> = row.fields().collect();
-                    while fields.pop_if(|last| last.is_empty()).is_some() {}
-                    rows.push(row.line, &fields, decimal_comma)?;
-                }
-            }
-            _ => {
-                for (number, line) in data {
-                    rows.push(number, &line.split_whitespace().collect::<Vec<_>>(), false)?;
-                }
-            }
-        }
-        match rows.matrix.rows {
-            0 => Err(Error::input(format!("{}: has no numbers; give a row to a line", text.name))),
-            _ => Ok(rows.matrix),
+        match Market::open(text, notes)? {
+            Some(market) => read_market(text, market, notes),
+            None => read_rows(text, notes),
         }
     }
 }
 
-/// A spreadsheet's error, such as `#DIV/0!`, is a bad entry and no comment.
-fn is_comment(line: &str) -> bool {
-    let errors = ["#DIV/", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
-    line.starts_with(['#', '%']) && !errors.iter().any(|error| line.starts_with(error))
-}
-
-fn has_decimal_comma(line: &str) -> bool {
-    line.split(',').skip(1).any(|after| after.starts_with(|c: char| c.is_ascii_digit()))
-}
-
-/// Whether every number with a comma looks like `1,234`.
-fn commas_may_group(line: &str) -> bool {
-    let numbers = line.split(';').map(|field| field.trim_matches(['"', ' ', '-', '+', '−']));
-    numbers.filter(|field| has_decimal_comma(field)).filter_map(|field| field.split_once(',')).all(
-        |(whole, rest)| {
-            rest.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0')
-        },
-    )
-}
-
-fn entry(text: &Text, line: usize, field: &str) -> Result<f32> {
-    let parsed = field.replace('−', "-").parse().ok();
-    parsed.filter(|entry: &f32| entry.abs() <= MAX_ENTRY).ok_or_else(|| {
-        let cause = format!("`{}` is not a number within ±{MAX_ENTRY:e}", excerpt(field));
-        text.error(line, format!("{cause}; write entries such as -1.5 or 2e-3, with no row labels, and start a title with #"))
+fn entry(text: &Text, line: usize, value: f64) -> Result<f32> {
+    Some(value as f32).filter(|entry| entry.abs() <= MAX_ENTRY).ok_or_else(|| {
+        text.error(line, format!("{value:e} is not within ±{MAX_ENTRY:e}; scale the matrix down"))
     })
 }
 
-fn check_sides(text: &Text, line: usize, sides: [usize; 2]) -> Result<()> {
-    match sides.iter().all(|side| (1..=MAX_SIDE).contains(side)) {
-        true => Ok(()),
-        false => {
-            Err(text
-                .error(line, format!("a matrix has 1 to {MAX_SIDE} rows and columns; split it")))
-        }
+fn check_sides(text: &Text, line: usize, sides: [u64; 2]) -> Result<()> {
+    if sides.iter().all(|side| (1..=MAX_SIDE as u64).contains(side)) {
+        return Ok(());
     }
+    Err(text.error(line, format!("a matrix has 1 to {MAX_SIDE} rows and columns; split it")))
 }
 
-/// A matrix that grows by rows.
-struct Rows<'r> {
-    text: &'r Text,
-    notes: &'r mut Vec<String>,
-    matrix: Matrix,
-    has_heading: bool,
-}
-
-impl Rows<'_> {
-    fn push(&mut self, line: usize, fields: &[&str], decimal_comma: bool) -> Result<()> {
-        let Rows { text, notes, matrix, has_heading } = self;
-        if fields.first().is_some_and(|first| is_comment(first)) {
-            return Ok(());
-        }
-        let is_name =
-            |field: &&str| field.starts_with(char::is_alphabetic) && field.parse::<f32>().is_err();
-        if matrix.rows == 0 && !*has_heading && fields.iter().all(is_name) {
-            notes.push(format!("{}:{line}: taken for a heading, and left out", text.name));
-            *has_heading = true;
-            return Ok(());
-        }
-        check_sides(text, line, [matrix.rows + 1, fields.len()])?;
+fn read_rows(text: &Text, notes: &mut Vec<String>) -> Result<Matrix> {
+    let (mut grid, mut matrix) = (Grid::of(text, 10 * MAX_SIDE, notes)?, Matrix::zeros(0, 0));
+    while let Some(line) = grid.next_row()? {
+        let fields = grid.fields();
+        check_sides(text, line, [matrix.rows as u64 + 1, fields.len() as u64])?;
         if matrix.rows > 0 && fields.len() != matrix.columns {
             let cause =
                 format!("has {} entries, but the rows above have {}", fields.len(), matrix.columns);
             return Err(text.error(line, format!("{cause}; give every row the same number")));
         }
         for field in fields {
-            if decimal_comma && field.contains('.') {
-                let cause =
-                    format!("`{}` has a point, but the file has decimal commas", excerpt(field));
-                return Err(
-                    text.error(line, format!("{cause}; save it without thousands separators"))
-                );
-            }
-            let field = if decimal_comma { &field.replace(',', ".") } else { *field };
-            matrix.entries.push(entry(text, line, field)?);
+            matrix.entries.push(entry(text, line, grid.number(line, field, "an entry")?)?);
+        }
+        let counts_columns =
+            || (0..).zip(fields).all(|(column, field)| field.parse() == Ok(column));
+        if matrix.rows == 0 && fields.len() > 2 && counts_columns() {
+            let doubt =
+                "looks like a data frame's header, but is read as a row; remove it if it is one";
+            notes.push(text.error(line, doubt).message);
         }
         (matrix.rows, matrix.columns) = (matrix.rows + 1, fields.len());
-        Ok(())
+    }
+    match matrix.rows {
+        0 => Err(Error::input(format!("{}: has no numbers; give a row to a line", text.name))),
+        _ => Ok(matrix),
     }
 }
 
-fn read_market<'t>(
-    text: &Text,
-    banner: &str,
-    mut lines: impl Iterator<Item = (usize, &'t str)>,
-) -> Result<Matrix> {
-    let unsupported = || {
-        let formats =
-            "`coordinate` with real, integer or pattern entries, or a general real `array`";
-        text.error(1, format!("this kind of Matrix Market file is not supported; use {formats}"))
-    };
-    let (indices, values, mirror) = match banner.split_whitespace().collect::<Vec<_>>()[..] {
-        [_, "matrix", "array", "real" | "integer", "general"] => (0, 1, None),
-        [_, "matrix", "coordinate", field @ ("real" | "integer" | "pattern"), symmetry] => {
-            let mirror = match symmetry {
-                "general" => None,
-                "symmetric" => Some(1.0),
-                "skew-symmetric" => Some(-1.0),
-                _ => return Err(unsupported()),
-            };
-            (2, usize::from(field != "pattern"), mirror)
-        }
-        _ => return Err(unsupported()),
-    };
-    let (size_line, sizes) = lines.next().unwrap_or((1, ""));
-    let sizes: Option<Vec<usize>> =
-        sizes.split_whitespace().map(|size| size.parse().ok()).collect();
-    let (rows, columns, declared) = match sizes.as_deref() {
-        Some(&[rows, columns]) if indices == 0 => (rows, columns, rows.saturating_mul(columns)),
-        Some(&[rows, columns, entries]) if indices > 0 && (mirror.is_none() || rows == columns) => {
-            (rows, columns, entries)
-        }
-        _ => return Err(text.error(size_line, "the sizes do not suit the banner; correct either")),
-    };
-    check_sides(text, size_line, [rows, columns])?;
-    let (mut matrix, mut count) = (Matrix::zeros(rows, columns), 0);
-    for (number, line) in lines {
-        let fields: Vec<_> = line.split_whitespace().collect();
-        let index = |field: &str| field.parse::<usize>().ok()?.checked_sub(1);
-        let place = match indices {
-            _ if fields.len() != indices + values => None,
-            0 => Some((count % rows, count / rows)),
-            _ => index(fields[0]).zip(index(fields[1])),
-        };
-        let Some((row, column)) = place.filter(|(row, column)| *row < rows && *column < columns)
-        else {
-            let cause =
-                format!("`{}` is not an entry of a {rows} × {columns} matrix", excerpt(line));
-            return Err(text.error(number, format!("{cause}; correct it, or the sizes")));
-        };
-        let value = fields.get(indices).map_or(Ok(1.0), |field| entry(text, number, field))?;
-        matrix.entries[row * columns + column] += value;
-        if let Some(sign) = mirror.filter(|_| row != column) {
-            matrix.entries[column * columns + row] += sign * value;
-        }
-        count += 1;
+fn read_market(text: &Text, market: Market, notes: &mut Vec<String>) -> Result<Matrix> {
+    if market.is_complex() {
+        return Err(text.error(1, "complex entries are not supported; give a real matrix"));
     }
-    if count != declared {
-        let cause = format!("declares {declared} entries, but the file has {count}");
-        return Err(text.error(size_line, format!("{cause}; check that it is complete")));
-    }
+    check_sides(text, market.size_line, [market.rows, market.columns])?;
+    let mut matrix = Matrix::zeros(market.rows as usize, market.columns as usize);
+    market.each_entry(notes, |line, [row, column], [value, _]| {
+        let sum = &mut matrix.entries[(row - 1) as usize * matrix.columns + (column - 1) as usize];
+        *sum = entry(text, line, f64::from(*sum) + value)?;
+        Ok(())
+    })?;
     Ok(matrix)
 }

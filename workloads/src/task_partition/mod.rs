@@ -18,7 +18,7 @@ mod trials;
 use crate::{Answer, Generator, Job, Study, Workload};
 use answer::Solution;
 use cellsim_core::{Options, Outcome};
-use cellsim_files::{Error, Output, Result, Text};
+use cellsim_files::{Error, Output, OutputPath, Result, Text, real_within, whole_number};
 use cellsim_reports::Section;
 use model::{Model, Network};
 use read::{EdgeRates, Program};
@@ -28,18 +28,6 @@ use std::path::PathBuf;
 /// The network predicts the mean of what a partial solution can reach. Pruning a little above that
 /// gives up the many that could at best tie with the incumbent.
 const DEFAULT_MARGIN: f64 = -0.02;
-
-/// Parses an option that may be written as `0.5` or `1e9`.
-fn number_within(
-    least: f64,
-    most: f64,
-) -> impl Fn(&str) -> std::result::Result<f64, String> + Clone {
-    move |text| {
-        let value = text.trim().replace('_', "").parse().ok();
-        let value = value.filter(|value| (least..=most).contains(value));
-        value.ok_or_else(|| format!("give a number from {least:?} to {most:?}"))
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 enum Estimate {
@@ -57,17 +45,17 @@ pub(crate) struct TaskPartition {
     #[arg(long, value_enum, ignore_case = true, default_value_t = Method::Exact)]
     method: Method,
     /// Bytes for each unit of time, which turns DAX files and daggen sizes into edge costs
-    #[arg(long, value_name = "BYTES", value_parser = number_within(1e-18, 1e18))]
+    #[arg(long, value_name = "BYTES", value_parser = real_within(1e-18..=1e18))]
     bandwidth: Option<f64>,
     /// The cost of an edge that the file gives none
-    #[arg(long, value_name = "COST", value_parser = number_within(0.0, 1e15))]
+    #[arg(long, value_name = "COST", value_parser = real_within(0.0..=1e15))]
     edge_cost: Option<f64>,
     /// Draw the partition
     #[arg(long, value_name = "FILE.svg")]
-    draw: Option<PathBuf>,
+    draw: Option<OutputPath>,
     /// For neural: lowers its predictions by this share; more gives better partitions, and less a shorter search
     #[arg(long, value_name = "SHARE", default_value_t = DEFAULT_MARGIN, allow_negative_numbers = true)]
-    #[arg(value_parser = number_within(-1.0, 1.0))]
+    #[arg(value_parser = real_within(-1.0..=1.0))]
     margin: f64,
     /// For neural: a model from `cellsim generate partition-model` [default: the built-in one]
     #[arg(long, value_name = "FILE")]
@@ -76,22 +64,26 @@ pub(crate) struct TaskPartition {
     #[arg(long, value_enum, ignore_case = true, default_value_t = Estimate::Network)]
     estimate: Estimate,
     /// Return the best partition so far after this many expansions [default: no limit]
-    #[arg(long, value_name = "N", visible_alias = "max-nodes", value_parser = number_within(0.0, 1e18))]
-    max_expanded: Option<f64>,
+    #[arg(long, value_name = "N", visible_alias = "max-nodes", value_parser = whole_number)]
+    max_expanded: Option<u64>,
     /// The same, when the open partial solutions fill this much memory
-    #[arg(long, value_name = "MIB", default_value = "256", value_parser = number_within(0.0, 3072.0))]
+    #[arg(long, value_name = "MIB", default_value = "256", value_parser = real_within(0.0..=3072.0))]
     max_memory: f64,
     /// The same, after this many simulated cycles
-    #[arg(long, value_name = "N", default_value = "1e9", value_parser = number_within(0.0, 1e18))]
-    search_cycles: f64,
+    #[arg(long, value_name = "N", default_value = "1e9", value_parser = whole_number)]
+    search_cycles: u64,
     /// The same, after this much host time with --native
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = number_within(0.0, 1e9))]
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = real_within(0.0..=1e9))]
     search_seconds: f64,
 }
 
 impl Workload for TaskPartition {
     const NAME: &str = "task-partition";
     const ABOUT: &str = "Fuse the tasks of a graph for the shortest critical path";
+    const EXAMPLES: &[&str] = &[
+        "graph.dot --output groups.dot --draw groups.svg",
+        "workflow.xml --bandwidth 1e6 --method heuristic --native",
+    ];
     const GENERATORS: &[Generator] = &[
         Generator::of::<synthetic::Shape>(
             "task-graph",
@@ -107,10 +99,10 @@ impl Workload for TaskPartition {
         if self.method != Method::Neural && self.margin != DEFAULT_MARGIN {
             return Err(Error::input("--margin is for the network; add --method neural"));
         }
-        let drawing = self.draw.as_deref().map(Output::new).transpose()?;
+        let drawing = self.draw.as_ref().map(crate::drawing::output).transpose()?;
         let rates = EdgeRates { bandwidth: self.bandwidth, default_cost: self.edge_cost };
         let program = match &self.file {
-            Some(path) => read::read(&Text::read(path)?, rates)?,
+            Some(path) => read::read(&Text::read_up_to(path, read::MAX_FILE_BYTES)?, rates)?,
             None => synthetic::embedded()?,
         };
         if drawing.is_some() && program.names.len() > draw::MAX_DRAWN_NODES {
@@ -121,9 +113,9 @@ impl Workload for TaskPartition {
             )));
         }
         let limits = Limits {
-            expanded: self.max_expanded.map_or(u64::MAX, |most| most as u64),
+            expanded: self.max_expanded.unwrap_or(u64::MAX),
             memory_bytes: (self.max_memory * f64::from(1 << 20)) as u64,
-            simulated_cycles: self.search_cycles as u64,
+            simulated_cycles: self.search_cycles,
             host_seconds: self.search_seconds,
         };
         let (method, margin, network) = (self.method, self.margin, self.network()?);
@@ -138,7 +130,7 @@ impl Workload for TaskPartition {
 impl TaskPartition {
     fn network(&self) -> Result<Option<Network>> {
         let model = match (&self.model, self.method) {
-            (Some(path), Method::Neural) => Model::read(&Text::read(path)?)?,
+            (Some(path), Method::Neural) => Model::read(&Text::read_settings(path)?)?,
             (None, Method::Neural) => Model::shipped()?,
             (Some(_), _) => {
                 return Err(Error::input("--model is for the network; add --method neural"));

@@ -3,7 +3,7 @@
 use super::graph::{Edge, Graph};
 use super::read::{self, EdgeRates, Program};
 use crate::registry::Generate;
-use cellsim_files::{Error, Result, Text};
+use cellsim_files::{Error, Result, Text, real_within, whole_within};
 use rustc_hash::FxHashSet;
 use std::io::{self, Write};
 
@@ -13,16 +13,16 @@ const MEAN_COST: f64 = 100.0;
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub(super) struct Shape {
     /// How many tasks
-    #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=200_000))]
+    #[arg(long, default_value_t = 20, value_parser = whole_within::<u32>(1..=200_000))]
     pub nodes: u32,
     /// How many edges, or as many as the tasks allow [default: 1.5 for each task]
-    #[arg(long, value_parser = clap::value_parser!(u32).range(..=1_000_000))]
+    #[arg(long, value_parser = whole_within::<u32>(0..=1_000_000))]
     pub edges: Option<u32>,
     /// The ratio of communication to computation: the mean edge cost over the mean task cost
-    #[arg(long, default_value_t = 1.0, value_parser = super::number_within(0.0, 1e6))]
+    #[arg(long, default_value_t = 1.0, value_parser = real_within(0.0..=1e6))]
     pub ccr: f64,
     /// An edge joins tasks at most this far apart, which makes the graph deeper [default: any]
-    #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_parser = whole_within::<u32>(1..=u32::MAX.into()))]
     pub span: Option<u32>,
 }
 

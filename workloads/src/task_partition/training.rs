@@ -7,6 +7,7 @@ use super::synthetic::Shape;
 use super::trials::{self, Purpose, Trial, graph_seed, in_parallel, mean, solve};
 use crate::registry::Generate;
 use cellsim_files::Result;
+use cellsim_files::whole_within;
 use std::io::{self, Write};
 
 const TRAINING_NODES: std::ops::RangeInclusive<u32> = 8..=32;
@@ -128,16 +129,16 @@ fn fit_slope(examples: &[Example]) -> f32 {
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub(super) struct Course {
     /// Random graphs to record and learn from
-    #[arg(long, default_value_t = 1500, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    #[arg(long, default_value_t = 1500, value_parser = whole_within::<u32>(1..=100_000))]
     graphs: u32,
     /// Passes over the examples
-    #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    #[arg(long, default_value_t = 200, value_parser = whole_within::<u32>(1..=100_000))]
     epochs: u32,
     /// Other graphs to evaluate the model on
-    #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    #[arg(long, default_value_t = 50, value_parser = whole_within::<u32>(1..=100_000))]
     test_graphs: u32,
     /// The tasks in each of those
-    #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(2..=40))]
+    #[arg(long, default_value_t = 20, value_parser = whole_within::<u32>(2..=40))]
     test_nodes: u32,
 }
 

@@ -13,7 +13,7 @@ impl<'a, S: Spe> Workshop<'a, S> {
     fn count_digits(&self, block: &Block<'a, S>) {
         let (task, low_mask) = (self.task, self.task.get(field::LOW_MASK));
         let [prefix, mask] = [field::PREFIX, field::MASK]
-            .map(|at| Key { high: task.get(at), low: task.get(at + 1) });
+            .each(|at| Key { high: task.get(at), low: task.get(at + 1) });
         let (key, digit) = (task.get(field::KEY), task.get(field::DIGIT));
         for record in self.spe.range(block.start, block.end, task.get(field::RECORD_BYTES)) {
             let counter = self.counters + (record + digit).load_byte(0) * 16;
@@ -35,22 +35,22 @@ impl<'a, S: Spe> Workshop<'a, S> {
         for _ in spe.range(0, task.get(field::LEVELS), 1).unhinted() {
             for mut next in spe.range(0, bytes, record_bytes * INTERLEAVED as u32) {
                 // A short last group repeats its last record, which changes nothing.
-                let offsets = [(); INTERLEAVED].map(|()| {
+                let offsets = [(); INTERLEAVED].each(|()| {
                     next += record_bytes;
                     (next - record_bytes).min(last)
                 });
                 let places =
-                    offsets.map(|offset| spu_extract(marks.load_indexed::<u32>(offset), 0));
-                let nodes = places.map(|place| self.table.load_indexed::<u32>(place));
+                    offsets.each(|offset| spu_extract(marks.load_indexed::<u32>(offset), 0));
+                let nodes = places.each(|place| self.table.load_indexed::<u32>(place));
                 let (cuts, axes) = (
-                    nodes.map(|node| Key::in_lanes(node, 0)),
-                    nodes.map(|node| spu_extract(node, 2)),
+                    nodes.each(|node| Key::in_lanes(node, 0)),
+                    nodes.each(|node| spu_extract(node, 2)),
                 );
                 let keys: [_; INTERLEAVED] =
-                    std::array::from_fn(|cell| block.start + offsets[cell] + axes[cell]);
-                let keys = keys.map(|at| Key::load(at, low_mask));
+                    unrolled(|cell| block.start + offsets[cell] + axes[cell]);
+                let keys = keys.each(|at| Key::load(at, low_mask));
                 let sides: [_; INTERLEAVED] =
-                    std::array::from_fn(|cell| keys[cell].below(cuts[cell]).select(0, 16));
+                    unrolled(|cell| keys[cell].below(cuts[cell]).select(0, 16));
                 unroll::<INTERLEAVED>(|cell| {
                     marks.store_indexed(offsets[cell], spu_promote(places[cell] * 2 + sides[cell]));
                 });

@@ -204,13 +204,13 @@ impl<P: Ppe> Crew<'_, P> {
         let mut at = ppe.scalar(cuts);
         while let Some((node, count)) = open.pop() {
             at.prefetch(256);
-            let [high, low, offset, below] = [0, 4, 8, 12].map(|word| at.load_word(word));
+            let [high, low, offset, below] = [0, 4, 8, 12].each(|word| at.load_word(word));
             at += 16;
             if ppe.unlikely(offset.eq(NO_CUT)) {
                 continue;
             }
             let [high, low, offset, below] =
-                [high, low, offset, below].map(|word| ppe.reveal(word));
+                [high, low, offset, below].each(|word| ppe.reveal(word));
             let axis = (offset - PAYLOAD_BYTES) / self.keys.bytes();
             let [first, second] =
                 tree.split(node, axis as usize, u64::from(high) << 32 | u64::from(low));

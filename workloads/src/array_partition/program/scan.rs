@@ -23,7 +23,7 @@ impl<'a, S: Spe> Workshop<'a, S> {
         let (mut keys, mut earlier_axes) = (block.start + PAYLOAD_BYTES, spe.scalar(0));
         for side in spe.range(self.table, self.table + task.get(field::TABLE_BYTES), 16).unhinted()
         {
-            let [low, high] = [0, 2].map(|lane| Key::in_lanes(side.load_vector(0), lane));
+            let [low, high] = [0, 2].each(|lane| Key::in_lanes(side.load_vector(0), lane));
             for offset in spe.range(0, bytes, record_bytes) {
                 let (mark, key) = (self.arena + offset, Key::load(keys + offset, low_mask));
                 let before = mark.load_slot(0) & earlier_axes;

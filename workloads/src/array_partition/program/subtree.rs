@@ -113,7 +113,7 @@ impl<'a, C: Cpu> Builder<'a, C> {
             |part: &Part<'a, C>, axis| Key { high: part.start, low: part.end }.with(axis, axis);
         waiting.store_vector(0, entry(&whole, self.task.get(field::KEY)));
         while parts.repeat_if(waiting.lt(room_end)) {
-            let [start, end, first] = [0, 4, 8].map(|offset| waiting.load_word(offset));
+            let [start, end, first] = [0, 4, 8].each(|offset| waiting.load_word(offset));
             waiting += 16;
             let (part, mut axis) = (Part { start, end }, first);
             let halves = loop {

@@ -1,14 +1,17 @@
 //! Sparse arrays from files: what the three formats share.
 
-mod matrix_market;
 mod table;
 mod tensor;
 
-use super::cells::{Cells, MAX_CELLS, MAX_WHOLE};
-use cellsim_files::{Error, Result, Text, excerpt};
+use super::cells::{Cells, MAX_CELLS};
+use crate::matrix_market::{self, MAX_WHOLE, Market};
+use cellsim_files::{Error, Notation, Result, Text, excerpt};
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use std::hash::Hasher;
+
+/// The spare lines are for titles and comments.
+const MAX_LINES: usize = MAX_CELLS + 10_000;
 
 /// Which columns of a table to read, by name or by number from 1.
 #[derive(Clone, Debug, Default)]
@@ -19,12 +22,13 @@ pub(super) struct Columns {
 
 /// Reads Matrix Market, FROSTT or CSV. The first is known by its banner, and the last by `columns`.
 pub(super) fn read(text: &Text, columns: &Columns) -> Result<Cells> {
+    text.limit_lines(MAX_LINES)?;
     let is_table = !columns.coordinates.is_empty();
     let cells = match (matrix_market::banner(text), text.extension().as_str()) {
         (Some((line, _)), _) if is_table => {
             return Err(text.error(line, "this is a Matrix Market file; leave out --columns"));
         }
-        (Some(banner), _) => merge_repeats(matrix_market::read(text, banner)?)?,
+        (Some(_), _) => merge_repeats(read_market(text)?)?,
         (None, _) if is_table => table::read(text, columns)?,
         (None, "mtx" | "mm") => {
             let banner = "%%MatrixMarket matrix coordinate real general";
@@ -48,25 +52,32 @@ pub(super) fn read(text: &Text, columns: &Columns) -> Result<Cells> {
     Ok(cells)
 }
 
-/// A finite number, which `what` describes for the message.
-fn number(field: &str, what: &str) -> std::result::Result<f64, String> {
-    // Fortran writes the exponent of a double with a D.
-    let parsed = field.parse::<f64>().or_else(|_| field.replace(['d', 'D'], "e").parse());
-    let value = parsed.ok().filter(|value| value.is_finite());
-    value.ok_or_else(|| {
-        format!("{what} is `{}`, not a finite number; write it like -12.5", excerpt(field))
-    })
+fn read_market(text: &Text) -> Result<Cells> {
+    let (mut cells, mut notes) = (Cells::new(&text.name, ["row", "column"]), Vec::new());
+    let Some(market) = Market::open(text, &mut notes)? else { return Ok(cells) };
+    check_room(text, market.size_line, market.entries as usize)?;
+    let is_complex = market.is_complex();
+    market.each_entry(&mut notes, |line, point, [real, imaginary]| {
+        cells.push(&point.map(|index| index as f64), real);
+        cells.imaginary.extend(is_complex.then_some(imaginary));
+        check_room(text, line, cells.len())
+    })?;
+    Ok(Cells { notes, ..cells })
 }
 
 /// A number that keeps its identity as an `f64`, as two long ids that differ by one would not.
-fn coordinate(field: &str, what: &str) -> std::result::Result<f64, String> {
-    let value = number(field, what)?;
+fn coordinate(
+    text: &Text,
+    line: usize,
+    notation: Notation,
+    field: &str,
+    what: &str,
+) -> Result<f64> {
+    let value = notation.parse(field).ok_or_else(|| text.not_a_number(line, field, what))?;
     let is_rounded = |whole: i128| whole != value as i128;
-    if value.abs() > MAX_WHOLE && field.parse().is_ok_and(is_rounded) {
-        return Err(format!(
-            "{what} is {}, too long to hold exactly; keep it below 9e15",
-            excerpt(field)
-        ));
+    if value.abs() > MAX_WHOLE && notation.plain(field).parse().is_ok_and(is_rounded) {
+        let cause = format!("{what} is {}, too long to hold exactly", excerpt(field));
+        return Err(text.error(line, format!("{cause}; keep it below 9e15")));
     }
     Ok(value)
 }
@@ -123,13 +134,4 @@ fn merge_repeats(mut cells: Cells) -> Result<Cells> {
         ));
     }
     Ok(cells)
-}
-
-/// The lines that are neither blank nor comments, without any comment at their end.
-fn data_lines(text: &Text) -> impl Iterator<Item = (usize, &str)> {
-    let uncommented = text.lines().map(|(number, line)| {
-        let end = line.bytes().position(|byte| matches!(byte, b'#' | b'%'));
-        (number, line[..end.unwrap_or(line.len())].trim())
-    });
-    uncommented.filter(|(_, line)| !line.is_empty())
 }

@@ -1,9 +1,8 @@
 //! CSV, in which each row is a cell and chosen columns are its coordinates.
 
-use super::{Columns, check_room, coordinate, number};
+use super::{Columns, check_room, coordinate};
 use crate::array_partition::cells::{Cells, MAX_DIMENSIONS};
-use cellsim_files::{Error, Result, Row, Text, excerpt, separator_of};
-use std::borrow::Cow;
+use cellsim_files::{Error, Marks, Notation, Result, Row, Text, composed, excerpt, separator_of};
 
 /// The header may lie below a title, within this many rows.
 const HEADER_ROWS: usize = 20;
@@ -48,7 +47,8 @@ fn by_name(header: &Row, name: &str) -> Vec<usize> {
     let name = name.trim_start_matches(['#', ' ']);
     let exact = matching(&|field| field == name);
     if exact.is_empty() {
-        matching(&|field| field.to_lowercase() == name.to_lowercase())
+        let folded = |name: &str| composed(name).to_lowercase().replace(['_', '\u{a0}'], " ");
+        matching(&|field| folded(field) == folded(name))
     } else {
         exact
     }
@@ -95,7 +95,9 @@ fn locate<'r>(
 ) -> Result<(Vec<usize>, Option<&'r Row>)> {
     if let Some(places) = names.iter().map(|name| by_number(name)).collect::<Option<Vec<_>>>() {
         let is_data = |row: &Row| {
-            let is_number = |field: &str| field.replace(',', ".").parse::<f64>().is_ok();
+            let is_number = |field: &str| {
+                Notation::Point.parse(field).or(Notation::Comma.parse(field)).is_some()
+            };
             places.iter().any(|&place| row.fields().nth(place).is_some_and(is_number))
         };
         let above = &rows[..rows.iter().position(is_data).unwrap_or(rows.len().min(1))];
@@ -119,53 +121,41 @@ fn locate<'r>(
     Err(refuse_header(text, rows, &format!("there is no column `{}`", missing.unwrap_or_default())))
 }
 
-/// Tells a decimal comma from one that groups thousands, by what the rest of the file does.
-#[derive(Default)]
-struct Marks {
-    /// The first number like `1,234`, which could be either, and its line.
-    doubtful: Option<(usize, String)>,
-    comma_line: Option<usize>,
-    point_line: Option<usize>,
+/// The rows below the header, without remarks.
+fn body<'t>(
+    text: &'t Text,
+    separator: u8,
+    header: Option<&Row>,
+) -> impl Iterator<Item = Result<Row>> + 't {
+    let header_line = header.map_or(0, |header| header.line);
+    let is_remark = |row: &Row| {
+        row.fields().next().is_some_and(|field| field.starts_with('#')) && filled(row) == 1
+    };
+    let rows = text.rows(separator);
+    rows.filter(move |row| {
+        row.as_ref().map_or(true, |row| row.line > header_line && !is_remark(row))
+    })
 }
 
-impl Marks {
-    fn plain<'f>(&mut self, line: usize, field: &'f str) -> Cow<'f, str> {
-        if field.contains('.') {
-            self.point_line.get_or_insert(line);
-        }
-        let Some((whole, fraction)) = field.split_once(',') else {
-            return if field.starts_with('−') {
-                field.replace('−', "-").into()
-            } else {
-                field.into()
-            };
-        };
-        let digits = whole.trim_start_matches(['-', '+', '−']);
-        if fraction.len() == 3 && (1..=3).contains(&digits.len()) && !digits.starts_with('0') {
-            self.doubtful.get_or_insert_with(|| (line, excerpt(field)));
-        } else {
-            self.comma_line.get_or_insert(line);
-        }
-        match field.replace('−', "-").replace(',', ".") {
-            plain if plain.parse::<f64>().is_ok() => plain.into(),
-            _ => field.into(),
+/// How the chosen columns spell their numbers.
+fn notation(
+    text: &Text,
+    separator: u8,
+    header: Option<&Row>,
+    places: &[usize],
+    notes: &mut Vec<String>,
+) -> Result<Notation> {
+    let mut marks = Marks::default();
+    if text.content.contains(if separator == b',' { '"' } else { ',' }) {
+        for row in body(text, separator, header) {
+            let row = row?;
+            places
+                .iter()
+                .flat_map(|place| row.fields().nth(*place))
+                .for_each(|field| marks.see(row.line, field));
         }
     }
-
-    fn check(self, text: &Text) -> Result<()> {
-        let remedy = "save the numbers with a decimal point and no grouping";
-        match (self.comma_line, self.point_line, self.doubtful) {
-            (Some(comma), Some(point), _) => Err(text.error(
-                comma,
-                format!("has a decimal comma, but line {point} has a point; {remedy}"),
-            )),
-            (None, _, Some((line, field))) => Err(text.error(
-                line,
-                format!("the comma in `{field}` may mark decimals or thousands; {remedy}"),
-            )),
-            _ => Ok(()),
-        }
-    }
+    marks.notation(text, notes)
 }
 
 pub(super) fn read(text: &Text, columns: &Columns) -> Result<Cells> {
@@ -189,15 +179,10 @@ pub(super) fn read(text: &Text, columns: &Columns) -> Result<Cells> {
     let width = header.map_or(usize::MAX, |header| header.fields().count());
 
     let mut cells = Cells::new(&text.name, &titles[..dimensions]);
-    let (mut marks, mut numbers) = (Marks::default(), vec![1.0; dimensions + 1]);
-    let mut totals_line = None;
-    for row in text.rows(separator) {
+    let (mut numbers, mut totals_line) = (vec![1.0; dimensions + 1], None);
+    let notation = notation(text, separator, header, &places, &mut cells.notes)?;
+    for row in body(text, separator, header) {
         let row = row?;
-        let is_remark =
-            row.fields().next().is_some_and(|field| field.starts_with('#')) && filled(&row) == 1;
-        if is_remark || header.is_some_and(|header| row.line <= header.line) {
-            continue;
-        }
         // An unquoted separator would move every later field into the wrong column.
         if row.fields().skip(width).any(|field| !field.is_empty()) {
             let message = format!(
@@ -206,19 +191,18 @@ pub(super) fn read(text: &Text, columns: &Columns) -> Result<Cells> {
             return Err(text.error(row.line, message));
         }
         for (index, (&place, what)) in places.iter().zip(&quoted).enumerate() {
-            let field = row.fields().nth(place).filter(|field| !field.is_empty());
-            let field = field.ok_or_else(|| {
-                text.error(row.line, format!("{what} is empty; fill it in, or remove the row"))
-            })?;
-            let parse = if index < dimensions { coordinate } else { number };
-            numbers[index] = parse(&marks.plain(row.line, field), what)
-                .map_err(|message| text.error(row.line, message))?;
+            let (line, field) = (row.line, row.fields().nth(place).unwrap_or_default());
+            numbers[index] = match index < dimensions {
+                true => coordinate(text, line, notation, field, what)?,
+                false => {
+                    notation.parse(field).ok_or_else(|| text.not_a_number(line, field, what))?
+                }
+            };
         }
         cells.push(&numbers[..dimensions], numbers[dimensions]);
         totals_line = totals_line.or(is_totals(&row).then_some(row.line));
         check_room(text, row.line, cells.len())?;
     }
-    marks.check(text)?;
     cells.notes.extend(header_doubt(text, &top, &places, header));
     let doubt = "looks like a row of totals, but is read as a cell; remove it if it is one";
     cells.notes.extend(totals_line.map(|line| text.error(line, doubt).message));

@@ -61,7 +61,7 @@ fn sums<'a, S: Spe, const N: usize>(
     if simd {
         for done in spe.range(0, bytes, 4 * ROUND as u32) {
             let (a, b) = (a + done, b + done);
-            accumulate([0, 16, 32, 48].map(|at| [a.load_vector(at), b.load_vector(at)]));
+            accumulate([0, 16, 32, 48].each(|at| [a.load_vector(at), b.load_vector(at)]));
         }
     } else {
         for done in spe.range(0, bytes, 16) {
@@ -71,10 +71,10 @@ fn sums<'a, S: Spe, const N: usize>(
             accumulate([quads, placed(4), placed(8), placed(12)]);
         }
     }
-    let mut totals = partial.map(|[w, x, y, z]| (w + x) + (y + z));
+    let mut totals = partial.each(|[w, x, y, z]| (w + x) + (y + z));
     if simd {
-        totals = totals.map(|total| total + spu_rlqwbyte(total, 8));
-        totals = totals.map(|total| total + spu_rlqwbyte(total, 4));
+        totals = totals.each(|total| total + spu_rlqwbyte(total, 8));
+        totals = totals.each(|total| total + spu_rlqwbyte(total, 4));
     }
     totals
 }
@@ -113,7 +113,7 @@ impl MapReduce for Dots {
             spe.fail_with(message, &[row_bytes, spe.scalar(room)]);
         }
         let [own, mut arriving, mut spare] =
-            [(); 3].map(|()| spe.alloc::<u8>("rows", room as usize).start());
+            [(); 3].each(|()| spe.alloc::<u8>("rows", room as usize).start());
         let mut block_bytes = row_bytes;
         while chunk.is_coalesced() && spe.unlikely((block_bytes * 2).le(room.min(BLOCK_BYTES))) {
             block_bytes *= 2;

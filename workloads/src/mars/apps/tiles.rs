@@ -47,7 +47,7 @@ impl MapReduce for Tiles {
         let (product, mut key) =
             (spe.alloc::<u8>("product", SPACING as usize), out.small_buffer(8));
         let [mut arriving, mut spare] =
-            [(); 2].map(|()| spe.alloc::<u8>("factors", STAGE_BYTES as usize).start());
+            [(); 2].each(|()| spe.alloc::<u8>("factors", STAGE_BYTES as usize).start());
         let (product, tiles) = (product.start(), chunk.items());
         let (mut row, mut column) = (spe.scalar(0), tiles.start * TILE as u32);
         for _ in spe.range(tiles.start, tiles.end, 1).unhinted() {
@@ -102,7 +102,7 @@ async fn fetch<'a, S: Spe>(
 #[inline(never)]
 fn multiply_add<'a, S: Spe>(left: Scalar<'a, S>, right: Scalar<'a, S>, product: Scalar<'a, S>) {
     let spe = left.cpu();
-    let splats = [0, 1, 2, 3].map(|lane| spe.splat(0x0001_0203u32 + lane * 0x0404_0404).cast());
+    let splats = [0, 1, 2, 3].each(|lane| spe.splat(0x0001_0203u32 + lane * 0x0404_0404).cast());
     for rows in spe.range(0, TILE_BYTES, ROWS as u32 * ROW_BYTES).unhinted() {
         for columns in spe.range(0, ROW_BYTES, 16 * QUADS as u32).unhinted() {
             multiply_block(left + rows, right + columns, product + rows + columns, &splats);
@@ -123,7 +123,7 @@ fn multiply_block<'a, S: Spe>(
     let offset = |row: usize, quad: usize| (row * ROW_BYTES as usize + 16 * quad) as i32;
     let mut lefts: [Vector<S, f32>; ROWS] = from_fn(|row| left.load_vector(offset(row, 0)));
     let mut rights: [_; QUADS] = from_fn(|quad| right.load_vector(offset(0, quad)));
-    let mut factors = lefts.map(|quad| spu_shuffle(quad, quad, splats[0]));
+    let mut factors = lefts.each(|quad| spu_shuffle(quad, quad, splats[0]));
     let mut sums: [[Vector<S, f32>; QUADS]; ROWS] =
         from_fn(|row| from_fn(|quad| product.load_vector(offset(row, quad))));
     for at in left.cpu().range(left, left + ROW_BYTES, 16) {

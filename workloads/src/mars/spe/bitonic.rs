@@ -68,16 +68,16 @@ fn exchange_rows<'a, S: Spe>(
     let (direction_bit, mut numbers) = (spu_splats::<S, u32>(span >> 1), lanes >> 1);
     for first in spe.range(0, bytes >> 1, 16 * UNROLLED as u32) {
         let pairs = [first, first + 16, first + 32, first + 48];
-        let gaps = pairs.map(|pair| pair & high_bits);
-        let rows = [0, 1, 2, 3].map(|index| pairs[index] + gaps[index]);
-        let loaded = [0, 1, 2, 3].map(|index| {
+        let gaps = pairs.each(|pair| pair & high_bits);
+        let rows = [0, 1, 2, 3].each(|index| pairs[index] + gaps[index]);
+        let loaded = [0, 1, 2, 3].each(|index| {
             let (bit, low) = (numbers & direction_bit, words.load_indexed::<u32>(rows[index]));
             numbers += 16;
             (bit, low, upper.load_indexed::<u32>(rows[index]))
         });
-        let compared = loaded.map(|(bit, low, high)| (spu_cmpgt(bit, 0), spu_cmpgt(low, high)));
-        let swaps = compared.map(|(descends, greater)| descends ^ greater);
-        let exchanged = [0, 1, 2, 3].map(|index| {
+        let compared = loaded.each(|(bit, low, high)| (spu_cmpgt(bit, 0), spu_cmpgt(low, high)));
+        let swaps = compared.each(|(descends, greater)| descends ^ greater);
+        let exchanged = [0, 1, 2, 3].each(|index| {
             let (_, low, high) = loaded[index];
             (spu_sel(low, high, swaps[index]), spu_sel(high, low, swaps[index]))
         });

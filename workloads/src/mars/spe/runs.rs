@@ -154,7 +154,7 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
         }
         // A `compare` that contradicts itself would have this stretch sorted for ever.
         for slot in spe.range(first + 16, end, 16) {
-            let [a, b] = [-16, 0].map(|offset| self.pair_of(slot.load_slot(offset)));
+            let [a, b] = [-16, 0].each(|offset| self.pair_of(slot.load_slot(offset)));
             if spe.unlikely(self.order(a, b).gt_signed(0)) {
                 spe.fail("`compare` is not a total order: sorted keys are still out of order");
             }

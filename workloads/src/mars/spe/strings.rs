@@ -193,18 +193,18 @@ fn candidates<'a, S: Spe>(
     let aligned = alignment(reach);
     for group in spe.range(start & !15, stop, 64) {
         let far = group + reach;
-        let heads = [0, 16, 32, 48].map(|offset| group.load_vector::<u8>(offset));
-        let tails = [0, 16, 32, 48, 64].map(|offset| far.load_vector::<u8>(offset));
-        let shifted = [0, 1, 2, 3].map(|quad| {
+        let heads = [0, 16, 32, 48].each(|offset| group.load_vector::<u8>(offset));
+        let tails = [0, 16, 32, 48, 64].each(|offset| far.load_vector::<u8>(offset));
+        let shifted = [0, 1, 2, 3].each(|quad| {
             (spu_cmpeq(heads[quad], first), spu_shuffle(tails[quad], tails[quad + 1], aligned))
         });
-        let tested = shifted.map(|(starts, tail)| (starts, spu_cmpeq(tail, last)));
-        let hits = tested.map(|(starts, ends)| starts & ends);
+        let tested = shifted.each(|(starts, tail)| (starts, spu_cmpeq(tail, last)));
+        let hits = tested.each(|(starts, ends)| starts & ends);
         let any = spu_gather((hits[0] | hits[1]) | (hits[2] | hits[3]));
         if !spe.unlikely(spu_extract(any, 0).is_nonzero()) {
             continue;
         }
-        let masks = hits.map(|hit| spu_extract(spu_gather(hit), 0));
+        let masks = hits.each(|hit| spu_extract(spu_gather(hit), 0));
         for (offset, mut bits) in [(0, masks[0] << 16 | masks[1]), (32, masks[2] << 16 | masks[3])]
         {
             while spe.unlikely(bits.is_nonzero()) {

@@ -104,7 +104,7 @@ fn unicode_words_are_letters_only_and_fold_both_sigmas() {
     let (_, output) =
         run_on(&strict(1, 256), &["word-count", "--unicode"], &["ΟΣ ος Ⅷ e\u{301}ı I".into()])
             .unwrap();
-    assert_eq!(output, "e\t1\ni\t1\nı\t1\nοσ\t2\n");
+    assert_eq!(output, "i\t1\néı\t1\nοσ\t2\n");
 }
 
 #[test]

@@ -128,13 +128,13 @@ fn a_bad_matrix_is_refused_with_its_line() {
     for (content, expected) in [
         ("".into(), "m: has no numbers"),
         ("1 2\n3\n".into(), "m:2: has 1 entries"),
-        ("1 2\n\n3 nan\n".into(), "m:3: `nan` is not a number"),
-        ("1,2\n3,1e30\n".into(), "m:2: `1e30` is not a number"),
-        ("1,2\n#DIV/0!,3\n".into(), "m:2: `#DIV/0!` is not a number"),
-        ("1,5;2\n3;1.009\n".into(), "m:2: `1.009` has a point"),
+        ("1 2\n\n3 nan\n".into(), "m:3: an entry is `nan`"),
+        ("1,2\n3,1e30\n".into(), "m:2: 1e30 is not within"),
+        ("1,2\n#DIV/0!,3\n".into(), "m:2: an entry is `#DIV/0!`"),
+        ("1,5;2\n3;1.09\n".into(), "m:1: has a decimal comma, but line 2"),
         ("0 ".repeat(9000), "m:1: a matrix has 1 to 8192"),
-        (market("2 2 1\n3 1 1\n"), "m:3: `3 1 1` is not an entry"),
-        (market("2 2 2\n1 1 1\n"), "m:2: declares 2 entries"),
+        (market("2 2 1\n3 1 1\n"), "m:3: the row is 3"),
+        (market("2 2 2\n1 1 1\n"), "m:2: calls for 2 entries"),
         (market("99999999999 2 0\n"), "m:2: a matrix has 1 to 8192"),
     ] {
         let refusal = read(&content).unwrap_err();

@@ -7,6 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The parser recurses, and a workflow nests three or four elements deep.
 const MAX_DEPTH: usize = 100;
+/// Tags, attributes and lines together. Each takes up to 150 bytes in memory.
+const MAX_PARTS: usize = 6_000_000;
 
 struct Workflow<'a> {
     text: &'a Text,
@@ -132,6 +134,14 @@ pub(super) fn read(text: &Text, rates: EdgeRates) -> Result<Draft> {
     // XML allows nothing before its declaration, but editors leave blank lines there.
     let xml = text.content.trim_start();
     let skipped = text.content.len() - xml.len();
+    if let Some(at) =
+        memchr::memchr3_iter(b'<', b'=', b'\n', text.content.as_bytes()).nth(MAX_PARTS)
+    {
+        let message = format!(
+            "has more than the limit of {MAX_PARTS} tags, attributes and lines; split the workflow"
+        );
+        return Err(text.error(text.line_at(at), message));
+    }
     if let Some(at) = too_deep(xml) {
         let message = format!("elements nest more than {MAX_DEPTH} deep; give a Pegasus DAX file");
         return Err(text.error(text.line_at(skipped + at), message));

@@ -182,6 +182,7 @@ impl Parser<'_> {
         let members: Vec<usize> = scope.members.iter().copied().collect();
         outer.members.extend(&members);
         self.subgraphs.extend(name.map(|name| (name, scope)));
+        check_size(self.text, self.line, self.subgraphs.len(), 0)?;
         Ok(members)
     }
 
@@ -211,6 +212,7 @@ impl Parser<'_> {
             }
             scope.members.insert(node);
             nodes.push(node);
+            check_size(self.text, line, nodes.len(), 0)?;
         }
         Ok(nodes)
     }
@@ -222,6 +224,7 @@ impl Parser<'_> {
             let line = self.line;
             self.advance()?;
             chain.push((self.operand(scope, false)?, line));
+            check_size(self.text, line, 0, chain.len() - 1)?;
         }
         if self.is_at("--") {
             return Err(self.expected("`->`, since a dependency has a direction"));
@@ -283,6 +286,15 @@ impl Parser<'_> {
                 self.text.error(line, format!("{} has no weight; {remedy}", what()))
             })?;
             draft.edges.push(DraftEdge { from, to, cost, line });
+        }
+        let has_size = |(_, costs, _): &(_, Costs, _)| {
+            costs.size.is_some() && costs.weight.is_none() && costs.any_case_weight.is_none()
+        };
+        if rates.bandwidth.is_some() && !self.edges.iter().any(has_size) {
+            let name = &self.text.name;
+            draft.notes.push(format!(
+                "{name}: no edge has its cost as a `size`, so --bandwidth changes nothing"
+            ));
         }
         Ok(draft)
     }

@@ -6,8 +6,9 @@ mod dot_tokens;
 mod stg;
 
 use super::graph::{Cycle, Edge, Graph};
-use cellsim_files::{Error, Result, Text, excerpt};
+use cellsim_files::{Error, Notation, Result, Text, excerpt};
 
+pub(super) const MAX_FILE_BYTES: u64 = 256 << 20;
 const MAX_NODES: usize = 200_000;
 const MAX_EDGES: usize = 1_000_000;
 /// All costs together, in steps of their last decimal, stay exact in an `f64` and so in JSON.
@@ -74,9 +75,9 @@ pub(super) fn read(text: &Text, rates: EdgeRates) -> Result<Program> {
 
 /// A weight, which `what` describes for the message.
 fn weight(written: &str, what: impl Fn() -> String) -> std::result::Result<f64, String> {
-    let (cause, remedy) = match written.trim().parse::<f64>() {
-        Ok(value) if value.is_finite() && value >= 0.0 => return Ok(value),
-        Ok(value) if value < 0.0 => ("negative", "use 0 or more"),
+    let (cause, remedy) = match Notation::Point.parse(written).filter(|_| !written.contains(',')) {
+        Some(value) if value >= 0.0 => return Ok(value),
+        Some(_) => ("negative", "use 0 or more"),
         _ => ("not a number", "write it like 12 or 3.5"),
     };
     Err(format!("{} is `{}`, which is {cause}; {remedy}", what(), excerpt(written)))

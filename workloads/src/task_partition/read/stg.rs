@@ -1,25 +1,29 @@
 //! The Standard Task Graph Set: a count, then `id time predecessor_count predecessors…`.
 
 use super::{Draft, DraftEdge, EdgeRates, check_size, weight};
-use cellsim_files::{Result, Text, excerpt};
+use cellsim_files::{Grid, Result, Text, excerpt, whole_number};
 
 pub(super) fn read(text: &Text, rates: EdgeRates) -> Result<Draft> {
-    let uncommented = text.lines().map(|(n, line)| (n, line.split('#').next().unwrap_or_default()));
-    let mut lines = uncommented.filter(|(_, line)| !line.trim().is_empty());
+    let mut draft = Draft::default();
+    let mut grid = Grid::of(text, 4 * super::MAX_EDGES, &mut draft.notes)?;
+    let notation = grid.notation;
     let whole = |line: usize, field: &str, what: &str| {
-        field.parse::<usize>().map_err(|_| {
+        whole_number(&notation.plain(field)).map(|number| number as usize).map_err(|_| {
             text.error(line, format!("`{}` is not {what}; write a whole number", excerpt(field)))
         })
     };
-    let (header, count) = lines.next().unwrap_or((1, ""));
-    let count = whole(header, count.trim(), "the count of tasks that begins an STG file")?;
+    let weight = |field: &str, what: &dyn Fn() -> String| {
+        weight(&notation.parse(field).map_or(field.into(), |_| notation.plain(field)), what)
+    };
+    let header = grid.next_row()?.unwrap_or(1);
+    let count =
+        whole(header, &grid.fields().join(" "), "the count of tasks that begins an STG file")?;
     // The count leaves out the entry and the exit.
     let nodes = count.saturating_add(2);
     check_size(text, header, nodes, 0)?;
 
-    let mut draft = Draft::default();
-    while let Some((line, row)) = lines.next() {
-        let fields: Vec<&str> = row.split_whitespace().collect();
+    while let Some(line) = grid.next_row()? {
+        let fields = grid.fields().to_vec();
         let [id, time, stated, listed @ ..] = &fields[..] else {
             return Err(text.error(
                 line,
@@ -34,17 +38,18 @@ pub(super) fn read(text: &Text, rates: EdgeRates) -> Result<Draft> {
             );
             return Err(text.error(line, message));
         }
-        let cost = weight(time, || format!("the time of task {id}"));
+        let cost = weight(time, &|| format!("the time of task {id}"));
         draft.costs.push(cost.map_err(|message| text.error(line, message))?);
         draft.names.push(to.to_string());
 
         let stated = whole(line, stated, "a count of predecessors")?;
+        check_size(text, line, nodes, draft.edges.len().saturating_add(stated))?;
         let mut predecessors: Vec<_> = listed.iter().map(|from| (line, *from, None)).collect();
         // The variant with communication costs gives each predecessor a line, with its cost.
         while listed.is_empty()
             && predecessors.len() < stated
-            && let Some((line, row)) = lines.next()
-            && let [from, cost] = row.split_whitespace().collect::<Vec<_>>()[..]
+            && let Some(line) = grid.next_row()?
+            && let [from, cost] = *grid.fields()
         {
             predecessors.push((line, from, Some(cost)));
         }
@@ -63,13 +68,12 @@ pub(super) fn read(text: &Text, rates: EdgeRates) -> Result<Draft> {
             }
             let is_dummy = from == 0 || to == nodes - 1;
             let cost = match cost {
-                Some(cost) => weight(cost, || format!("the cost of edge {from} -> {to}"))
+                Some(cost) => weight(cost, &|| format!("the cost of edge {from} -> {to}"))
                     .map_err(|message| text.error(line, message))?,
                 None => rates.default_cost.filter(|_| !is_dummy).unwrap_or(0.0),
             };
             draft.edges.push(DraftEdge { from, to, cost, line });
         }
-        check_size(text, line, nodes, draft.edges.len())?;
     }
     if draft.names.len() < nodes {
         let message = format!(

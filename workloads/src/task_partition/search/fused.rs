@@ -127,7 +127,7 @@ impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
         arena: &mut Arena<'a, C>,
         cuts_whole_links: bool,
     ) -> Self {
-        let [finish, rest, weights, leaders] = [(); 4].map(|()| arena.take(original.node_bytes));
+        let [finish, rest, weights, leaders] = [(); 4].each(|()| arena.take(original.node_bytes));
         let links = arena.take(original.link_bytes);
         Fused { original, cuts_whole_links, weights, leaders, links, end: links, finish, rest }
     }
@@ -236,7 +236,7 @@ impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
         for at in self.each_link() {
             let (mut head, costs) = (at.load_vector::<u32>(0), Lengths::load(at, link::COSTS));
             let (from, to) = (spu_extract(head, link::FROM), spu_extract(head, link::TO));
-            let [leaves, enters] = [from, to].map(|end| (inside + end).load_slot(0).eq(now));
+            let [leaves, enters] = [from, to].each(|end| (inside + end).load_slot(0).eq(now));
             let is_later = (downstream + to).load_slot(0).eq(now) & !enters;
             let place = is_later.select(later, earlier);
             if cpu.unlikely(leaves | enters) {
@@ -335,7 +335,7 @@ impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
     #[inline(always)]
     pub fn through(&self, node: Scalar<'a, C>) -> Lengths<'a, C> {
         let [finish, rest, weight] = [self.finish, self.rest, self.weights]
-            .map(|table| Lengths::at(table, self.leader(node)));
+            .each(|table| Lengths::at(table, self.leader(node)));
         finish.plus(rest).minus(weight)
     }
 }

@@ -39,7 +39,7 @@ impl<'a, C: Cpu> Bench<'a, '_, C> {
     #[inline(never)]
     fn foresee(&self, chosen: Scalar<'a, C>) -> Lengths<'a, C> {
         let (graph, (first, last)) = (&self.current, ends(chosen));
-        let [first_weight, last_weight] = [first, last].map(|end| Lengths::at(graph.weights, end));
+        let [first_weight, last_weight] = [first, last].each(|end| Lengths::at(graph.weights, end));
         let mut before = Lengths::at(graph.finish, first).minus(first_weight);
         let mut after = Lengths::at(graph.rest, last).minus(last_weight);
         for at in graph.each_link() {

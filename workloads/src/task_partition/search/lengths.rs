@@ -29,7 +29,7 @@ pub(super) fn pick<'a, C: Cpu, T: Lane>(
     b: Vector<'a, C, T>,
     words: [u32; 4],
 ) -> Vector<'a, C, T> {
-    spu_shuffle(a, b, a.cpu().vector(words.map(|word| 0x0001_0203 + 0x0404_0404 * word)).cast())
+    spu_shuffle(a, b, a.cpu().vector(words.each(|word| 0x0001_0203 + 0x0404_0404 * word)).cast())
 }
 
 impl<'a, C: Cpu> Lengths<'a, C> {
@@ -108,7 +108,7 @@ impl<'a, C: Cpu> Lengths<'a, C> {
     pub fn to_floats(self) -> Vector<'a, C, f32> {
         let cpu = self.0.cpu();
         // The conversion is signed, so each word goes in two parts.
-        let [top, bottom] = [self.0 >> 8, self.0 & 255].map(|part| spu_convtf(part.cast(), 0));
+        let [top, bottom] = [self.0 >> 8, self.0 & 255].each(|part| spu_convtf(part.cast(), 0));
         let words = spu_madd(top, cpu.splat(256.0), bottom);
         spu_madd(words, cpu.splat(WORD), spu_slqwbyte(words, 4))
     }

@@ -98,7 +98,7 @@ pub(super) fn inputs<'a, C: Cpu>(
     }
     // Girkar's search has no use for `rest`, so it counts each group's links in and out.
     let (mut most, sides) =
-        (cpu.splat(0u32), [[1u32, 0, 0, 0], [0, 1, 0, 0]].map(|one| cpu.vector(one)));
+        (cpu.splat(0u32), [[1u32, 0, 0, 0], [0, 1, 0, 0]].each(|one| cpu.vector(one)));
     clear(graph.rest, original.node_bytes);
     for at in graph.each_link() {
         link_costs.add(Lengths::load(at, link::COSTS));
@@ -116,12 +116,12 @@ pub(super) fn inputs<'a, C: Cpu>(
         inter -= (super::fused::lane(at, link::EDGE).lt(depth) & !is_intra).mask();
     }
     let [edges, links] =
-        [original.link_bytes, graph.end - graph.links].map(|bytes| bytes >> link::BYTES.ilog2());
+        [original.link_bytes, graph.end - graph.links].each(|bytes| bytes >> link::BYTES.ilog2());
     let (lengths, degrees) = (path.to_floats(), spu_convtf(most.cast(), 0));
     let bound = larger(pick(lengths, lengths, [0; 4]), cpu.splat(1.0));
-    let counts = gather([edges - intra - inter, intra, inter, links].map(float));
+    let counts = gather([edges - intra - inter, intra, inter, links].each(float));
     [
-        pick(gather([groups, links, groups, links].map(float)), degrees, [0, 1, 4, 5]),
+        pick(gather([groups, links, groups, links].each(float)), degrees, [0, 1, 4, 5]),
         node_costs.relative(groups, unfused_path.to_floats(), bound),
         link_costs.relative(links, pick(lengths, lengths, [2; 4]), bound),
         counts * reciprocal(pick(float(edges), float(groups), [0, 0, 0, 4])),
@@ -135,10 +135,10 @@ impl<'a, C: Cpu> Network<'a, C> {
         let load = |row: usize, quad: usize| {
             self.weights.load_vector::<f32>(row as i32 * ROW_BYTES as i32 + 16 * quad as i32)
         };
-        let mut hidden: [_; HIDDEN / 4] = std::array::from_fn(|quad| load(INPUTS.len(), quad));
+        let mut hidden: [_; HIDDEN / 4] = unrolled(|quad| load(INPUTS.len(), quad));
         for row in 0..INPUTS.len() {
             let input = pick(inputs[row / 4], inputs[row / 4], [row as u32 % 4; 4]);
-            let weights: [_; HIDDEN / 4] = std::array::from_fn(|quad| load(row, quad));
+            let weights: [_; HIDDEN / 4] = unrolled(|quad| load(row, quad));
             for (sum, weight) in hidden.iter_mut().zip(weights) {
                 *sum = spu_madd(input, weight, *sum);
             }

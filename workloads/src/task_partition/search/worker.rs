@@ -60,14 +60,14 @@ impl SpeProgram for Worker {
         if spe.unlikely(remote.is_zero()) {
             return;
         }
-        let [plan, task, inputs] = [(); 3].map(|()| spe.alloc::<u8>("messages", 128).start());
+        let [plan, task, inputs] = [(); 3].each(|()| spe.alloc::<u8>("messages", 128).start());
         let mut arena = Arena(spe.alloc::<u8>("graph", spe.free_bytes() as usize).start());
         transfer(opcode::GET, plan, remote, plan::BYTES).await;
         let image_bytes = plan.load_slot(plan::IMAGE_BYTES);
         let (image, weights) = (arena.take(image_bytes), arena.take(network::BYTES));
         transfer(opcode::GET, image, remote + plan::BYTES, arena.0 - image).await;
 
-        let sizes = [plan::NODE_BYTES, plan::LINK_BYTES].map(|field| plan.load_slot(field));
+        let sizes = [plan::NODE_BYTES, plan::LINK_BYTES].each(|field| plan.load_slot(field));
         let original = Original::new(image, sizes, &mut arena);
         let unfused_path = Lengths::load(plan, plan::UNFUSED_PATH);
         let network = (self.method == Method::Neural).then(|| Network {

@@ -1,13 +1,11 @@
-//! Sums the squares of an array: on eight simulated SPEs, on the PPE alone, and natively.
-//!
-//!     cargo run --release
+//! Sums the squares of an array. `cargo run --release --example run` runs it.
 
 use cellsim_core::program::*;
-use cellsim_core::{Fault, Machine, Options, run};
 
 const WORDS_EACH: u32 = 64 * 1024;
 
-struct Worker;
+/// The program of each SPE.
+pub struct Worker;
 
 impl SpeProgram for Worker {
     const CODE_BYTES: u32 = 1024;
@@ -29,7 +27,8 @@ impl SpeProgram for Worker {
     }
 }
 
-struct Master;
+/// The program of the PPE.
+pub struct Master;
 
 impl PpeProgram for Master {
     type Output = u32;
@@ -49,20 +48,9 @@ impl PpeProgram for Master {
     }
 }
 
-fn main() -> Result<(), Fault> {
-    let simulated = |spes| Options::simulated(Machine::default(), spes);
-    for (name, options) in
-        [("8 SPEs", simulated(8)), ("PPE alone", simulated(0)), ("native", Options::native(2))]
-    {
-        let outcome = run(&options, Master, &Worker);
-        let time = outcome.stats.map(|stats| format!(" in {} cycles", stats.cycles));
-        println!("{name}: {}{}", outcome.result?, time.unwrap_or_default());
-    }
-    Ok(())
-}
-
 #[test]
 fn the_sum_is_right_simulated_and_natively() {
+    use cellsim_core::{Machine, Options, run};
     let expected: u32 = (0..8 * WORDS_EACH).map(|index| (index % 100).pow(2)).sum();
     for options in [Options::simulated(Machine::default(), 8), Options::native(2)] {
         assert_eq!(run(&options, Master, &Worker).result.unwrap(), expected);

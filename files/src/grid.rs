@@ -1,0 +1,211 @@
+//! Lines of numbers, between spaces or a spreadsheet's separators.
+
+use crate::table::{declared_separator, separator_of};
+use crate::text::Lines;
+use crate::{Marks, Notation, Result, Text, excerpt};
+
+/// The most numbers on one line.
+const MAX_FIELDS: usize = 1 << 20;
+/// Only this many leading rows can be a title or a header.
+const TITLE_ROWS: usize = 5;
+/// These start like a comment, and are bad entries.
+const SPREADSHEET_ERRORS: [&str; 7] =
+    ["#DIV/", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+
+/// The rows of a file of numbers, without its titles, comments and empty rows.
+///
+/// A comment starts with `#` or `%`, at the start of a line or after a space.
+#[derive(Clone)]
+pub struct Grid<'t> {
+    /// How its numbers are spelt.
+    pub notation: Notation,
+    lines: Lines<'t>,
+    separator: Option<char>,
+    /// The leading fields of each row that are its label.
+    labels: usize,
+    fields: Vec<&'t str>,
+    text: &'t Text,
+}
+
+fn uncommented(line: &str) -> &str {
+    let starts_comment = |at: &usize| {
+        let before = line[..*at].chars().next_back();
+        let is_error = SPREADSHEET_ERRORS.iter().any(|error| line[*at..].starts_with(error));
+        !is_error && before.is_none_or(|c| c.is_whitespace() || c == '"' && *at == 1)
+    };
+    &line[..memchr::memchr2_iter(b'#', b'%', line.as_bytes())
+        .find(starts_comment)
+        .unwrap_or(line.len())]
+}
+
+fn is_header(line: &str) -> bool {
+    line.starts_with('\t')
+        && !line
+            .split_whitespace()
+            .all(|word| word.contains(char::is_numeric) && !word.starts_with(char::is_alphabetic))
+}
+
+/// Goes by the lines that start like a number, so that a title's commas do not count.
+fn find_separator(text: &Text) -> Option<char> {
+    let is_numeric = |line: &&str| {
+        let start = line.trim_start_matches([' ', '\t', '"', '-', '+', '−', '.', ',']);
+        start.starts_with(|c: char| c.is_ascii_digit())
+    };
+    let starts =
+        || text.lines().take(1000).map(|(_, line)| &line[..line.floor_char_boundary(4096)]);
+    let lines = || starts().map(uncommented);
+    let sample: Vec<&str> = lines().filter(is_numeric).collect();
+    let sample = if sample.is_empty() { lines().collect() } else { sample };
+    // In `1,5 2,5` the spaces separate, and in `1, 5` the comma does.
+    let has_bare_gap = |line: &&str| {
+        let words = || line.split_ascii_whitespace();
+        words().zip(words().skip(1)).any(|(a, b)| {
+            a.ends_with(|c: char| c.is_ascii_digit()) && b.starts_with(|c: char| !",\"".contains(c))
+        })
+    };
+    let found = separator_of(&Text::new("", sample.join("\n")));
+    let found = found.filter(|found| *found != b',' || !sample.iter().all(has_bare_gap));
+    declared_separator(text).or(found).map(char::from)
+}
+
+impl<'t> Grid<'t> {
+    /// Finds the separator and the notation, and passes over any titles, with a note of each.
+    pub fn of(text: &'t Text, most_lines: usize, notes: &mut Vec<String>) -> Result<Grid<'t>> {
+        text.limit_lines(most_lines)?;
+        let (mut lines, separator) = (text.lines(), find_separator(text));
+        declared_separator(text).inspect(|_| _ = lines.next());
+        let notation = Notation::Point;
+        let mut grid = Grid { notation, lines, separator, labels: 0, fields: Vec::new(), text };
+        for _ in 0..TITLE_ROWS {
+            let mut after = grid.clone();
+            let Some(line) = after.next_row()?.filter(|_| after.is_title()) else { break };
+            // Data frames leave the corner above their row labels empty.
+            after.labels = after.labels.max(usize::from(after.fields[0].is_empty()));
+            let what =
+                if after.labels > grid.labels { "a header above row labels" } else { "a title" };
+            let row = excerpt(after.fields.join(" ").trim());
+            notes.push(
+                text.error(line, format!("took `{row}` for {what}, and left it out")).message,
+            );
+            grid = after;
+        }
+        let in_a_field = if separator == Some(',') { b'"' } else { b',' };
+        if memchr::memchr(in_a_field, grid.lines.rest().as_bytes()).is_some() {
+            let (mut all, mut marks) = (grid.clone(), Marks::default());
+            while let Some(line) = all.next_row()? {
+                all.fields().iter().for_each(|field| marks.see(line, field));
+            }
+            grid.notation = marks.notation(text, notes)?;
+        }
+        Ok(grid)
+    }
+
+    fn is_title(&self) -> bool {
+        let is_number =
+            |field: &&&str| Notation::Point.parse(field).or(Notation::Comma.parse(field)).is_some();
+        let (first, numbers) = (self.fields[0], self.fields.iter().filter(is_number).count());
+        let is_missing = first.parse::<f64>().is_ok()
+            || first.starts_with('#')
+            || ["na", "n/a", "null"].iter().any(|word| first.eq_ignore_ascii_case(word));
+        let counts_columns = (0..).zip(&self.fields[1..]).all(|(n, field)| field.parse() == Ok(n));
+        match first.chars().next() {
+            _ if self.labels > 0 => numbers == 0,
+            None => numbers == 0 || counts_columns,
+            Some(start) => {
+                !is_missing
+                    && !"0123456789-+−.,".contains(start)
+                    && 2 * numbers <= self.fields.len()
+            }
+        }
+    }
+
+    /// Moves to the next row, and gives its line.
+    #[inline]
+    pub fn next_row(&mut self) -> Result<Option<usize>> {
+        for (number, line) in self.lines.by_ref() {
+            let (line, most) = (uncommented(line), MAX_FIELDS + 1);
+            self.fields.clear();
+            match self.separator {
+                None => self.fields.extend(line.split_whitespace().take(most)),
+                // Tabs also indent and align, so an empty field counts only in a table with labels.
+                Some('\t') if self.labels == 0 && !is_header(line) => {
+                    self.fields.extend(line.split_ascii_whitespace().take(most))
+                }
+                Some(separator) => {
+                    let mut quoted = false;
+                    let fields = line.split(|c| {
+                        quoted ^= c == '"';
+                        c == separator && !quoted
+                    });
+                    self.fields.extend(fields.map(str::trim).take(most));
+                }
+            }
+            if self.fields.len() == most {
+                let message = format!("has more than the limit of {MAX_FIELDS} fields; split it");
+                return Err(self.text.error(number, message));
+            }
+            self.fields.iter_mut().for_each(|field| *field = field.trim_matches('"'));
+            while self.fields.pop_if(|last| last.is_empty()).is_some() {}
+            if !self.fields.is_empty() {
+                return Ok(Some(number));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The fields of the current row, without any label.
+    #[inline]
+    pub fn fields(&self) -> &[&'t str] {
+        self.fields.get(self.labels..).unwrap_or_default()
+    }
+
+    /// The number in a field, which `what` describes for the message.
+    #[inline]
+    pub fn number(&self, line: usize, field: &str, what: &str) -> Result<f64> {
+        self.notation.parse(field).ok_or_else(|| self.text.not_a_number(line, field, what))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(content: &str) -> Result<(Vec<Vec<f64>>, usize)> {
+        let (text, mut notes, mut rows) = (Text::new("g", content), Vec::new(), Vec::new());
+        let mut grid = Grid::of(&text, 9, &mut notes)?;
+        while let Some(line) = grid.next_row()? {
+            let numbers = grid.fields().iter().map(|field| grid.number(line, field, "it"));
+            rows.push(numbers.collect::<Result<_>>()?);
+        }
+        Ok((rows, notes.len()))
+    }
+
+    #[test]
+    fn every_way_of_saving_gives_the_same_rows() {
+        for (content, notes) in [
+            ("1.5 -2\n3000 4\n", 0),
+            ("# a, b; c\r\n  1.5\t-2  % first\r\n\r\n3e3 \t 4", 0),
+            ("\t1.5\t-2\n\t3000\t4\n", 0),
+            ("1.5, -2,\n,,\n\"3,000\", 4,\n", 1),
+            ("1,5 -2\n3000 4,0\n", 0),
+            ("sep=;\n1,5;−2\n3.000;4\n", 1),
+            ("Prices, March 2024\n\nfirst second\n1.5 -2\n3000 4\n", 2),
+            ("Prices;;\nx;y\n1,5;-2\n3\u{a0}000;4\n", 2),
+            (",0,1\n0,1.5,-2\n1,3000,4\n", 1),
+            ("\"\",\"V1\",\"V2\"\n\"a\",1.5,-2\n\"b\",3000,4\n", 1),
+            ("\tx\ty\na\t1.5\t-2\nb\t3000\t4\n", 1),
+        ] {
+            let expected = (vec![vec![1.5, -2.0], vec![3000.0, 4.0]], notes);
+            assert_eq!(read(content), Ok(expected), "{content:?}");
+        }
+    }
+
+    #[test]
+    fn a_bad_entry_is_not_taken_for_a_title_or_a_comment() {
+        for content in
+            ["NaN,1\n2,3", "#N/A,1\n2,3", "NA 1\n2 3", "x 1 2\n1 2 3", ",5,6\n1,2,3", "5% 1\n1 2"]
+        {
+            assert!(read(content).unwrap_err().message.starts_with("g:1: "), "{content:?}");
+        }
+    }
+}
