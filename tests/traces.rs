@@ -177,7 +177,10 @@ fn a_trace_of_format_1_opens_whole() {
         (concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/trace-1.bin"), Scratch::default());
     let table = std::fs::read_to_string(export(&folder, fixture, "csv")).unwrap();
     assert_eq!(table, include_str!("fixtures/trace-1.csv"));
-    assert_eq!(json(&["replay", fixture])["dma"]["bytes"], 2 * 2 * 256);
+    let [recorded, text] =
+        [fixture, &fixture.replace(".bin", ".txt")].map(|form| json(&["replay", form]));
+    assert_eq!(recorded["dma"]["bytes"], 2 * 2 * 256);
+    assert_eq!((&text["dma"], &text["cores"]), (&recorded["dma"], &recorded["cores"]));
 }
 
 #[test]
