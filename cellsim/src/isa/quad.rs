@@ -120,7 +120,7 @@ impl Quad {
             cast(bytes)
         }
         #[cfg(not(all(target_arch = "x86_64", not(target_feature = "ssse3"))))]
-        self.simd(indices & Quad::splat8(0x8f), |bytes: i8x16, at| bytes.shuffle_zeroing(at))
+        self.simd(indices & Quad::splat8(0x8f), |bytes: u8x16, at| bytes.shuffle_zeroing(at))
     }
 
     #[inline(always)]

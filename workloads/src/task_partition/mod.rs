@@ -26,8 +26,11 @@ use search::{Limits, Method, Search};
 use std::path::PathBuf;
 
 /// The network predicts the mean of what a partial solution can reach. Pruning a little above that
-/// gives up the many that could at best tie with the incumbent.
-const DEFAULT_MARGIN: f64 = -0.02;
+/// gives up the many that could at best tie with the incumbent. A larger graph has no need to: the
+/// network then saves far more of the search, and its errors add up over more edges.
+fn default_margin(tasks: usize) -> f64 {
+    if tasks <= 22 { -0.02 } else { 0.0 }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 enum Estimate {
@@ -53,10 +56,10 @@ pub(crate) struct TaskPartition {
     /// Draw the partition
     #[arg(long, value_name = "FILE.svg")]
     draw: Option<OutputPath>,
-    /// For neural: lowers its predictions by this share; more gives better partitions, and less a shorter search
-    #[arg(long, value_name = "SHARE", default_value_t = DEFAULT_MARGIN, allow_negative_numbers = true)]
+    /// For neural: lowers its predictions by this share; more gives better partitions, and less a shorter search [default: -0.02 up to 22 tasks, then 0]
+    #[arg(long, value_name = "SHARE", allow_negative_numbers = true)]
     #[arg(value_parser = real_within(-1.0..=1.0))]
-    margin: f64,
+    margin: Option<f64>,
     /// For neural: a model from `cellsim generate partition-model` [default: the built-in one]
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
@@ -96,7 +99,7 @@ impl Workload for TaskPartition {
     ];
 
     fn load(self) -> Result<Box<dyn Job>> {
-        if self.method != Method::Neural && self.margin != DEFAULT_MARGIN {
+        if self.method != Method::Neural && self.margin.is_some() {
             return Err(Error::input("--margin is for the network; add --method neural"));
         }
         let drawing = self.draw.as_ref().map(crate::drawing::output).transpose()?;
@@ -118,7 +121,8 @@ impl Workload for TaskPartition {
             simulated_cycles: self.search_cycles,
             host_seconds: self.search_seconds,
         };
-        let (method, margin, network) = (self.method, self.margin, self.network()?);
+        let margin = self.margin.unwrap_or(default_margin(program.names.len()));
+let (method, network) = (self.method, self.network()?);
         Ok(Box::new(Partitioning { program, method, limits, network, margin, drawing }))
     }
 

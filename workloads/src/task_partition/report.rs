@@ -4,7 +4,7 @@ use super::model::{INPUTS, Model, Network};
 use super::search::Method;
 use super::training::{self, Example};
 use super::trials::{self, Purpose, RATIOS, Scores, Trial, mean};
-use super::{DEFAULT_MARGIN, TaskPartition};
+use super::{default_margin, TaskPartition};
 use crate::{Study, Workload};
 use cellsim_files::Result;
 use cellsim_reports::{Chart, Section, Style, Table, Verdict, percent, significant};
@@ -89,8 +89,9 @@ fn by_ratio(values: &[f64]) -> impl Iterator<Item = f64> {
 }
 
 fn effort_and_quality(trial: &Trial, girkar: &Scores, model: &Model) -> Result<Section> {
+    let margin = default_margin(trial.graphs.first().map_or(0, |graph| graph.len()));
     let (neural, heuristic) =
-        (trial.network(&model.network, DEFAULT_MARGIN)?, trial.method(Method::Heuristic)?);
+        (trial.network(&model.network, margin)?, trial.method(Method::Heuristic)?);
     let chart = |title, y_label| Chart::new(title, RATIO_LABEL, y_label).categories(RATIOS);
     let mut effort = chart("Search effort", EXPANDED_LABEL).logarithmic(false, true);
     for (name, scores) in [("girkar", girkar), ("neural", &neural), ("exact", &trial.exact)] {
@@ -128,7 +129,7 @@ fn effort_and_quality(trial: &Trial, girkar: &Scores, model: &Model) -> Result<S
         .finding(
             "A network's predicted bound trades optimality for reach. How good the partitions are is left open.",
             format!(
-                "With a margin of {DEFAULT_MARGIN}, neural makes {} of Girkar's expansions and is {} \
+                "With a margin of {margin}, neural makes {} of Girkar's expansions and is {} \
                  above the optimum (reproduced if at most 10% and 2%).",
                 percent(share),
                 percent(neural.mean_excess())

@@ -4,7 +4,7 @@ use super::read::{self, EdgeRates, Program};
 use super::search::{Found, Limits, Method, Search, Stop};
 use super::synthetic::Shape;
 use super::trials::{self, Purpose, Trial, length, solve};
-use super::{DEFAULT_MARGIN, execution, training};
+use super::{default_margin, execution, training};
 use cellsim_core::{Machine, Options};
 use cellsim_files::Text;
 
@@ -119,7 +119,7 @@ fn inexact_methods_stay_near_the_optimum_and_a_full_margin_is_girkar() {
     let (trial, network) =
         (Trial::new(trials::test_graphs(11, 20, 30)).unwrap(), Model::shipped().unwrap().network);
     let (girkar, neural) =
-        (trial.method(Method::Girkar).unwrap(), trial.network(&network, DEFAULT_MARGIN).unwrap());
+        (trial.method(Method::Girkar).unwrap(), trial.network(&network, default_margin(20)).unwrap());
     assert!(neural.mean_excess() < 0.02 && neural.mean_expanded() < girkar.mean_expanded() / 2.0);
     assert!(trial.method(Method::Heuristic).unwrap().mean_excess() < 0.05);
     assert_eq!(trial.network(&network, 1.0).unwrap().expanded, girkar.expanded);

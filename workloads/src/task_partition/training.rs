@@ -164,7 +164,7 @@ impl Course {
                 "nodes": self.test_nodes,
                 "error": rounded(&model.network, &unseen),
                 "simple_error": rounded(&Network::straight_line(model.simple_slope), &unseen),
-                "search": trial.summary(&model, super::DEFAULT_MARGIN)?,
+                "search": trial.summary(&model, super::default_margin(self.test_nodes as usize))?,
             },
             "inputs": INPUTS,
         });
