@@ -319,10 +319,18 @@ impl Timing for PpeCore {
     #[inline(always)]
     fn hint(&self, _: &'static Location<'static>) {}
 
-    fn branch(&self, taken: bool, condition: u64, _: bool, site: &'static Location<'static>) {
+    fn branch(
+        &self,
+        taken: bool,
+        condition: u64,
+        closes_loop: bool,
+        site: &'static Location<'static>,
+    ) {
         let config = &self.config;
         let cycle = self.issue(Unit::Branch, condition.max(self.branch_fetched.get()));
-        let index = (source_key(site).wrapping_mul(0x9e37_79b1) >> 12) ^ self.history.get();
+        // A counted loop's two branches have one site.
+        let address = source_key(site) ^ u32::from(closes_loop) << 7;
+        let index = (address.wrapping_mul(0x9e37_79b1) >> 12) ^ self.history.get();
         let counter = &self.counters[index as usize & (self.counters.len() - 1)];
         let predicted = counter.get() >= 2;
         counter.update(|count| if taken { (count + 1).min(3) } else { count.saturating_sub(1) });

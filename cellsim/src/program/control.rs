@@ -79,7 +79,10 @@ impl<'a, C: Cpu, S: super::Operand<'a, C>> Iterator for Range<'a, C, S> {
                 }
                 // From here on, `end` is the greatest value that has no successor.
                 self.end = self.end.max(self.step) - self.step;
-                if self.back_edge.cpu.unlikely(empty) {
+                // The caller may be a line of `std`, which moves from one compiler to the next.
+                let (timing, site) = (self.back_edge.cpu.timing(), self.back_edge.site);
+                timing.branch(empty.holds(), empty.register.stamp, false, site);
+                if empty.holds() {
                     return None;
                 }
             }

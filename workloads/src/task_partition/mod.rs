@@ -122,7 +122,7 @@ impl Workload for TaskPartition {
             host_seconds: self.search_seconds,
         };
         let margin = self.margin.unwrap_or(default_margin(program.names.len()));
-let (method, network) = (self.method, self.network()?);
+        let (method, network) = (self.method, self.network()?);
         Ok(Box::new(Partitioning { program, method, limits, network, margin, drawing }))
     }
 

@@ -4,7 +4,7 @@ use super::model::{INPUTS, Model, Network};
 use super::search::Method;
 use super::training::{self, Example};
 use super::trials::{self, Purpose, RATIOS, Scores, Trial, mean};
-use super::{default_margin, TaskPartition};
+use super::{TaskPartition, default_margin};
 use crate::{Study, Workload};
 use cellsim_files::Result;
 use cellsim_reports::{Chart, Section, Style, Table, Verdict, percent, significant};

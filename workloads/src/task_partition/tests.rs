@@ -118,8 +118,10 @@ fn exact_needs_no_help_from_the_heuristic_to_match_girkar() {
 fn inexact_methods_stay_near_the_optimum_and_a_full_margin_is_girkar() {
     let (trial, network) =
         (Trial::new(trials::test_graphs(11, 20, 30)).unwrap(), Model::shipped().unwrap().network);
-    let (girkar, neural) =
-        (trial.method(Method::Girkar).unwrap(), trial.network(&network, default_margin(20)).unwrap());
+    let (girkar, neural) = (
+        trial.method(Method::Girkar).unwrap(),
+        trial.network(&network, default_margin(20)).unwrap(),
+    );
     assert!(neural.mean_excess() < 0.02 && neural.mean_expanded() < girkar.mean_expanded() / 2.0);
     assert!(trial.method(Method::Heuristic).unwrap().mean_excess() < 0.05);
     assert_eq!(trial.network(&network, 1.0).unwrap().expanded, girkar.expanded);
