@@ -2,7 +2,7 @@
 
 use crate::{Exit, print};
 use cellsim_course::{Assignment, LABS, Lab, Mark};
-use cellsim_files::{Error, Result, Text, spreadsheet_text, write_file};
+use cellsim_files::{Error, Result, Text, write_csv, write_file};
 use cellsim_reports::Table;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -170,10 +170,7 @@ impl Grade {
             .into_iter()
             .chain(first.tests.iter().map(|test| &test.test[..]));
         let (mut sheet, mut table) =
-            (csv::Writer::from_writer(Vec::new()), Table::new(["Student", "points"]));
-        sheet
-            .write_record(header.map(|name| spreadsheet_text(name).into_owned()))
-            .map_err(Error::host)?;
+            (vec![header.map(String::from).collect()], Table::new(["Student", "points"]));
         for (row_number, (student, mark)) in (1..).zip(&marks) {
             let short = &student[..student.floor_char_boundary(230)];
             let feedback = if short == student {
@@ -181,16 +178,10 @@ impl Grade {
             } else {
                 format!("{short}-{row_number}.txt")
             };
-            let row = [
-                spreadsheet_text(student).into_owned(),
-                mark.points.to_string(),
-                mark.possible.to_string(),
-            ];
-            sheet
-                .write_record(
-                    row.into_iter().chain(mark.tests.iter().map(|test| test.outcome.into())),
-                )
-                .map_err(Error::host)?;
+            let row = [student.clone(), mark.points.to_string(), mark.possible.to_string()];
+            sheet.push(
+                row.into_iter().chain(mark.tests.iter().map(|test| test.outcome.into())).collect(),
+            );
             write_file(&self.out.join("feedback").join(feedback), mark.to_string())?;
             table.push([
                 cellsim_files::excerpt(student),
@@ -198,7 +189,7 @@ impl Grade {
             ]);
         }
         let students: Value = marks.iter().map(|(name, mark)| json!({"student": name, "points": mark.points, "possible": mark.possible, "tests": mark.tests})).collect();
-        write_file(&self.out.join("marks.csv"), sheet.into_inner().map_err(Error::host)?)?;
+        write_csv(&self.out.join("marks.csv"), &sheet)?;
         write_file(
             &self.out.join("marks.json"),
             format!(

@@ -173,6 +173,60 @@ fn code_may_write_code() {
 }
 
 #[test]
+fn a_store_or_a_transfer_over_code_that_has_run_is_seen() {
+    let by_dma = "stqa $4, 0x1000; il $10, 0x1000; dma 0x20; ila $10, slot; dma 0x40";
+    for patch in ["stqr $4, slot", by_dma] {
+        // The first round writes `slot` over itself, and the second writes `other` there.
+        let source = format!(
+            ".macro dma command; il $13, \\command; wrch $ch16, $10; wrch $ch19, $12; wrch $ch21, $13
+            wrch $ch22, $14; wrch $ch23, $15; rdch $13, $ch24; .endm
+            il $9, 2; il $12, 16; il $14, 1; il $15, 2; lqr $4, slot; .balign 128
+            top: {patch}; .balign 16
+            slot: ai $3, $3, 1; nop; nop; nop; lqr $4, other; ai $9, $9, -1; brnz $9, top; stop 0x2000
+            .balign 16; other: ai $3, $3, 100; nop; nop; nop"
+        );
+        assert_eq!(word(&first_spe(&source, &[]), 3), 101, "{patch}");
+    }
+}
+
+#[test]
+fn running_freely_and_one_instruction_at_a_time_agree() {
+    const FORMS: [&str; 14] = [
+        "a A,B,C",
+        "mpy A,B,C",
+        "fma A,B,C,A",
+        "dfa A,B,C",
+        "shufb A,B,C,B",
+        "rotqbyi A,B,3",
+        "nop",
+        "lnop",
+        "lqa A,0x9000",
+        "stqa A,0x9000",
+        "brz A,.+8; il B,7",
+        "brhnz A,.+4",
+        "hbrr back,top",
+        "hbrr .+40,.+44",
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..20 {
+        let mut body = String::new();
+        for _ in 0..random.usize(1..90) {
+            let form = FORMS[random.usize(..FORMS.len())].to_owned();
+            let fill = |form: String, name| form.replace(name, &format!("${}", random.u8(4..9)));
+            body += &(['A', 'B', 'C'].into_iter().fold(form, fill) + "\n");
+        }
+        let source = format!("il $3,50; top: {body} ai $3,$3,-1; back: brnz $3,top; stop 0x2000");
+        let [free, watched] =
+            [&[][..], &["--profile"]].map(|options| run(&source, options).json_after(0));
+        assert_eq!(
+            (&free["cores"], &free["result"]),
+            (&watched["cores"], &watched["result"]),
+            "{source}"
+        );
+    }
+}
+
+#[test]
 fn no_ops_have_their_own_class() {
     let ran = run(
         "nop; lnop; il $3,1; lnop; nop; fsmbi $4,1; il $5,1; fsmbi $6,1; nop; nop; lnop; stop 1",

@@ -38,6 +38,12 @@ fn a_doubtful_table_is_refused_or_noted() {
         (similarity, "1,000;2\n2,500;4\n", 2, "decimals or thousands"),
         (similarity, "1,5;2\n3;1.009\n", 0, ":2: read `1.009` as thousands"),
         (similarity, "0,1,2\n5,6,7\n", 0, "data frame's header"),
+        (
+            ["mars", "page-view-count"],
+            "a\u{a0}- - [1 2] \"GET /x HTTP\"\n",
+            0,
+            ":1: has a no-break space",
+        ),
         (similarity, "1 2\n1e-20 2e-20\n", 2, "row 2"),
     ] {
         cellsim(&["run", command[0], command[1], &folder.write("t.csv", text)])

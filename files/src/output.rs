@@ -182,6 +182,16 @@ pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     Output::new(path)?.write(|file| file.write_all(contents.as_ref()))
 }
 
+/// Like [`write_file`], for rows of text that a spreadsheet must not take for formulas.
+pub fn write_csv(path: &Path, rows: &[Vec<String>]) -> Result<()> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for row in rows {
+        let fields = row.iter().map(|field| crate::spreadsheet_text(field).into_owned());
+        writer.write_record(fields).map_err(Error::host)?;
+    }
+    write_file(path, writer.into_inner().map_err(Error::host)?)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,11 +6,13 @@ mod apriori;
 mod array_partition;
 mod drawing;
 mod euler_parker;
+mod farm;
 pub mod mars;
 mod matrix_market;
 mod registry;
 mod study;
 mod task_partition;
+mod threads;
 
 pub use registry::{Answer, Entry, Generator, Job, Workload, find};
 pub use study::{Measurement, Study};

@@ -44,7 +44,7 @@ pub struct Study {
 impl Study {
     /// Small synthetic inputs on `machine`.
     pub fn new(machine: Machine) -> Study {
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = crate::threads::available();
         Study { machine, data: None, full: false, threads, monitor: Arc::default() }
     }
 

@@ -124,7 +124,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-struct Line {
+pub(super) struct Line {
     /// The [`Code::era`] in which it was last compared with the local store.
     compared: Cell<u64>,
     quads: [Cell<[u8; 16]>; WORDS / 4],
@@ -141,6 +141,12 @@ impl Line {
         };
         let (compared, quads) = Default::default();
         Box::new(Line { compared, quads, words: std::array::from_fn(unread) })
+    }
+
+    /// The instruction at an address within the line, and those after it.
+    #[inline(always)]
+    pub fn at(&self, address: u32) -> Cursor<'_> {
+        Cursor::first_of(&self.words[address as usize / 4 % WORDS..])
     }
 
     #[inline]
@@ -171,12 +177,11 @@ impl Code {
         self.era.update(|era| era + 1);
     }
 
-    /// The instruction at `address`, and the rest of its line.
+    /// The line that holds `address`. It is right until the next [`Code::doubt_all`].
     #[inline(always)]
-    pub fn at(&self, store: &LocalStore, address: u32) -> Cursor<'_> {
+    pub fn line_at(&self, store: &LocalStore, address: u32) -> &Line {
         let known = self.line(address).filter(|line| line.compared == self.era);
-        let line = known.unwrap_or_else(|| self.compare(store, address - address % LINE_BYTES));
-        Cursor::first_of(&line.words[address as usize / 4 % WORDS..])
+        known.unwrap_or_else(|| self.compare(store, address - address % LINE_BYTES))
     }
 
     #[inline(always)]

@@ -84,12 +84,10 @@ pub(super) fn of_op(op: Op) -> Handler {
         Op::Nop => ending!(|cpu, own| nop(cpu, &own)),
         Op::Br | Op::Bra | Op::Bi => ending!(|cpu, own| cpu.branch(&own, true)),
         Op::Brsl | Op::Brasl | Op::Bisl => ending!(|cpu, own| cpu.call(&own, true)),
-        Op::Brz | Op::Biz => ending!(|cpu, own| cpu.branch(&own, tested(cpu, &own) == 0)),
-        Op::Brnz | Op::Binz => ending!(|cpu, own| cpu.branch(&own, tested(cpu, &own) != 0)),
-        Op::Brhz | Op::Bihz => ending!(|cpu, own| cpu.branch(&own, tested(cpu, &own) as u16 == 0)),
-        Op::Brhnz | Op::Bihnz => {
-            ending!(|cpu, own| cpu.branch(&own, tested(cpu, &own) as u16 != 0))
-        }
+        Op::Brz | Op::Biz => conditional::<{ u32::MAX }, true>,
+        Op::Brnz | Op::Binz => conditional::<{ u32::MAX }, false>,
+        Op::Brhz | Op::Bihz => conditional::<0xffff, true>,
+        Op::Brhnz | Op::Bihnz => conditional::<0xffff, false>,
         Op::Iret => ending!(|cpu, own| cpu.branch_from(cpu.spu.srr0.get(), &own, true, false)),
         Op::Stop | Op::Stopd | Op::Rdch | Op::Rchcnt | Op::Wrch | Op::Bisled => {
             ending!(|cpu, own| Flow::Special)
@@ -98,9 +96,35 @@ pub(super) fn of_op(op: Op) -> Handler {
     }
 }
 
-#[inline(always)]
-fn tested(cpu: &Interpreter, branch: &Decoded) -> u32 {
-    cpu.word(branch.sources[2])
+/// A branch on whether the `BITS` of a word are zero. One that is neither hinted nor taken is as
+/// plain as any other instruction, and the run goes on.
+fn conditional<const BITS: u32, const IF_ZERO: bool>(
+    cpu: &mut Interpreter,
+    at: Cursor,
+    cycle: u64,
+    recent: u64,
+    pairable: bool,
+) -> Flow {
+    const TAKEN: Handler = ending!(|cpu, own| cpu.branch(&own, true));
+    const HINTED: Handler = ending!(|cpu, own| cpu.branch(&own, false));
+    let own = at.slot().get();
+    match (cpu.word(own.sources[2]) & BITS == 0) == IF_ZERO {
+        true => TAKEN(cpu, at, cycle, recent, pairable),
+        false if cpu.spu.pipeline.may_predict(own.address) => {
+            HINTED(cpu, at, cycle, recent, pairable)
+        }
+        false => straight::<NotTaken, true>(cpu, at, cycle, recent, pairable),
+    }
+}
+
+struct NotTaken;
+
+impl Straight for NotTaken {
+    #[inline(always)]
+    fn execute<const C: bool>(cpu: &mut Interpreter, own: &Decoded, clock: &mut Clock) -> bool {
+        issue(cpu, own, Class::Branch, 3, clock);
+        true
+    }
 }
 
 #[inline(always)]

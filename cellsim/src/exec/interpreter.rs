@@ -6,7 +6,7 @@ use super::supervisor::Supervision;
 use super::{Launch, SpeState};
 use crate::isa::{Class, Fpscr, Instruction, Quad};
 use crate::spu::{Clock, SpuCore};
-use crate::{Fault, FaultKind, LsAddr, Options, Site, SpeId};
+use crate::{Fault, FaultKind, LINE_BYTES, LsAddr, Options, Site, SpeId};
 use parking_lot::Mutex;
 
 pub(super) const STACK_POINTER: u8 = 1;
@@ -123,9 +123,15 @@ impl<'a> Interpreter<'a> {
     pub fn run_freely(&mut self) -> Flow {
         let (code, spu, is_watched) = (self.code, self.spu, self.is_watched());
         code.doubt_all();
+        let (mut line, mut within_line) = (code.line_at(&spu.store, self.pc), self.pc);
         loop {
             let mut flow = match is_watched {
-                false => code.at(&spu.store, self.pc).run(self, spu.pipeline.clock()),
+                false => {
+                    if (self.pc ^ within_line) >= LINE_BYTES {
+                        (line, within_line) = (code.line_at(&spu.store, self.pc), self.pc);
+                    }
+                    line.at(self.pc).run(self, spu.pipeline.clock())
+                }
                 true => self.step_at_pc(),
             };
             while flow == Flow::AfterNop {
@@ -152,7 +158,7 @@ impl<'a> Interpreter<'a> {
     /// The instruction at `pc`.
     #[inline]
     pub fn current(&self) -> Decoded {
-        let known = self.code.at(&self.spu.store, self.pc).slot();
+        let known = self.code.line_at(&self.spu.store, self.pc).at(self.pc).slot();
         if known.get().may_be_unread() {
             known.set(self.decode());
         }

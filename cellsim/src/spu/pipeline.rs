@@ -226,6 +226,12 @@ impl Pipeline {
         self.hint.get().0 == branch
     }
 
+    /// Whether the latest hint or the one before it names a branch.
+    #[inline(always)]
+    pub fn may_predict(&self, branch: u32) -> bool {
+        self.is_hinted(branch) || self.earlier_hint.get().0 == branch
+    }
+
     pub fn drop_hint(&self) {
         self.hint.set(NO_PREDICTION);
         self.earlier_hint.set(NO_PREDICTION);

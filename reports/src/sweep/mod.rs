@@ -1,5 +1,6 @@
 //! Sweeps: a grid of runs of the `cellsim` command, on this host or a Slurm cluster.
 
+mod charts;
 mod results;
 mod slurm;
 mod spec;

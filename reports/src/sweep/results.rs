@@ -1,19 +1,15 @@
-//! A sweep's table and charts.
+//! A sweep's results, and their tables.
 
 use super::store::Stored;
 use super::{Point, Sweep};
-use crate::{Chart, Scaling, Section, Style, Table, duration, thousands};
+use crate::{Table, duration, thousands};
 use cellsim_core::{Activity, Cycles, Stats, Work};
-use cellsim_files::{Error, Result, spreadsheet_text, write_file};
+use cellsim_files::{Result, write_csv};
 use serde_json::Value;
 
-/// A chart has a colour for this many series, and a page has this many charts of each kind.
-const MOST_SERIES: usize = 8;
-const MOST_SCALING_REPORTS: usize = 4;
-
-struct Row<'a> {
-    point: &'a Point,
-    stored: Stored,
+pub(super) struct Row<'a> {
+    pub point: &'a Point,
+    pub stored: Stored,
 }
 
 impl Row<'_> {
@@ -25,7 +21,7 @@ impl Row<'_> {
             .unwrap_or(f64::NAN)
     }
 
-    fn spread(&self) -> (f64, f64) {
+    pub(super) fn spread(&self) -> (f64, f64) {
         let times = &self.stored.host_seconds;
         times.first().copied().zip(times.last().copied()).unwrap_or_default()
     }
@@ -34,7 +30,7 @@ impl Row<'_> {
         self.stored.run["host"]["threads"].as_u64() > Some(self.stored.host_cores)
     }
 
-    fn seconds(&self) -> f64 {
+    pub(super) fn seconds(&self) -> f64 {
         if self.point.task.native {
             self.median()
         } else {
@@ -42,7 +38,7 @@ impl Row<'_> {
         }
     }
 
-    fn stats(&self) -> Stats {
+    pub(super) fn stats(&self) -> Stats {
         let (run, mut stats) = (&self.stored.run, Stats::default());
         let number = |value: &Value| value.as_u64().unwrap_or(0);
         let work = |core: &Value| {
@@ -65,8 +61,8 @@ impl Row<'_> {
 
 /// Every point of a sweep, as far as it has run.
 pub struct Results<'a> {
-    sweep: &'a Sweep,
-    rows: Vec<Row<'a>>,
+    pub(super) sweep: &'a Sweep,
+    pub(super) rows: Vec<Row<'a>>,
 }
 
 fn cell(value: &Value) -> String {
@@ -74,16 +70,6 @@ fn cell(value: &Value) -> String {
         Value::Number(_) | Value::Bool(_) => value.to_string(),
         _ => value.as_str().unwrap_or_default().into(),
     }
-}
-
-fn csv_of(rows: &[Vec<String>]) -> Result<Vec<u8>> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    rows.iter()
-        .try_for_each(|row| {
-            writer.write_record(row.iter().map(|field| spreadsheet_text(field).into_owned()))
-        })
-        .map_err(Error::host)?;
-    writer.into_inner().map_err(Error::host)
 }
 
 impl<'a> Results<'a> {
@@ -132,7 +118,7 @@ impl<'a> Results<'a> {
     }
 
     /// The rows that differ only on one axis, with what they have in common.
-    fn groups<'r>(
+    pub(super) fn groups<'r>(
         &self,
         rows: impl Iterator<Item = &'r Row<'a>>,
         axis: usize,
@@ -150,7 +136,7 @@ impl<'a> Results<'a> {
     }
 
     /// With a `shard` axis, each figure summed over the shards.
-    fn merged(&self) -> Option<Vec<Vec<String>>> {
+    pub(super) fn merged(&self) -> Option<Vec<Vec<String>>> {
         let (axis, figures) =
             (self.sweep.axes.iter().position(|name| name == "shard")?, self.figures());
         let header = ["point", "shards", "complete"]
@@ -239,10 +225,9 @@ impl<'a> Results<'a> {
                     .collect(),
             );
         }
-        write_file(&self.sweep.folder.join("results.csv"), csv_of(&table)?)?;
-        self.merged().map_or(Ok(()), |merged| {
-            write_file(&self.sweep.folder.join("merged.csv"), csv_of(&merged)?)
-        })
+        write_csv(&self.sweep.folder.join("results.csv"), &table)?;
+        self.merged()
+            .map_or(Ok(()), |merged| write_csv(&self.sweep.folder.join("merged.csv"), &merged))
     }
 
     /// A row for each point.
@@ -271,110 +256,6 @@ impl<'a> Results<'a> {
             table.push(row.point.values.iter().cloned().chain(figures));
         }
         table
-    }
-
-    fn charts(&self, native: bool) -> Vec<Chart> {
-        let (axes, rows) = (
-            &self.sweep.axes,
-            self.rows
-                .iter()
-                .filter(|row| row.point.task.native == native && row.stored.error.is_none()),
-        );
-        let axis = axes
-            .iter()
-            .position(|name| name == if native { "threads" } else { "spes" })
-            .unwrap_or(0);
-        let Some(name) = axes.get(axis) else { return Vec::new() };
-        let mut names: Vec<&String> = Vec::new();
-        rows.clone()
-            .map(|row| &row.point.values[axis])
-            .for_each(|value| names.extend((!names.contains(&value)).then_some(value)));
-        let numeric = names.iter().all(|value| value.parse::<f64>().is_ok());
-        let x = |row: &Row| match row.point.values[axis].parse() {
-            Ok(number) if numeric => number,
-            _ => {
-                names.iter().position(|value| **value == row.point.values[axis]).unwrap_or(0) as f64
-            }
-        };
-        let (title, unit) = if native {
-            ("Host time", "host time (ms), median and range")
-        } else {
-            ("Simulated time", "simulated time (ms)")
-        };
-        let blank = Chart::new(
-            title,
-            if name == "spes" { "SPEs (0 is the PPE alone)" } else { name },
-            unit,
-        )
-        .categories(names.iter().filter(|_| !numeric));
-        let add = |chart: Chart, (label, rows): &(String, Vec<&Row>)| {
-            let mut rows = rows.clone();
-            rows.sort_by(|a, b| x(a).total_cmp(&x(b)));
-            let label = if label.is_empty() { title } else { label };
-            let chart = chart.with(
-                label,
-                if numeric { Style::Line } else { Style::Bars },
-                rows.iter().map(|row| (x(row), 1e3 * row.seconds())),
-            );
-            chart.with_spread(
-                rows.iter()
-                    .filter(|_| native)
-                    .map(|row| (1e3 * row.spread().0, 1e3 * row.spread().1)),
-            )
-        };
-        self.groups(rows.clone(), axis)
-            .chunks(MOST_SERIES)
-            .take(MOST_SERIES)
-            .map(|groups| groups.iter().fold(blank.clone(), add))
-            .collect()
-    }
-
-    /// A scaling report for each of the first few curves over `spes`.
-    fn scaling(&self) -> Vec<Section> {
-        let Some(axis) = self.sweep.axes.iter().position(|name| name == "spes") else {
-            return Vec::new();
-        };
-        let simulated =
-            self.rows.iter().filter(|row| !row.point.task.native && row.stored.error.is_none());
-        let mut sections = Vec::new();
-        for (label, rows) in self.groups(simulated, axis).into_iter().take(MOST_SCALING_REPORTS) {
-            let (mut runs, alone): (Vec<Stats>, Vec<Stats>) =
-                rows.iter().map(|row| row.stats()).partition(|run| run.cores.len() > 1);
-            runs.sort_by_key(|run| run.cores.len());
-            if runs.len() > 1 {
-                let curve = Scaling::new(
-                    &rows[0].point.machine,
-                    "that of the sweep's command".into(),
-                    alone.into_iter().next(),
-                    runs,
-                );
-                sections.extend(curve.sections().into_iter().map(|mut section| {
-                    section.title +=
-                        &if label.is_empty() { String::new() } else { format!(", with {label}") };
-                    section
-                }));
-            }
-        }
-        sections
-    }
-
-    /// The page's content.
-    pub fn sections(&self) -> Vec<Section> {
-        let overview =
-            self.failures().into_iter().fold(Section::new("Results"), |section, failure| {
-                section.text(format!("Failed: {failure}"))
-            });
-        let mut overview = [false, true]
-            .into_iter()
-            .flat_map(|native| self.charts(native))
-            .fold(overview, Section::chart)
-            .table(self.table());
-        if let Some([header, rows @ ..]) = self.merged().as_deref() {
-            let mut table = Table::new(header);
-            rows.iter().for_each(|row| table.push(row));
-            overview = overview.table(table);
-        }
-        std::iter::once(overview).chain(self.scaling()).collect()
     }
 
     /// The machine of the first point, and its arguments.

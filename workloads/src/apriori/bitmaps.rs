@@ -7,7 +7,8 @@
 use super::candidates::Level;
 use super::layout::{BASKETS_PER_CUT, FLAG, Staged, field, kind, share};
 use super::master::{Counts, Crew, Ranks};
-use super::worker::{Workshop, arena_bytes};
+use super::worker::{TAG, Workshop, arena_bytes};
+use crate::farm::{self, transfer};
 use cellsim_core::program::*;
 
 const CUTS_PER_QUAD: usize = 128 / BASKETS_PER_CUT;
@@ -42,8 +43,7 @@ impl<'a, P: Ppe> Tiles<'a, P> {
             quads.div_ceil(quads.div_ceil(widest).next_multiple_of(workers)).next_multiple_of(STEP);
         let (count, bytes) = (quads.div_ceil(width), 16 * rows * width);
         let start = ppe.alloc::<u8>("bitmaps", count * bytes).start();
-        for tile in 0..count {
-            let worker = if tile < workers { tile } else { ppe.receive_any().await.0 };
+        farm::hand_out(ppe, workers, 0..count, async |worker, tile| {
             let fields = [
                 (field::KIND, kind::BUILD_TILE),
                 (field::LIST, ppe.reveal(ranks.of_item.start())),
@@ -54,8 +54,8 @@ impl<'a, P: Ppe> Tiles<'a, P> {
             ];
             let cuts = width * CUTS_PER_QUAD;
             crew.assign(worker, baskets.span(tile * cuts..(tile + 1) * cuts), &fields).await;
-        }
-        crew.wait_for(count.min(workers)).await;
+        })
+        .await;
         Some(Tiles { start, count, width: width as u32, bytes: bytes as u32 })
     }
 
@@ -82,7 +82,7 @@ impl<'a, P: Ppe> Tiles<'a, P> {
             ];
             crew.assign(worker, address(tiles.start)..address(tiles.end), &fields).await;
         }
-        crew.wait_for(tasks).await;
+        farm::wait_for(ppe, tasks).await;
         counts
     }
 }
@@ -93,8 +93,13 @@ pub(super) async fn build_tile<S: Spe>(shop: &mut Workshop<'_, S>) {
         (task.get(field::TILE_BYTES), task.get(field::TILE_WIDTH) * 16, task.get(field::COUNT));
     let ranks = Array::<S, u32>::new(tile + tile_bytes);
     shop.open_baskets().await;
-    shop.transfer(opcode::GET, ranks.start(), task.get(field::LIST), (entries * 4).round_up(16))
-        .await;
+    transfer::<S, TAG>(
+        opcode::GET,
+        ranks.start(),
+        task.get(field::LIST),
+        (entries * 4).round_up(16),
+    )
+    .await;
     shop.clear(tile, tile_bytes);
 
     let (id_bits, spare) = (spe.scalar(!FLAG), entries - 1);
@@ -122,7 +127,7 @@ pub(super) async fn build_tile<S: Spe>(shop: &mut Workshop<'_, S>) {
             }
         }
     }
-    shop.transfer(opcode::PUT, tile, task.get(field::OUTPUT), tile_bytes).await;
+    transfer::<S, TAG>(opcode::PUT, tile, task.get(field::OUTPUT), tile_bytes).await;
 }
 
 pub(super) async fn count_in_tiles<S: Spe>(shop: &Workshop<'_, S>) {
@@ -133,7 +138,7 @@ pub(super) async fn count_in_tiles<S: Spe>(shop: &Workshop<'_, S>) {
     let (rows, counts) = (tile + tile_bytes, tile + tile_bytes + most * row_bytes);
     for done in spe.range(0, total, most).unhinted() {
         let count = (total - done).min(most);
-        shop.transfer(
+        transfer::<S, TAG>(
             opcode::GET,
             rows,
             task.get(field::LIST) + done * row_bytes,
@@ -144,10 +149,11 @@ pub(super) async fn count_in_tiles<S: Spe>(shop: &Workshop<'_, S>) {
         shop.clear(counts, count * 16);
         for remote in spe.range(tiles, tiles + task.get(field::INPUT_BYTES), tile_bytes).unhinted()
         {
-            shop.transfer(opcode::GET, tile, remote, tile_bytes).await;
+            transfer::<S, TAG>(opcode::GET, tile, remote, tile_bytes).await;
             count_tile(task, tile, rows, counts, count);
         }
-        shop.transfer(opcode::PUT, counts, task.get(field::OUTPUT) + done * 16, count * 16).await;
+        transfer::<S, TAG>(opcode::PUT, counts, task.get(field::OUTPUT) + done * 16, count * 16)
+            .await;
     }
 }
 

@@ -5,6 +5,7 @@ use super::candidates::Level;
 use super::itemsets::{Itemsets, MAX_ITEMSETS};
 use super::layout::{FLAG, Staged, field, kind, share};
 use super::{Algorithm, Mining, too_many, trie, worker};
+use crate::farm;
 use cellsim_core::program::*;
 use cellsim_files::Result;
 use std::ops::Range;
@@ -39,7 +40,7 @@ impl<'a, P: Ppe> Counts<'a, P> {
     }
 }
 
-/// Hands tasks to the workers, and waits for them.
+/// Hands tasks to the workers.
 pub(super) struct Crew<'a, P: Ppe> {
     pub ppe: &'a P,
     tasks: Scalar<'a, P>,
@@ -58,19 +59,6 @@ impl<P: Ppe> Crew<'_, P> {
         }
         self.ppe.send(worker, task.start()).await;
         self.ppe.send(worker, 4 * field::WORDS as u32).await;
-    }
-
-    pub async fn wait_for(&self, tasks: usize) {
-        for _ in 0..tasks {
-            self.ppe.receive_any().await;
-        }
-    }
-
-    /// An empty task ends a worker.
-    async fn dismiss(&self) {
-        for worker in 0..self.ppe.workers() {
-            self.ppe.send(worker, 0).await;
-        }
     }
 }
 
@@ -110,7 +98,7 @@ impl PpeProgram for Master<'_> {
         let crew = Crew { ppe, tasks: ppe.alloc::<u8>("tasks", 128 * ppe.workers()).start() };
         let mut run = Run { mining, crew, baskets, found: Itemsets::default() };
         let mined = run.mine().await;
-        run.crew.dismiss().await;
+        farm::dismiss(ppe).await;
         mined.map(|()| run.found)
     }
 }
@@ -186,7 +174,7 @@ impl<'a, P: Ppe> Run<'a, P> {
                 ];
                 self.crew.assign(worker, input, &fields).await;
             }
-            self.crew.wait_for(workers).await;
+            farm::wait_for(ppe, workers).await;
             counts
         };
 
@@ -237,7 +225,7 @@ impl<'a, P: Ppe> Run<'a, P> {
             ];
             self.crew.assign(worker, input, &fields).await;
         }
-        self.crew.wait_for(tasks).await;
+        farm::wait_for(ppe, tasks).await;
         counts
     }
 

@@ -2,6 +2,7 @@
 
 use super::layout::{FLAG, field, kind};
 use super::{Kernel, bitmaps, subset};
+use crate::farm::{self, transfer};
 use cellsim_core::Machine;
 use cellsim_core::program::*;
 
@@ -16,10 +17,7 @@ fn block_bytes(free: u32) -> u32 {
 
 /// The local store that is left for a task's own data, as the master reckons it.
 pub(super) fn arena_bytes(machine: &Machine) -> u32 {
-    let free = machine
-        .local_store_bytes()
-        .saturating_sub(Worker::CODE_BYTES + machine.spe.stack_kib * 1024);
-    arena_within(free)
+    arena_within(farm::free_bytes(machine, Worker::CODE_BYTES))
 }
 
 /// The least is what the largest group of the longest candidates needs.
@@ -76,18 +74,6 @@ impl SpeProgram for Worker {
 }
 
 impl<'a, S: Spe> Workshop<'a, S> {
-    /// Copies to or from main memory, and waits.
-    pub async fn transfer(
-        &self,
-        opcode: u32,
-        local: Scalar<'a, S>,
-        remote: Scalar<'a, S>,
-        bytes: Scalar<'a, S>,
-    ) {
-        self.spe.mfc_large(local, remote, bytes, TAG, opcode).await;
-        self.spe.mfc_wait(1 << TAG).await;
-    }
-
     /// Zeroes at least `bytes`, in steps of 64.
     pub fn clear(&self, start: Scalar<'a, S>, bytes: Scalar<'a, S>) {
         let zero = self.spe.splat(0u32);
@@ -120,7 +106,7 @@ impl<'a, S: Spe> Workshop<'a, S> {
                     }
                 }
             }
-            self.transfer(
+            transfer::<S, TAG>(
                 opcode::PUT,
                 counts,
                 self.task.get(field::OUTPUT) + done * 16,
@@ -146,7 +132,7 @@ impl<'a, S: Spe> Workshop<'a, S> {
                 length: task.get(field::LENGTH),
             };
             self.open_baskets().await;
-            self.transfer(
+            transfer::<S, TAG>(
                 opcode::GET,
                 batch.rows,
                 task.get(field::LIST) + done * row_bytes,
@@ -158,7 +144,7 @@ impl<'a, S: Spe> Workshop<'a, S> {
             while let Some(block) = self.stream.next().await {
                 batch.count_block(kernel, &block);
             }
-            self.transfer(
+            transfer::<S, TAG>(
                 opcode::PUT,
                 batch.counts,
                 task.get(field::OUTPUT) + done * 16,

@@ -5,6 +5,7 @@ use super::source::Source;
 use super::square::Square;
 use super::transversals::SQUARE_BYTES;
 use super::worker::{UNIT_BYTES, field};
+use crate::farm;
 use cellsim_core::EffAddr;
 use cellsim_core::program::*;
 use cellsim_files::Result;
@@ -43,9 +44,7 @@ impl PpeProgram for Master<'_> {
                 .zip(&findings)
                 .try_for_each(|(square, findings)| self.ledger.record(square, findings));
         }
-        for worker in 0..ppe.workers() {
-            ppe.send(worker, 0).await;
-        }
+        farm::dismiss(ppe).await;
         searched
     }
 }
@@ -86,16 +85,12 @@ impl<'a, P: Ppe> Units<'a, P> {
     }
 
     async fn hand_out(&self, batches: impl Iterator<Item = Range<usize>>) {
-        let (ppe, mut busy) = (self.start.cpu(), 0);
-        for batch in batches {
-            let worker = if busy < ppe.workers() { busy } else { ppe.receive_any().await.0 };
-            busy = ppe.workers().min(busy + 1);
+        let ppe = self.start.cpu();
+        farm::hand_out(ppe, ppe.workers(), batches, async |worker, batch| {
             ppe.send(worker, self.unit(batch.start).start()).await;
             ppe.send(worker, self.unit(batch.end).start()).await;
-        }
-        for _ in 0..busy {
-            ppe.receive_any().await;
-        }
+        })
+        .await;
     }
 
     /// Batches shrink towards the end, so that the workers finish together.

@@ -274,6 +274,9 @@ impl Mars {
                 format!("{}: is not UTF-8; offsets count the bytes of its UTF-8 form", origin.name)
             }));
         }
+        if matches!(self.application, PageViewCount | PageViewRank) {
+            notes.extend(corpus.no_break_spaces());
+        }
         if self.unicode {
             corpus.compose_accents();
         }

@@ -70,6 +70,15 @@ impl Corpus {
         }
     }
 
+    /// A note for each file that has one. Pasting a log can turn its spaces into them.
+    pub fn no_break_spaces(&self) -> impl Iterator<Item = String> {
+        self.input.files.iter().enumerate().filter_map(|(file, text)| {
+            let offset = memchr::memmem::find(text, "\u{a0}".as_bytes())?;
+            let doubt = "has a no-break space, which separates no fields; replace it if it should";
+            Some(self.error_at(file, offset, doubt)?.message)
+        })
+    }
+
     /// A refusal of the line that holds a byte.
     pub fn error_at(&self, file: usize, offset: usize, message: &str) -> Option<Error> {
         let content = String::from_utf8_lossy(self.input.files.get(file)?);

@@ -128,7 +128,7 @@ impl Answer for Solution<'_> {
     }
 
     fn write(&self, file: &mut dyn Write) -> io::Result<()> {
-        draw::write_dot(self, file)
+        super::write_dot::write_dot(self, file)
     }
 
     fn write_extras(&self) -> Result<()> {

@@ -14,6 +14,7 @@ mod synthetic;
 mod tests;
 mod training;
 mod trials;
+mod write_dot;
 
 use crate::{Answer, Generator, Job, Study, Workload};
 use answer::Solution;

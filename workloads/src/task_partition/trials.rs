@@ -4,8 +4,10 @@ use super::graph::{Graph, Partition};
 use super::model::{Model, Network};
 use super::search::{Found, Method, Search};
 use super::synthetic::Shape;
+use crate::threads;
 use cellsim_core::Options;
 use cellsim_files::{Error, Result};
+use std::collections::BTreeMap;
 
 /// The ratios of communication to computation that the experiments cover.
 pub(super) const RATIOS: [f64; 5] = [0.1, 0.3, 1.0, 3.0, 10.0];
@@ -52,17 +54,10 @@ pub(super) fn in_parallel<T: Sync, U: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<U> + Sync,
 ) -> Result<Vec<U>> {
-    let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    let share =
-        |first: usize| items.iter().skip(first).step_by(threads).map(&work).collect::<Vec<_>>();
-    let mut shares: Vec<_> = std::thread::scope(|scope| {
-        let handles: Vec<_> = (0..threads).map(|first| scope.spawn(move || share(first))).collect();
-        let joined = handles.into_iter().map(|handle| handle.join());
-        joined
-            .map(|share| share.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).into_iter())
-            .collect()
-    });
-    (0..items.len()).filter_map(|index| shares[index % threads].next()).collect()
+    let keep = |done: &mut Vec<_>, index: usize| done.push((index, work(&items[index])));
+    let shares = threads::in_parallel(items.len(), threads::available(), keep);
+    let in_order: BTreeMap<usize, Result<U>> = shares.into_iter().flatten().collect();
+    in_order.into_values().collect()
 }
 
 /// How one method did on each graph.

@@ -4,6 +4,7 @@ use super::key::words;
 use super::layout::{BUCKETS, PAYLOAD_BYTES, field};
 use super::worker::{Budget, TABLE_BYTES};
 use crate::array_partition::cells::{Cells, Keys};
+use crate::farm;
 use cellsim_core::EffAddr;
 use cellsim_core::program::*;
 
@@ -144,14 +145,8 @@ impl<'a, P: Ppe> Crew<'a, P> {
 
     /// Gives each task to the next worker that is free, and waits for them all.
     pub async fn perform(&self, tasks: &[Task]) {
-        for (index, task) in tasks.iter().enumerate() {
-            let worker =
-                if index < self.ppe.workers() { index } else { self.ppe.receive_any().await.0 };
-            self.assign(worker, task).await;
-        }
-        for _ in 0..tasks.len().min(self.ppe.workers()) {
-            self.ppe.receive_any().await;
-        }
+        let assign = async |worker, task| self.assign(worker, task).await;
+        farm::hand_out(self.ppe, self.ppe.workers(), tasks, assign).await;
     }
 
     /// Gives each task to the worker that it names, and waits for them all.
@@ -159,8 +154,6 @@ impl<'a, P: Ppe> Crew<'a, P> {
         for (worker, task) in tasks {
             self.assign(*worker, task).await;
         }
-        for _ in tasks {
-            self.ppe.receive_any().await;
-        }
+        farm::wait_for(self.ppe, tasks.len()).await;
     }
 }

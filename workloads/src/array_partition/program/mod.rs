@@ -14,6 +14,7 @@ mod worker;
 use super::cells::Bounds;
 use super::tree::Tree;
 use super::{Chunking, Method, grids};
+use crate::farm;
 use cellsim_core::program::*;
 use cellsim_core::{Options, Outcome};
 use crew::Crew;
@@ -108,9 +109,7 @@ impl PpeProgram for Master<'_> {
                 runs.push(store.run(kind, queries, self.0.matches.is_some()).await);
             }
         }
-        for worker in 0..ppe.workers() {
-            ppe.send(worker, 0).await;
-        }
+        farm::dismiss(ppe).await;
         (layout, runs)
     }
 }

@@ -1,6 +1,7 @@
 //! The worker on each SPE: it takes tasks until it gets an empty one.
 
 use super::layout::{BUCKETS, field, kind};
+use crate::farm;
 use cellsim_core::Machine;
 use cellsim_core::program::*;
 
@@ -29,8 +30,7 @@ impl Budget {
     }
 
     pub fn of(machine: &Machine) -> Budget {
-        let taken = Worker::CODE_BYTES + machine.spe.stack_kib * 1024;
-        Budget::within(machine.local_store_bytes().saturating_sub(taken))
+        Budget::within(farm::free_bytes(machine, Worker::CODE_BYTES))
     }
 
     /// The cells of a part that can be split within the local store. Each has its record, an entry
@@ -102,8 +102,7 @@ impl<'a, S: Spe> Workshop<'a, S> {
         remote: Scalar<'a, S>,
         bytes: impl Operand<'a, S>,
     ) {
-        self.spe.mfc_large(local, remote, bytes.load(self.spe), TAG, opcode::GET).await;
-        self.spe.mfc_wait(1 << TAG).await;
+        farm::transfer::<S, TAG>(opcode::GET, local, remote, bytes).await;
     }
 
     pub async fn start_put(
@@ -125,8 +124,7 @@ impl<'a, S: Spe> Workshop<'a, S> {
         remote: Scalar<'a, S>,
         bytes: impl Operand<'a, S>,
     ) {
-        self.start_put(local, remote, bytes.load(self.spe)).await;
-        self.finish_puts().await;
+        farm::transfer::<S, TAG>(opcode::PUT, local, remote, bytes).await;
     }
 
     pub async fn open_input(&mut self) {

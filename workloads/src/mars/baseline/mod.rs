@@ -8,10 +8,10 @@ mod words;
 use super::answer::{Found, Pairs};
 use super::command::Application;
 use super::problem::{Data, Problem};
+use crate::threads::in_parallel;
 use cellsim_core::Options;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const PIECE_BYTES: usize = 256 * 1024;
 
@@ -74,29 +74,6 @@ fn pieces(files: &[Vec<u8>], may_end: impl Fn(u8) -> bool) -> Vec<Piece<'_>> {
         }
     }
     pieces
-}
-
-/// Has `threads` threads share the numbers below `tasks`. Gives the state that each has built.
-fn in_parallel<T: Default + Send>(
-    tasks: usize,
-    threads: usize,
-    work: impl Fn(&mut T, usize) + Sync,
-) -> Vec<T> {
-    let (next, mut states) = (AtomicUsize::new(0), Vec::new());
-    states.resize_with(threads, T::default);
-    std::thread::scope(|scope| {
-        for state in &mut states {
-            let claims = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
-            let work = &work;
-            // Working on a copy keeps the threads' states off each other's cache lines.
-            scope.spawn(move || {
-                let mut own = T::default();
-                claims.take_while(|task| *task < tasks).for_each(|task| work(&mut own, task));
-                *state = own;
-            });
-        }
-    });
-    states
 }
 
 fn merged<K: Eq + Hash>(tables: impl IntoIterator<Item = Counts<K>>) -> Counts<K> {

@@ -1,6 +1,7 @@
 //! Handing tasks to the workers.
 
 use super::{Span, allocate};
+use crate::farm;
 use crate::mars::Settings;
 use crate::mars::task::{TASK_BYTES, field};
 use cellsim_core::program::*;
@@ -85,15 +86,9 @@ impl<'a, P: Ppe> Crew<'a, P> {
         }
     }
 
-    async fn wait_for(&self, messages: usize) {
-        for _ in 0..messages {
-            self.ppe.receive_any().await;
-        }
-    }
-
     pub async fn run_on(&self, worker: usize, task: usize) {
         self.send(worker, task..task + 1).await;
-        self.wait_for(1).await;
+        farm::wait_for(self.ppe, 1).await;
     }
 
     /// Divides tasks of equal size among the map's groups beforehand, which leaves the PPE free to
@@ -107,25 +102,22 @@ impl<'a, P: Ppe> Crew<'a, P> {
         if last_on_ppe {
             self.send(self.ppe_worker(), dealt..tasks).await;
         }
-        self.wait_for(groups + usize::from(last_on_ppe)).await;
+        farm::wait_for(self.ppe, groups + usize::from(last_on_ppe)).await;
     }
 
     /// Gives tasks of unequal size to whichever group is free. Size 0 is not run.
     pub async fn run_largest_first(&self, sizes: &[usize], groups: usize) {
         let mut tasks: Vec<_> = (0..sizes.len()).filter(|task| sizes[*task] > 0).collect();
         tasks.sort_by_key(|task| std::cmp::Reverse(sizes[*task]));
-        for (turn, &task) in tasks.iter().enumerate() {
-            let group = if turn < groups { turn } else { self.ppe.receive_any().await.0 };
-            self.send(group, task..task + 1).await;
-        }
-        self.wait_for(tasks.len().min(groups)).await;
+        farm::hand_out(self.ppe, groups, tasks, async |group, task| {
+            self.send(group, task..task + 1).await
+        })
+        .await;
     }
 
     /// Ends the workers, and gives the time in each phase.
     pub async fn dismiss(self) -> Vec<(&'static str, u64)> {
-        for worker in 0..self.ppe.workers() {
-            self.ppe.send(worker, 0).await;
-        }
+        farm::dismiss(self.ppe).await;
         let ends = self.stretches.iter().skip(1).map(|(_, began)| *began).chain([self.ppe.clock()]);
         let mut phases: Vec<(&str, u64)> = Vec::new();
         for (&(name, began), end) in self.stretches.iter().zip(ends) {

@@ -47,8 +47,7 @@ async fn transfer<'a, S: Spe>(
     remote: Scalar<'a, S>,
     bytes: Scalar<'a, S>,
 ) {
-    local.cpu().mfc_large(local, remote, bytes, tag::IMMEDIATE, opcode).await;
-    local.cpu().mfc_wait(1 << tag::IMMEDIATE).await;
+    crate::farm::transfer::<S, { tag::IMMEDIATE }>(opcode, local, remote, bytes).await;
 }
 
 /// The four words of a quadword, each in a register.

@@ -6,6 +6,7 @@ use super::lengths::{Lengths, pair_words};
 use super::queue::Queue;
 use super::worker::{self, INPUT_BYTES};
 use super::{Found, Method, Recorded, Search, Stop, network};
+use crate::farm;
 use cellsim_core::EffAddr;
 use cellsim_core::program::*;
 
@@ -78,9 +79,7 @@ impl PpeProgram for Master<'_> {
         } else if !graph.edges.is_empty() {
             run.direct_workers(unfused).await;
         }
-        for worker in 0..ppe.workers() {
-            ppe.send(worker, 0).await;
-        }
+        farm::dismiss(ppe).await;
         let leaders = ppe.memory().read_words(address(run.leaders), 4 * graph.len());
         Found { leaders: leaders.into_iter().step_by(4).collect(), ..run.found }
     }

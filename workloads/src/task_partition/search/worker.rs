@@ -8,6 +8,7 @@ use super::layout::{partial, plan, task};
 use super::lengths::Lengths;
 use super::network::{self, Network};
 use super::stack::Stack;
+use crate::farm;
 use cellsim_core::Machine;
 use cellsim_core::program::*;
 
@@ -25,8 +26,7 @@ pub(super) struct Worker {
 
 /// The local store that is left for the graph.
 pub(super) fn arena_bytes(machine: &Machine) -> usize {
-    let taken = Worker::CODE_BYTES + machine.spe.stack_kib * 1024 + FIXED_BYTES;
-    machine.local_store_bytes().saturating_sub(taken) as usize
+    farm::free_bytes(machine, Worker::CODE_BYTES).saturating_sub(FIXED_BYTES) as usize
 }
 
 async fn transfer<'a, S: Spe>(
@@ -35,9 +35,7 @@ async fn transfer<'a, S: Spe>(
     remote: Scalar<'a, S>,
     bytes: impl Operand<'a, S>,
 ) {
-    let spe = local.cpu();
-    spe.mfc_large(local, remote, bytes.load(spe), TAG, opcode).await;
-    spe.mfc_wait(1 << TAG).await;
+    farm::transfer::<S, TAG>(opcode, local, remote, bytes).await;
 }
 
 struct Shop<'a, 'g, S: Spe> {

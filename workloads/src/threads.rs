@@ -1,0 +1,28 @@
+//! Work on host threads, outside any Cell program.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+pub(crate) fn available() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Has `threads` threads share the numbers below `tasks`. Gives the state that each has built.
+pub(crate) fn in_parallel<T: Default + Send>(
+    tasks: usize,
+    threads: usize,
+    work: impl Fn(&mut T, usize) + Sync,
+) -> Vec<T> {
+    let next = AtomicUsize::new(0);
+    let share = || {
+        let (mut own, claims) =
+            (T::default(), std::iter::repeat_with(|| next.fetch_add(1, Relaxed)));
+        claims.take_while(|task| *task < tasks).for_each(|task| work(&mut own, task));
+        own
+    };
+    std::thread::scope(|scope| {
+        let helpers: Vec<_> = (1..threads.min(tasks)).map(|_| scope.spawn(share)).collect();
+        let joined = helpers.into_iter().map(|helper| helper.join());
+        let others = joined.map(|own| own.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        std::iter::once(share()).chain(others).collect()
+    })
+}
