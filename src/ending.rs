@@ -12,12 +12,26 @@ fn tidy_up(message: &str) {
     let _ = writeln!(stderr, "{erase_progress}{message}");
 }
 
+#[cfg(unix)]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: `sigaction` is plain data, for which zeros are valid. With no new action, the call
+    // changes nothing and only fills in the current one.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
+    }
+}
+
 /// After tidying up, the process dies of the signal, so that a calling script stops too.
 #[cfg(unix)]
 pub fn watch_signals() {
-    use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+    // `nohup`, and a script's `&`, ask for a signal to be ignored.
+    let wanted =
+        [SIGHUP, SIGINT, SIGTERM, SIGXFSZ].into_iter().filter(|signal| !is_ignored(*signal));
     // With SIGXFSZ caught, passing a limit on file size is a write error like a full disk.
-    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGXFSZ]) else {
+    let Ok(mut signals) = signal_hook::iterator::Signals::new(wanted) else {
         return;
     };
     let _ = std::thread::Builder::new().spawn(move || {

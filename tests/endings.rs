@@ -22,6 +22,8 @@ fn names(folder: &Scratch) -> Vec<String> {
 
 /// Sends the signal once the command has got as far as `is_busy` says.
 fn interrupt(arguments: &[&str], (name, number): (&str, i32), is_busy: impl Fn() -> bool) {
+    // This process may itself have been told to ignore the signal, and a child would inherit that.
+    signal_hook::flag::register(number, Default::default()).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_cellsim"));
     let mut child = command.args(arguments).stderr(Stdio::piped()).spawn().unwrap();
     while !is_busy() {
@@ -36,7 +38,7 @@ fn interrupt(arguments: &[&str], (name, number): (&str, i32), is_busy: impl Fn()
 
 #[test]
 fn an_interrupted_write_leaves_the_earlier_file_and_nothing_else() {
-    for signal in [("INT", 2), ("TERM", 15)] {
+    for signal in [("HUP", 1), ("INT", 2), ("TERM", 15)] {
         let folder = Scratch::default();
         let output = folder.write("b.dat", "earlier");
         let arguments = ["generate", "baskets", "--baskets", "5e7", "-o", &output];
@@ -62,9 +64,11 @@ fn an_interrupted_recording_leaves_the_earlier_trace_beside_the_partial_one() {
     interrupt(&["exec", &endless, "--trace", &trace], ("INT", 2), has_header);
     assert_eq!(json(&["replay", &trace])["cycles"], cycles);
     cellsim(&["trace", "info", &partial]).says(0, &["partial"]);
+    std::fs::set_permissions(&trace, PermissionsExt::from_mode(0o600)).unwrap();
     json(&["exec", &brief, "--spes", "2", "--trace", &trace]);
+    assert_eq!(std::fs::metadata(&trace).unwrap().permissions().mode() & 0o777, 0o600);
     assert_eq!(json(&["replay", &trace])["spes"], 2);
-    assert_eq!(names(&folder), ["brief.s", "endless.s", "t"]);
+    assert_eq!(names(&folder), ["brief.s", "endless.s", "t", "t.partial"]);
 }
 
 #[test]
@@ -129,4 +133,30 @@ fn a_replaced_file_keeps_its_permissions() {
     std::fs::set_permissions(&private, PermissionsExt::from_mode(0o600)).unwrap();
     cellsim(&["generate", "baskets", "-o", &private]).says(0, &[]);
     assert_eq!(std::fs::metadata(&private).unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn an_ignored_signal_stays_ignored() {
+    let folder = Scratch::default();
+    let (endless, trace) = (folder.write("p.s", ENDLESS), folder.path("t"));
+    let script = format!(
+        "trap '' HUP; \"$CELLSIM\" exec {endless} --trace {trace} &
+        until [ -s {trace} ]; do sleep 0.01; done; kill -HUP $!; kill -TERM $!; wait $!"
+    );
+    in_shell(&script).says(128 + 15, &["interrupted"]);
+}
+
+#[test]
+fn a_link_or_an_open_file_is_written_through() {
+    let folder = Scratch::default();
+    let (log, link) = (folder.write("log", "earlier\n"), folder.path("link"));
+    std::os::unix::fs::symlink("target", &link).unwrap();
+    for output in [link, format!("/dev/stdout >>{log}"), format!("/dev/fd/3 3>>{log}")] {
+        in_shell(&format!("\"$CELLSIM\" generate baskets --baskets 1 --items 1 -o {output}"))
+            .says(0, &[]);
+    }
+    assert_eq!(
+        (folder.read("target"), folder.read("log")),
+        ("1\n".into(), "earlier\n1\n1\n".into())
+    );
 }

@@ -186,9 +186,10 @@ impl MainMemory {
 
     /// `count` big-endian words from a word-aligned address.
     pub fn read_words(&self, address: EffAddr, count: usize) -> Vec<u32> {
-        let word =
-            |index| u32::from_be_bytes(self.word((address.0 as u32).wrapping_add(4 * index)));
-        (0..count as u32).map(word).collect()
+        let word = |index| {
+            u32::from_be_bytes(self.word(address.0.saturating_add(4 * index).min(WINDOWS) as u32))
+        };
+        (0..count as u64).map(word).collect()
     }
 
     /// Stores big-endian words from a word-aligned address on.

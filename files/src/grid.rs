@@ -3,6 +3,7 @@
 use crate::table::{declared_separator, separator_of};
 use crate::text::Lines;
 use crate::{Marks, Notation, Result, Text, excerpt};
+use std::collections::BTreeSet;
 
 /// The most numbers on one line.
 const MAX_FIELDS: usize = 1 << 20;
@@ -20,6 +21,7 @@ pub struct Grid<'t> {
     /// How its numbers are spelt.
     pub notation: Notation,
     lines: Lines<'t>,
+    /// A space stands for any run of spaces and tabs, and `None` for that of any white space.
     separator: Option<char>,
     /// The leading fields of each row that are its label.
     labels: usize,
@@ -38,11 +40,15 @@ fn uncommented(line: &str) -> &str {
         .unwrap_or(line.len())]
 }
 
-fn is_header(line: &str) -> bool {
-    line.starts_with('\t')
-        && !line
-            .split_whitespace()
-            .all(|word| word.contains(char::is_numeric) && !word.starts_with(char::is_alphabetic))
+/// Tabs also indent and align. They mark empty cells if the rows have equally many, in unlike places.
+fn has_empty_cells(text: &Text) -> bool {
+    let lines = text.lines().take(1000).map(|(_, line)| uncommented(line));
+    let rows = lines.filter(|line| line.contains('\t') && !line.trim().is_empty());
+    let gaps =
+        |line: &str| line.split('\t').take(4096).map(|cell| cell.trim().is_empty()).collect();
+    let patterns: BTreeSet<Vec<bool>> = rows.map(gaps).collect();
+    patterns.len() > 1
+        && patterns.iter().all(|gaps| Some(gaps.len()) == patterns.first().map(Vec::len))
 }
 
 /// Goes by the lines that start like a number, so that a title's commas do not count.
@@ -65,6 +71,8 @@ fn find_separator(text: &Text) -> Option<char> {
     };
     let found = separator_of(&Text::new("", sample.join("\n")));
     let found = found.filter(|found| *found != b',' || !sample.iter().all(has_bare_gap));
+    let found =
+        found.map(|found| if found == b'\t' && !has_empty_cells(text) { b' ' } else { found });
     declared_separator(text).or(found).map(char::from)
 }
 
@@ -127,10 +135,7 @@ impl<'t> Grid<'t> {
             self.fields.clear();
             match self.separator {
                 None => self.fields.extend(line.split_whitespace().take(most)),
-                // Tabs also indent and align, so an empty field counts only in a table with labels.
-                Some('\t') if self.labels == 0 && !is_header(line) => {
-                    self.fields.extend(line.split_ascii_whitespace().take(most))
-                }
+                Some(' ') => self.fields.extend(line.split_ascii_whitespace().take(most)),
                 Some(separator) => {
                     let mut quoted = false;
                     let fields = line.split(|c| {
@@ -202,9 +207,15 @@ mod tests {
 
     #[test]
     fn a_bad_entry_is_not_taken_for_a_title_or_a_comment() {
-        for content in
-            ["NaN,1\n2,3", "#N/A,1\n2,3", "NA 1\n2 3", "x 1 2\n1 2 3", ",5,6\n1,2,3", "5% 1\n1 2"]
-        {
+        for content in [
+            "NaN,1\n2,3",
+            "#N/A,1\n2,3",
+            "NA 1\n2 3",
+            "x 1 2\n1 2 3",
+            ",5,6\n1,2,3",
+            "5% 1\n1 2",
+            "1\t\t3\n4\t5\t",
+        ] {
             assert!(read(content).unwrap_err().message.starts_with("g:1: "), "{content:?}");
         }
     }

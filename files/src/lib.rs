@@ -3,6 +3,7 @@
 mod bytes;
 mod grid;
 mod numbers;
+mod options;
 mod output;
 mod scratch;
 mod table;
@@ -11,7 +12,8 @@ mod words;
 
 pub use bytes::{MAX_INPUT_BYTES, read_bytes, read_bytes_up_to};
 pub use grid::Grid;
-pub use numbers::{Marks, Notation, real_within, whole_number, whole_within};
+pub use numbers::{Marks, Notation};
+pub use options::{real_within, whole_number, whole_within};
 pub use output::{Growing, Output, OutputPath, write_csv, write_file};
 pub use scratch::discard_unfinished_outputs;
 pub use table::{Row, separator_of};

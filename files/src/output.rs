@@ -1,6 +1,6 @@
 //! Output that appears whole or not at all.
 
-use crate::scratch::Scratch;
+use crate::scratch::{Scratch, copy_permissions};
 use crate::{Error, Result};
 use std::ffi::OsString;
 use std::fs::File;
@@ -49,8 +49,31 @@ fn try_replacing(target: &Path) -> io::Result<()> {
 }
 
 fn open_in_place(path: &Path) -> io::Result<File> {
-    let mut file = File::options().write(true).open(path)?;
+    let mut file = File::options().append(true).open(path)?;
     file.write(&[]).map(|_| file)
+}
+
+/// A name for a file that is open already, and that the shell may be appending to.
+fn is_descriptor(path: &Path) -> bool {
+    ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start))
+}
+
+/// A symbolic link stays, and its target is replaced or made.
+fn target_of(path: &Path) -> PathBuf {
+    let dangling = |_| path.read_link().map(|target| path.with_file_name("").join(target));
+    path.canonicalize().or_else(dangling).unwrap_or(path.into())
+}
+
+/// A new file with the permissions of `path`. An earlier partial file may be wanted, so it stays.
+fn partial_beside(path: &Path) -> io::Result<(File, PathBuf)> {
+    let numbered = (2..).map(|number| format!("partial-{number}"));
+    let mut names = std::iter::once("partial".into())
+        .chain(numbered)
+        .map(|end: String| path.with_added_extension(end));
+    let partial = names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default();
+    let file = File::create_new(&partial)?;
+    copy_permissions(path, &file);
+    Ok((file, partial))
 }
 
 impl Output {
@@ -68,15 +91,14 @@ impl Output {
                 kind => Error::host(refusal(&format!("{kind}; choose another place"))),
             }
         };
-        let sink = if path == Path::new("-") {
+        let sink = if path == Path::new("-") || path == Path::new("/dev/stdout") {
             Sink::Stdout
-        } else if path.exists() && !path.is_file() {
+        } else if is_descriptor(path) || path.exists() && !path.is_file() {
             Sink::InPlace(open_in_place(path).map_err(refuse)?)
         } else if name.is_empty() || name.ends_with(std::path::is_separator) {
             return Err(Error::input(format!("`{name}` is no file's name; give one")));
         } else {
-            // A symbolic link stays, and its target is replaced.
-            let target = path.canonicalize().unwrap_or(path.into());
+            let target = target_of(path);
             try_replacing(&target).map_err(refuse)?;
             Sink::Replace(target)
         };
@@ -110,13 +132,15 @@ impl Output {
 
     /// Opens it for writing bit by bit, so that a kill leaves what there is. If it would replace a
     /// file, it has `.partial` after its name until [`Growing::finish`].
+    #[doc(hidden)]
     pub fn grow(self) -> Result<(File, Growing)> {
         let (file, renaming) = match self.sink {
             Sink::Stdout => return Err(Error::input("this output needs a file, not `-`")),
             Sink::InPlace(file) => (Ok(file), None),
             Sink::Replace(path) if path.metadata().is_ok_and(|about| about.len() > 0) => {
-                let partial = path.with_added_extension("partial");
-                (File::create(&partial), Some((partial, path)))
+                let (file, partial) =
+                    partial_beside(&path).map_err(|error| failed(&self.name, error))?;
+                (Ok(file), Some((partial, path)))
             }
             Sink::Replace(path) => (File::create(path), None),
         };
@@ -156,6 +180,7 @@ fn failed(name: &str, error: io::Error) -> Error {
 
 /// An output from [`Output::grow`].
 #[must_use = "an earlier file stays in place until `finish`"]
+#[doc(hidden)]
 pub struct Growing {
     name: String,
     renaming: Option<(PathBuf, PathBuf)>,

@@ -15,6 +15,7 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
 
 /// For a process that is about to end: removes the hidden files of the outputs that are being
 /// written. No other output can be begun or finished afterwards.
+#[doc(hidden)]
 pub fn discard_unfinished_outputs() {
     // The caller may be a failed allocation within `Scratch::beside`, which holds the lock.
     let held = (0..100).find_map(|_| {
@@ -23,6 +24,11 @@ pub fn discard_unfinished_outputs() {
     });
     held.iter().flat_map(|paths| paths.iter()).for_each(|path| _ = std::fs::remove_file(path));
     std::mem::forget(held);
+}
+
+/// Gives `file` the permissions of any file at `earlier`, if the file system has them.
+pub(crate) fn copy_permissions(earlier: &Path, file: &File) {
+    let _ = earlier.metadata().and_then(|about| file.set_permissions(about.permissions()));
 }
 
 pub(crate) struct Scratch {
@@ -47,6 +53,7 @@ impl Scratch {
         let file = tempfile::Builder::new()
             .prefix(".cellsim-")
             .make_in(folder.unwrap_or(Path::new(".")), |path| File::create_new(path))?;
+        copy_permissions(path, file.as_file());
         listed.push(file.path().into());
         Ok(Scratch { _listed: Listed(file.path().into()), file })
     }
@@ -55,13 +62,9 @@ impl Scratch {
         self.file.as_file()
     }
 
-    /// Takes the name, and the permissions of any file that had it.
+    /// Takes the name.
     pub fn replace(self, path: &Path) -> io::Result<()> {
         self.file().sync_data()?;
-        if let Ok(earlier) = path.metadata() {
-            // Some file systems have no permissions.
-            let _ = self.file().set_permissions(earlier.permissions());
-        }
         let _no_signal_meanwhile = unfinished();
         self.file.persist(path).map(drop).map_err(|error| error.error)
     }

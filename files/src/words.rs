@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 /// Text as one word of a POSIX shell, which the shell will not interpret.
+#[doc(hidden)]
 pub fn shell_word(text: &str) -> String {
     let is_plain = !text.is_empty()
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=%:,+".contains(c));
@@ -10,6 +11,7 @@ pub fn shell_word(text: &str) -> String {
 }
 
 /// A CSV field that a spreadsheet will not take for a formula.
+#[doc(hidden)]
 pub fn spreadsheet_text(field: &str) -> Cow<'_, str> {
     let risky =
         field.starts_with(['=', '+', '-', '@', '\t', '\r']) && field.parse::<f64>().is_err();
@@ -25,6 +27,7 @@ pub fn excerpt(text: &str) -> String {
 }
 
 /// Text in which each accent is one character with its letter. macOS often saves them apart.
+#[doc(hidden)]
 pub fn composed(text: &str) -> Cow<'_, str> {
     use unicode_normalization::{UnicodeNormalization, is_nfc};
     if text.is_ascii() || is_nfc(text) { text.into() } else { text.nfc().collect() }

@@ -36,7 +36,7 @@ pub fn export(trace: &Trace, format: Format, output: &Output) -> Result<()> {
     match format {
         Format::Perfetto => output.write(|file| perfetto(trace, file)),
         Format::Csv => output.write(|file| csv(trace, file)),
-        Format::Text => output.write(|file| crate::text::write(trace, file)),
+        Format::Text => output.write(|file| crate::write_text::write(trace, file)),
         Format::Binary => output.write(|file| trace.copy_to(file)),
         Format::Issues(spe) => {
             let instructions = instructions(trace, spe)?;

@@ -9,6 +9,7 @@ mod replay;
 mod text;
 mod timeline;
 mod view;
+mod write_text;
 
 pub use analysis::{Analysis, difference};
 pub use export::{Format, export};

@@ -8,6 +8,7 @@ use flate2::{Crc, read::DeflateDecoder};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 const START: u64 = MAGIC.len() as u64 + 4;
 
@@ -15,7 +16,8 @@ const START: u64 = MAGIC.len() as u64 + 4;
 pub struct Trace {
     pub(crate) name: String,
     pub(crate) header: Header,
-    file: File,
+    /// Its one offset is shared by every cursor, on any thread.
+    file: Mutex<File>,
 }
 
 /// A place in a trace. Several may be in use at once.
@@ -46,7 +48,8 @@ impl Cursor<'_> {
 
     /// Returns false at the end of the last whole block.
     fn next_block(&mut self) -> Result<bool> {
-        let (mut file, mut frame, mut packed) = (&self.trace.file, [[0; 4]; 2], Vec::new());
+        let held = self.trace.file();
+        let (mut file, mut frame, mut packed) = (&*held, [[0; 4]; 2], Vec::new());
         if file
             .seek(SeekFrom::Start(self.offset))
             .and_then(|_| file.read_exact(frame.as_flattened_mut()))
@@ -129,7 +132,7 @@ impl Trace {
                 "{name}: has trace format {version}, and this release reads format {VERSION}; use a newer cellsim"
             )));
         }
-        let mut trace = Trace { name, header: Header::default(), file };
+        let mut trace = Trace { name, header: Header::default(), file: Mutex::new(file) };
         let mut cursor = trace.cursor();
         let header = match cursor.next()? {
             Some(Record::Header(json)) => serde_json::from_str::<Header>(&json).ok(),
@@ -147,14 +150,19 @@ impl Trace {
         &self.header
     }
 
+    fn file(&self) -> MutexGuard<'_, File> {
+        self.file.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(crate) fn cursor(&self) -> Cursor<'_> {
         Cursor { trace: self, offset: START, block: Vec::new(), used: 0, now: Cycle(0) }
     }
 
     /// Copies the trace in its binary form.
     pub(crate) fn copy_to(&self, into: &mut dyn std::io::Write) -> std::io::Result<()> {
-        (&self.file).rewind()?;
-        std::io::copy(&mut &self.file, into).map(drop)
+        let mut file = self.file();
+        file.rewind()?;
+        std::io::copy(&mut *file, into).map(drop)
     }
 
     /// Gives an observer the events that it would have heard during the run.

@@ -86,6 +86,11 @@ impl Recording {
         header: Header,
         options: &mut Options,
     ) -> Result<Recording> {
+        if options.observer.is_some() {
+            return Err(Error::input(
+                "a run has one observer; play the trace to the other afterwards",
+            ));
+        }
         let detail = options.detail.as_ref().map(|window| (window.start.0, window.end.0));
         let header = Header {
             version: env!("CARGO_PKG_VERSION").into(),

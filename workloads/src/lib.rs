@@ -14,8 +14,10 @@ mod study;
 mod task_partition;
 mod threads;
 
-pub use registry::{Answer, Entry, Generator, Job, Workload, find};
+pub use registry::{Answer, Entry, Generate, Generator, Job, Workload, find};
 pub use study::{Measurement, Study};
+/// Their types are part of [`Workload`] and [`Answer`].
+pub use {clap, serde_json};
 
 /// Every workload.
 pub const ALL: &[Entry] = &[

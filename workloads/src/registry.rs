@@ -68,18 +68,22 @@ pub struct Generator {
     /// One line for `--help`.
     pub about: &'static str,
     /// Adds its options to a command.
+    #[doc(hidden)]
     pub options: fn(Command) -> Command,
     /// Writes the input for those options and a seed.
+    #[doc(hidden)]
     pub write: fn(&ArgMatches, u64, &mut dyn Write) -> io::Result<()>,
 }
 
 /// The options of a [`Generator`].
-pub(crate) trait Generate: Args + FromArgMatches {
+pub trait Generate: Args + FromArgMatches {
+    /// Writes the input that these options and `seed` give.
     fn write(self, seed: u64, file: &mut dyn Write) -> io::Result<()>;
 }
 
 impl Generator {
-    pub(crate) const fn of<G: Generate>(kind: &'static str, about: &'static str) -> Generator {
+    /// The generator for `G`.
+    pub const fn of<G: Generate>(kind: &'static str, about: &'static str) -> Generator {
         let write = |matches: &ArgMatches, seed, file: &mut dyn Write| {
             G::from_arg_matches(matches).map_err(io::Error::other)?.write(seed, file)
         };
@@ -98,8 +102,10 @@ pub struct Entry {
     /// See [`Workload::GENERATORS`].
     pub generators: &'static [Generator],
     /// Its subcommand.
+    #[doc(hidden)]
     pub command: fn() -> Command,
     /// Loads the job that the subcommand's arguments describe.
+    #[doc(hidden)]
     pub load: fn(&ArgMatches) -> Result<Box<dyn Job>>,
     /// See [`Workload::report`].
     pub report: fn(&Study) -> Result<Vec<Section>>,

@@ -13,16 +13,20 @@ pub(crate) fn in_parallel<T: Default + Send>(
     work: impl Fn(&mut T, usize) + Sync,
 ) -> Vec<T> {
     let next = AtomicUsize::new(0);
-    let share = || {
+    on_each(threads.min(tasks), || {
         let (mut own, claims) =
             (T::default(), std::iter::repeat_with(|| next.fetch_add(1, Relaxed)));
         claims.take_while(|task| *task < tasks).for_each(|task| work(&mut own, task));
         own
-    };
+    })
+}
+
+/// Runs `work` on this thread and on `threads - 1` others.
+pub(crate) fn on_each<T: Send>(threads: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
     std::thread::scope(|scope| {
-        let helpers: Vec<_> = (1..threads.min(tasks)).map(|_| scope.spawn(share)).collect();
+        let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(&work)).collect();
         let joined = helpers.into_iter().map(|helper| helper.join());
         let others = joined.map(|own| own.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        std::iter::once(share()).chain(others).collect()
+        std::iter::once(work()).chain(others).collect()
     })
 }

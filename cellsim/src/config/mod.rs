@@ -34,6 +34,7 @@ fn refuse<T>(message: String) -> Result<T, MachineError> {
 }
 
 /// The entry of `known` that is spelt most like `word`.
+#[doc(hidden)]
 pub fn nearest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
     let word = word.to_lowercase();
     let likeness = |other: &S| {

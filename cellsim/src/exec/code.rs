@@ -75,7 +75,8 @@ impl Decoded {
     /// Runs this instruction and no other.
     pub fn run_alone(self, cpu: &mut Interpreter) -> Flow {
         let row = [self, Decoded::end_after(self.address)].map(Cell::new);
-        Cursor::first_of(&row).run(cpu, cpu.spu.pipeline.clock())
+        // SAFETY: the row ends with `END`, and only `UNREAD` writes a slot, its own.
+        unsafe { Cursor::first_of(&row) }.run(cpu, cpu.spu.pipeline.clock())
     }
 
     /// A real `stop` looks the same, and is rare.
@@ -96,9 +97,11 @@ pub(super) struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
+    /// # Safety
+    ///
     /// `row` is not empty, and its last handler is and stays `END`.
     #[inline(always)]
-    fn first_of(row: &'a [Cell<Decoded>]) -> Cursor<'a> {
+    unsafe fn first_of(row: &'a [Cell<Decoded>]) -> Cursor<'a> {
         Cursor { place: NonNull::from(row).cast(), row: PhantomData }
     }
 
@@ -146,7 +149,8 @@ impl Line {
     /// The instruction at an address within the line, and those after it.
     #[inline(always)]
     pub fn at(&self, address: u32) -> Cursor<'_> {
-        Cursor::first_of(&self.words[address as usize / 4 % WORDS..])
+        // SAFETY: the last of `words` is `END`. Only slots below `WORDS` are ever decoded or reset.
+        unsafe { Cursor::first_of(&self.words[address as usize / 4 % WORDS..]) }
     }
 
     #[inline]

@@ -127,9 +127,14 @@ pub fn unrolled<T: Copy, const N: usize>(mut body: impl FnMut(usize) -> T) -> [T
 }
 
 /// [`unrolled`] over the elements of an array: the quicker `map` for a few registers.
-pub trait Each<T, const N: usize> {
+pub trait Each<T, const N: usize>: sealed::Array {
     /// Calls `body` with each element in turn, and collects the results.
     fn each<U: Copy>(self, body: impl FnMut(T) -> U) -> [U; N];
+}
+
+mod sealed {
+    pub trait Array {}
+    impl<T, const N: usize> Array for [T; N] {}
 }
 
 impl<T: Copy, const N: usize> Each<T, N> for [T; N] {

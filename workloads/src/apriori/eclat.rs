@@ -224,12 +224,9 @@ fn search(baskets: &Baskets, min_support: u32, threads: usize, keeps: bool) -> R
         }
         Some(miner.found.unwrap_or_default())
     };
-    let found = std::thread::scope(|scope| {
-        let helpers: Vec<_> = (1..threads.min(items.len())).map(|_| scope.spawn(work)).collect();
-        let mut found = work()?;
-        for helper in helpers {
-            found.absorb(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
-        }
+    let mut shares = crate::threads::on_each(threads.min(items.len()), work).into_iter();
+    let found = shares.try_fold(Itemsets::default(), |mut found, share| {
+        found.absorb(share?);
         Some(found)
     });
     found
