@@ -184,6 +184,7 @@ impl Exec {
         let ((mut options, launch, contents), mut dumps) = (self.prepare()?, Vec::new());
         // A dump may replace the file that was loaded, to update it in place.
         let mut taken = vec![&*self.program];
+        taken.extend(self.simulation.machine.file());
         for (address, length, path) in &self.dump {
             check_range(&options.machine, "--dump", *address, *length)?;
             dumps.push((*address..address + length, Output::apart_from(path, &taken)?));

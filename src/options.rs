@@ -42,6 +42,11 @@ pub fn load_machine(name: &str) -> Result<Machine> {
 }
 
 impl MachineOptions {
+    /// The machine file, if one is named. No output may replace it.
+    pub fn file(&self) -> Option<&Path> {
+        self.machine.as_deref().filter(|name| Machine::preset(name).is_none()).map(Path::new)
+    }
+
     pub fn load(&self) -> Result<Machine> {
         self.load_or(Machine::default())
     }
@@ -109,7 +114,7 @@ pub struct SimulationOptions {
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
-    machine: MachineOptions,
+    pub machine: MachineOptions,
 }
 
 /// A trace on its way into its file.

@@ -46,6 +46,7 @@ impl Run {
     /// Checks that every output can be written, and would replace no input and no other output.
     fn check_outputs(&self) -> Result<()> {
         let mut taken: Vec<&Path> = self.values::<PathBuf>().map(|(_, path)| &**path).collect();
+        taken.extend(self.shared.simulation.machine.file());
         for (_, path) in self.values::<OutputPath>() {
             Output::apart_from(path, &taken)?;
             taken.push(path);

@@ -3,11 +3,11 @@
 use crate::options::host_threads;
 use crate::{Cli, Command, Exit, print, progress, report, tell};
 use cellsim_core::Monitor;
-use cellsim_files::{Error, Result, whole_within};
+use cellsim_files::{Error, Output, Result, whole_within};
 use cellsim_reports::sweep::{self, Checked, Results, Slurm, Spec};
 use clap::Parser;
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Sweep {
@@ -75,7 +75,14 @@ impl Sweep {
     pub fn execute(self) -> Result<Exit> {
         let (spec, mut loaded) = (Spec::read(&self.spec)?, HashSet::new());
         let sweep = sweep::Sweep::plan(&spec, &own_path()?, &self.out, |arguments| {
-            check(arguments, loaded.insert(workload_arguments(arguments)))
+            let is_new = loaded.insert(workload_arguments(arguments));
+            for table in ["results.csv", "merged.csv"].map(|name| self.out.join(name)) {
+                let files = arguments.iter().filter(|word| Path::new(word).is_file());
+                (is_new && table.exists())
+                    .then(|| Output::apart_from(&table, files))
+                    .transpose()?;
+            }
+            check(arguments, is_new)
         })?;
         report::prepare_folder(&self.out)?;
         tell(format_args!("{} of {} points to run", sweep.prepare()?, sweep.size()));

@@ -68,7 +68,14 @@ fn hex_words(image: &Image) -> String {
 
 impl Assemble {
     pub fn execute(self) -> Result<Exit> {
-        let output = Output::apart_from(&self.output, [&self.source.file])?;
+        // Any source file may be one that the program includes.
+        let is_source = |end: &std::ffi::OsStr| {
+            ["s", "asm", "inc"].iter().any(|own| end.eq_ignore_ascii_case(own))
+        };
+        let source = Some(&*self.output)
+            .filter(|path| path.exists() && path.extension().is_some_and(is_source));
+        let kept = [Some(&*self.source.file), self.source.machine.file(), source];
+        let output = Output::apart_from(&self.output, kept.into_iter().flatten())?;
         let image = load(&self.source.file, &self.source.machine.load()?)?;
         let bytes = if self.hex {
             hex_words(&image).into_bytes()

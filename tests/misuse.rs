@@ -24,6 +24,20 @@ fn no_output_replaces_an_input_or_another_output() {
     cellsim(&["run", "mars", "inverted-index", &folder.path("site"), "--trace", &page])
         .says(2, &["would be lost"]);
     cellsim(&["run", "task-partition", "--draw", &folder.path("g.png")]).says(2, &["writes SVG"]);
+    let (machine, pairs) = (folder.write("m.ron", "()"), folder.write("ck.pairs", "0\n"));
+    let (program, included) =
+        (folder.write("p.s", ".include \"i.s\""), folder.write("i.s", "stop"));
+    let results = folder.write("out/results.csv", "1,2\n");
+    let sweep = folder.write("s.ron", format!("(command: [\"run\", \"apriori\", {results:?}])"));
+    for arguments in [
+        &["run", "apriori", "--machine", &machine, "-o", &machine][..],
+        &["exec", &program, "--machine", &machine, "--trace", &machine],
+        &["run", "euler-parker", &pairs, "--checkpoint", &folder.path("ck")],
+        &["asm", &program, "-o", &included],
+        &["sweep", &sweep, "--out", &folder.path("out")],
+    ] {
+        cellsim(arguments).says(2, &["would be lost"]);
+    }
     assert_eq!(folder.read("t.csv"), "x,y\n1,2\n");
 }
 
@@ -44,6 +58,17 @@ fn a_doubtful_table_is_refused_or_noted() {
             0,
             ":1: has a no-break space",
         ),
+        (similarity, "1.234;2.500\n987;12.000\n", 0, "`1.234` as decimal"),
+        (similarity, "0,1\n1.5,2.5\n", 0, "data frame's header"),
+        (["mars", "page-view-rank"], "h:80 a - - [1 2] \"GET /x\n", 0, "Common Log Format"),
+        (["apriori", "--native"], "milk tea\nmilk bread\n", 0, "read as one item"),
+        (
+            ["apriori", "--native"],
+            "Member_number,Date,itemDescription\n1,2,tea\n",
+            2,
+            "several other columns",
+        ),
+        (["apriori", "--native"], "\"V1\" \"V2\"\n\"1\" 5 6\n", 2, "row.names"),
         (similarity, "1 2\n1e-20 2e-20\n", 2, "row 2"),
     ] {
         cellsim(&["run", command[0], command[1], &folder.write("t.csv", text)])

@@ -77,7 +77,12 @@ fn encodings_line_ends_gzip_and_standard_input_change_nothing() {
 #[test]
 fn separators_titles_letter_case_and_number_spellings_change_nothing() {
     let folder = Scratch::default();
-    let groups: [(&str, &str, &[&str]); 7] = [
+    let groups: [(&str, &str, &[&str]); 8] = [
+        (
+            "run apriori FILE --min-support 2 --native -o -",
+            "b.csv",
+            &["a,b,3\na,3\n", "a,b,3.0\na,3,\n"],
+        ),
         (
             "run mars matmul FILE --native -o -",
             "m.csv",
@@ -116,7 +121,14 @@ fn separators_titles_letter_case_and_number_spellings_change_nothing() {
         (
             "run apriori FILE --min-support 2 --native -o -",
             "b.csv",
-            &["café,tea\ncafé,tea\n", "cafe\u{301};tea\ncafé;\"tea\"\n"],
+            &[
+                "café,tea\ncafé,tea\n",
+                "cafe\u{301};tea\ncafé;\"tea\"\n",
+                "\u{feff}café,tea\n\u{feff}café,tea\n",
+                "\"['café', 'tea']\"\n\"['tea', 'café']\"\n",
+                ",order,item\n0,1,café\n1,1,tea\n2,2,café\n3,2,tea\n",
+                "Sales report\nitem,order\ncafé,1\ntea,1\ncafé,2\ntea,2\n",
+            ],
         ),
         (
             "run mars word-count FILE --unicode --native -o -",

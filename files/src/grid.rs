@@ -1,5 +1,6 @@
 //! Lines of numbers, between spaces or a spreadsheet's separators.
 
+use crate::numbers::is_grouped;
 use crate::table::{declared_separator, separator_of};
 use crate::text::Lines;
 use crate::{Marks, Notation, Result, Text, excerpt};
@@ -40,15 +41,17 @@ fn uncommented(line: &str) -> &str {
         .unwrap_or(line.len())]
 }
 
-/// Tabs also indent and align. They mark empty cells if the rows have equally many, in unlike places.
-fn has_empty_cells(text: &Text) -> bool {
+/// Tabs also indent and align. They mark cells if the rows have equally many in unlike places, or if a
+/// space between them may group thousands.
+fn has_tabbed_cells(text: &Text) -> bool {
     let lines = text.lines().take(1000).map(|(_, line)| uncommented(line));
     let rows = lines.filter(|line| line.contains('\t') && !line.trim().is_empty());
     let gaps =
         |line: &str| line.split('\t').take(4096).map(|cell| cell.trim().is_empty()).collect();
-    let patterns: BTreeSet<Vec<bool>> = rows.map(gaps).collect();
-    patterns.len() > 1
-        && patterns.iter().all(|gaps| Some(gaps.len()) == patterns.first().map(Vec::len))
+    let patterns: BTreeSet<Vec<bool>> = rows.clone().map(gaps).collect();
+    rows.flat_map(|line| line.split('\t')).any(|cell| is_grouped(cell.trim(), ' '))
+        || patterns.len() > 1
+            && patterns.iter().all(|gaps| Some(gaps.len()) == patterns.first().map(Vec::len))
 }
 
 /// Goes by the lines that start like a number, so that a title's commas do not count.
@@ -72,7 +75,7 @@ fn find_separator(text: &Text) -> Option<char> {
     let found = separator_of(&Text::new("", sample.join("\n")));
     let found = found.filter(|found| *found != b',' || !sample.iter().all(has_bare_gap));
     let found =
-        found.map(|found| if found == b'\t' && !has_empty_cells(text) { b' ' } else { found });
+        found.map(|found| if found == b'\t' && !has_tabbed_cells(text) { b' ' } else { found });
     declared_separator(text).or(found).map(char::from)
 }
 
@@ -88,7 +91,8 @@ impl<'t> Grid<'t> {
             let mut after = grid.clone();
             let Some(line) = after.next_row()?.filter(|_| after.is_title()) else { break };
             // Data frames leave the corner above their row labels empty.
-            after.labels = after.labels.max(usize::from(after.fields[0].is_empty()));
+            let has_labels = after.fields[0].is_empty() || after.lacks_corner();
+            after.labels = after.labels.max(has_labels.into());
             let what =
                 if after.labels > grid.labels { "a header above row labels" } else { "a title" };
             let row = excerpt(after.fields.join(" ").trim());
@@ -98,7 +102,9 @@ impl<'t> Grid<'t> {
             grid = after;
         }
         let in_a_field = if separator == Some(',') { b'"' } else { b',' };
-        if memchr::memchr(in_a_field, grid.lines.rest().as_bytes()).is_some() {
+        if separator == Some(';')
+            || memchr::memchr(in_a_field, grid.lines.rest().as_bytes()).is_some()
+        {
             let (mut all, mut marks) = (grid.clone(), Marks::default());
             while let Some(line) = all.next_row()? {
                 all.fields().iter().for_each(|field| marks.see(line, field));
@@ -106,6 +112,15 @@ impl<'t> Grid<'t> {
             grid.notation = marks.notation(text, notes)?;
         }
         Ok(grid)
+    }
+
+    /// R's `write.table` leaves the corner out, and quotes the labels.
+    fn lacks_corner(&self) -> bool {
+        let mut below = self.clone();
+        self.lines.rest().starts_with('"')
+            && below.next_row().is_ok()
+            && below.fields.len() == self.fields.len() + 1
+            && self.lines.clone().next().is_some_and(|(_, line)| !line.ends_with('"'))
     }
 
     fn is_title(&self) -> bool {
@@ -198,6 +213,7 @@ mod tests {
             ("Prices;;\nx;y\n1,5;-2\n3\u{a0}000;4\n", 2),
             (",0,1\n0,1.5,-2\n1,3000,4\n", 1),
             ("\"\",\"V1\",\"V2\"\n\"a\",1.5,-2\n\"b\",3000,4\n", 1),
+            ("\"V1\" \"V2\"\n\"1\" 1.5 -2\n\"2\" 3000 4\n", 1),
             ("\tx\ty\na\t1.5\t-2\nb\t3000\t4\n", 1),
         ] {
             let expected = (vec![vec![1.5, -2.0], vec![3000.0, 4.0]], notes);
@@ -214,6 +230,7 @@ mod tests {
             "x 1 2\n1 2 3",
             ",5,6\n1,2,3",
             "5% 1\n1 2",
+            "1 500\t2\n3 000\t4",
             "1\t\t3\n4\t5\t",
         ] {
             assert!(read(content).unwrap_err().message.starts_with("g:1: "), "{content:?}");

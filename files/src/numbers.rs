@@ -111,6 +111,13 @@ impl Marks {
                 line,
                 format!("the comma in `{field}` may mark decimals or thousands; {remedy}"),
             )),
+            (None, None, [_, Some((line, field))]) if text.content.contains(';') => {
+                let doubt = format!(
+                    "read the point in `{field}` as decimal; if it groups thousands, save the file without"
+                );
+                notes.push(text.error(line, doubt).message);
+                Ok(Notation::Point)
+            }
             (None, ..) => Ok(Notation::Point),
         }
     }

@@ -18,9 +18,9 @@ pub struct Row {
 }
 
 impl Row {
-    /// The fields, without surrounding spaces.
+    /// The fields, without surrounding spaces, or the byte-order mark that joining files leaves.
     pub fn fields(&self) -> impl Iterator<Item = &str> {
-        self.fields.iter().map(str::trim)
+        self.fields.iter().map(|field| field.trim().trim_start_matches('\u{feff}'))
     }
 }
 

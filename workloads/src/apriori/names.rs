@@ -8,11 +8,25 @@ const MAX_PAIRS: usize = 7_000_000;
 /// What data frames write for an empty cell.
 const MISSING: [&str; 6] = ["NA", "N/A", "NaN", "nan", "NULL", "null"];
 /// How the header of a column of basket ids begins.
-const ID_HEADERS: [&str; 8] =
-    ["transaction", "tid", "order", "invoice", "basket", "receipt", "session", "id"];
+const ID_HEADERS: [&str; 11] = [
+    "member",
+    "customer",
+    "cart",
+    "transaction",
+    "tid",
+    "order",
+    "invoice",
+    "basket",
+    "receipt",
+    "session",
+    "id",
+];
+
+/// How the header of a column of items begins.
+const ITEM_HEADERS: [&str; 5] = ["item", "product", "article", "sku", "description"];
 
 /// How the rows make baskets.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Layout {
     /// A basket on each row.
     Rows,
@@ -20,8 +34,8 @@ pub(super) enum Layout {
     Headed(usize),
     /// A column for each item, and a yes or no in each cell.
     OneHot,
-    /// A basket's id and one or more of its items on each row.
-    Pairs,
+    /// A basket's id and one or more of its items on each row, in these columns.
+    Pairs { id: usize, items: usize },
 }
 
 fn truth(field: &str) -> Option<bool> {
@@ -37,6 +51,24 @@ fn is_id_header(field: &str) -> bool {
     ID_HEADERS.iter().any(|start| {
         word.strip_prefix(start).is_some_and(|rest| ["", "id", "no", "number"].contains(&rest))
     })
+}
+
+fn is_item_header(field: &str) -> bool {
+    ITEM_HEADERS.iter().any(|start| field.to_lowercase().starts_with(start))
+}
+
+/// A name as it was before a data frame made it a float, as pandas does in a column with gaps.
+fn without_point_zero(name: &str) -> &str {
+    let is_whole =
+        |digits: &&str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+    name.strip_suffix(".0").filter(is_whole).unwrap_or(name)
+}
+
+/// The last line of any title: rows of one field, above a header. Elsewhere they are baskets.
+pub(super) fn title_end(text: &Text, separator: u8, skip_lines: usize) -> Option<usize> {
+    let top = rows(text, separator, skip_lines).map_while(Result::ok).take(5);
+    let last = top.take_while(|row| row.fields().skip(1).all(str::is_empty)).last()?.line;
+    (layout(text, separator, last) != Ok(Layout::Rows)).then_some(last)
 }
 
 fn is_numbered(fields: &[&str]) -> bool {
@@ -90,8 +122,12 @@ pub(super) fn layout(text: &Text, separator: u8, skip_lines: usize) -> Result<La
     while header.pop_if(|field| field.is_empty()).is_some() {}
     match header[..] {
         _ if is_numbered(&header[index.min(header.len())..]) => Ok(Layout::Headed(index)),
-        [id, _] if is_id_header(id) => Ok(Layout::Pairs),
-        [id, _, _, ..] if is_id_header(id) => {
+        [id, _] if is_id_header(id) => Ok(Layout::Pairs { id: 0, items: 1 }),
+        ["", id, _] if is_id_header(id) => Ok(Layout::Pairs { id: 1, items: 2 }),
+        [items, id] | ["", items, id] if is_id_header(id) && is_item_header(items) => {
+            Ok(Layout::Pairs { id: header.len() - 1, items: header.len() - 2 })
+        }
+        [first_name, _, _, ..] if let Some(id) = header.iter().find(|name| is_id_header(name)) && (first_name == *id || header.iter().any(|name| is_item_header(name))) => {
             Err(text.error(first.line, format!("this is a table of `{}` with several other columns; keep just that one and the item's", excerpt(id))))
         }
         _ => Ok(Layout::Rows),
@@ -121,8 +157,14 @@ pub(super) fn read(
                     .filter(|(name, cell)| truth(cell) == Some(true) && !is_id_header(name));
                 present.map(|(name, _)| name).collect()
             }
-            (Layout::Pairs, _) => {
-                row.fields().skip(1).flat_map(|list| list.split(',')).map(str::trim).collect()
+            (Layout::Pairs { items, id }, _) => {
+                let columns = if items > id { usize::MAX } else { 1 };
+                row.fields()
+                    .skip(items)
+                    .take(columns)
+                    .flat_map(|list| list.split(','))
+                    .map(str::trim)
+                    .collect()
             }
             (Layout::Headed(index), _) => row.fields().skip(index).collect(),
             _ => row.fields().collect(),
@@ -130,19 +172,22 @@ pub(super) fn read(
         if names.first().is_some_and(|first| first.starts_with('['))
             && names.last().is_some_and(|last| last.ends_with(']'))
         {
-            names.iter_mut().for_each(|name| *name = name.trim_matches(['[', ']', '\'', '"']));
+            // A Python list, in one cell or cut up by its own commas.
+            let parts = names.iter().flat_map(|name| name.split(','));
+            names = parts.map(|name| name.trim_matches(['[', ']', '\'', '"', ' '])).collect();
         }
+        names.iter_mut().for_each(|name| *name = without_point_zero(name));
         any_missing |= names.iter().any(|name| MISSING.contains(name));
         names.retain(|name| !name.is_empty() && !MISSING.contains(name));
         if names.iter().any(|name| name.contains(['\n', '\r', '\t'])) {
             return Err(text.error(row.line, "an item's name holds a tab or a line break; look for an unclosed quote or a second separator"));
         }
-        if layout != Layout::Pairs {
+        let Layout::Pairs { id, .. } = layout else {
             basket(row.line, &names)?;
             continue;
-        }
+        };
         let place =
-            *by_id.entry(row.fields().next().unwrap_or_default().into()).or_insert(grouped.len());
+            *by_id.entry(row.fields().nth(id).unwrap_or_default().into()).or_insert(grouped.len());
         grouped.resize(grouped.len().max(place + 1), (row.line, String::new()));
         names.iter().for_each(|name| grouped[place].1.extend([name, "\t"]));
         pairs += 1;

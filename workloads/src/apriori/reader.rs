@@ -76,6 +76,13 @@ fn is_title(line: &str) -> bool {
 impl Reader {
     fn read(&mut self, text: &Text, skip_lines: usize) -> Result<()> {
         text.limit_lines(MAX_BASKETS)?;
+        let separator = separator_of(text);
+        let title_end =
+            separator.and_then(|separator| names::title_end(text, separator, skip_lines));
+        let took_title =
+            |line| text.error(line, "took this and any rows above it for a title").message;
+        self.baskets.notes.extend(title_end.map(took_title));
+        let skip_lines = title_end.unwrap_or(skip_lines);
         let content = text
             .lines()
             .skip(skip_lines)
@@ -84,10 +91,9 @@ impl Reader {
             content.clone().take(TITLE_LINES).take_while(|(_, line)| is_title(line)).count();
         let mut body = content.clone().skip(titles);
         let all_numbers = |(_, line): (usize, &str)| words(line).all(is_number);
-        let separator = separator_of(text);
         let layout = separator
             .map_or(Ok(Layout::Rows), |separator| names::layout(text, separator, skip_lines))?;
-        if let (Some(separator), Layout::OneHot | Layout::Pairs | Layout::Headed(1)) =
+        if let (Some(separator), Layout::OneHot | Layout::Pairs { .. } | Layout::Headed(1)) =
             (separator, layout)
         {
             return self.read_names(text, separator, skip_lines, layout);
@@ -110,6 +116,12 @@ impl Reader {
                 (None, None) => Ok(()),
             };
         };
+        if titles > 0 && first.starts_with("\"1\" ") && !first.ends_with('"') {
+            let line = text.line_at(first.as_ptr().addr() - text.content.as_ptr().addr());
+            return Err(
+                text.error(line, "starts with a row name of R's; save it with row.names = FALSE")
+            );
+        }
         // msnbc lists its categories between two comments.
         let is_msnbc = text.content.starts_with("% Different categories");
         for (line, title) in content.take(titles).filter(|_| !is_msnbc) {
@@ -209,7 +221,7 @@ impl Reader {
             Layout::Rows => self.doubts(text, first_basket, line, two_columns),
             Layout::Headed(_) => note("a header, not a basket"),
             Layout::OneHot => note("the names of the items, with a yes or no below each"),
-            Layout::Pairs => note("a header, and joined the rows that share their first column"),
+            Layout::Pairs { .. } => note("a header, and joined the rows of each order"),
         };
         self.baskets.notes.extend(notes);
         self.baskets.notes.extend(
@@ -236,6 +248,9 @@ impl Reader {
                 "{name}:{first_line}: counted as a basket, but its items occur nowhere else; if it is a \
                  title or a header, pass --skip-lines {first_line}"
             ));
+        }
+        if top.len() == 1 && rows.clone().all(|row| row.len() == 1) {
+            notes.push(format!("{name}: each row was read as one item; put commas between items"));
         }
         let firsts: FxHashSet<u32> = rows.clone().map(|row| row[0]).collect();
         if two_columns

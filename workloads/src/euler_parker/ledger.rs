@@ -53,6 +53,10 @@ pub(super) struct Ledger {
     saved: Instant,
 }
 
+pub(super) fn pairs_path(checkpoint: &Path) -> PathBuf {
+    checkpoint.with_added_extension("pairs")
+}
+
 fn failed(error: io::Error) -> Error {
     Error::host(format!("the pairs that were found could not be stored: {error}"))
 }
@@ -97,14 +101,13 @@ impl Ledger {
             }
             (ledger.tally, kept) = (saved.tally, saved.pairs_bytes);
         }
-        let mut name = PathBuf::from(path).into_os_string();
-        name.push(".pairs");
+
         let mut pairs = File::options()
             .read(true)
             .write(true)
             .create(true)
             .truncate(false)
-            .open(&name)
+            .open(pairs_path(path))
             .map_err(failed)?;
         pairs.try_lock().map_err(|_| refuse("is in use by another run"))?;
         if pairs.metadata().map_err(failed)?.len() < kept {

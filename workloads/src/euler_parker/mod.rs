@@ -17,7 +17,7 @@ mod worker;
 
 use crate::{Answer, Generator, Job, Study, Workload};
 use cellsim_core::{Monitor, Options, Outcome};
-use cellsim_files::{Error, OutputPath, Result, Text, whole_number};
+use cellsim_files::{Error, Output, OutputPath, Result, Text, whole_number};
 use cellsim_reports::Section;
 use ledger::Ledger;
 use source::{Input, Shard, Source};
@@ -83,6 +83,9 @@ impl Workload for EulerParker {
     )];
 
     fn load(self) -> Result<Box<dyn Job>> {
+        if let Some(checkpoint) = &self.checkpoint {
+            Output::apart_from(&ledger::pairs_path(checkpoint), &self.files)?;
+        }
         let mut names = Vec::new();
         let mut read =
             |path: &PathBuf| Text::read(path).inspect(|text| names.push(text.name.clone()));

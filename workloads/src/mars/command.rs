@@ -275,7 +275,7 @@ impl Mars {
             }));
         }
         if matches!(self.application, PageViewCount | PageViewRank) {
-            notes.extend(corpus.no_break_spaces());
+            notes.extend(corpus.no_break_spaces().chain(corpus.other_log_formats()));
         }
         if self.unicode {
             corpus.compose_accents();

@@ -1,7 +1,7 @@
 //! Reading the text files of an application.
 
 use super::Input;
-use cellsim_files::{Error, MAX_INPUT_BYTES, Result, Text, composed, read_bytes};
+use cellsim_files::{Error, MAX_INPUT_BYTES, Result, Text, composed, excerpt, read_bytes};
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -76,6 +76,17 @@ impl Corpus {
             let offset = memchr::memmem::find(text, "\u{a0}".as_bytes())?;
             let doubt = "has a no-break space, which separates no fields; replace it if it should";
             Some(self.error_at(file, offset, doubt)?.message)
+        })
+    }
+
+    /// A note for each log whose first lines have no path as their seventh field.
+    pub fn other_log_formats(&self) -> impl Iterator<Item = String> {
+        self.input.files.iter().zip(&self.origins).filter_map(|(text, origin)| {
+            let start = String::from_utf8_lossy(&text[..text.len().min(1 << 16)]);
+            let urls: Vec<_> = start.lines().filter_map(|line| line.split_ascii_whitespace().nth(6)).collect();
+            let first = urls.first().filter(|_| !urls.iter().any(|url| url.contains('/')))?;
+            let (name, first) = (&origin.name, excerpt(first));
+            Some(format!("{name}: the seventh field is read as the URL, and is `{first}`; give the Common Log Format"))
         })
     }
 

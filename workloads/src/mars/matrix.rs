@@ -98,7 +98,10 @@ fn read_rows(text: &Text, notes: &mut Vec<String>) -> Result<Matrix> {
         }
         let counts_columns =
             || (0..).zip(fields).all(|(column, field)| field.parse() == Ok(column));
-        if matrix.rows == 0 && fields.len() > 2 && counts_columns() {
+        if matrix.rows == 0
+            && (fields.len() > 2 || text.content.starts_with("0,1"))
+            && counts_columns()
+        {
             let doubt =
                 "looks like a data frame's header, but is read as a row; remove it if it is one";
             notes.push(text.error(line, doubt).message);

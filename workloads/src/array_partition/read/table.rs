@@ -21,9 +21,11 @@ fn is_totals(row: &Row) -> bool {
     words.iter().any(|word| label.trim_end_matches(':').eq_ignore_ascii_case(word))
 }
 
-/// A refusal that lists the first of the fullest rows at the top, which is most likely the header.
+/// A refusal that lists the first of the fullest rows of words at the top, which is most likely the header.
 fn refuse_header(text: &Text, rows: &[Row], cause: &str) -> Error {
-    let Some(header) = rows.iter().rev().max_by_key(|row| filled(row)) else {
+    let words =
+        |row: &Row| row.fields().filter(|field| field.contains(char::is_alphabetic)).count();
+    let Some(header) = rows.iter().rev().max_by_key(|row| (words(row).min(2), filled(row))) else {
         return Error::input(format!(
             "{}: holds no cells, so there is nothing to partition",
             text.name
@@ -146,7 +148,7 @@ fn notation(
     notes: &mut Vec<String>,
 ) -> Result<Notation> {
     let mut marks = Marks::default();
-    if text.content.contains(if separator == b',' { '"' } else { ',' }) {
+    if separator == b';' || text.content.contains(if separator == b',' { '"' } else { ',' }) {
         for row in body(text, separator, header) {
             let row = row?;
             places
