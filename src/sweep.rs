@@ -67,6 +67,15 @@ fn workload_arguments(arguments: &[String]) -> Vec<String> {
     kept
 }
 
+/// Refuses a point whose input is a table that the sweep would replace.
+fn check_tables_spare_inputs(folder: &Path, arguments: &[String]) -> Result<()> {
+    let tables = ["results.csv", "merged.csv"].map(|name| folder.join(name));
+    for table in tables.iter().filter(|table| table.exists()) {
+        Output::apart_from(table, arguments.iter().filter(|word| Path::new(word).is_file()))?;
+    }
+    Ok(())
+}
+
 fn own_path() -> Result<PathBuf> {
     std::env::current_exe().map_err(Error::host)
 }
@@ -76,11 +85,8 @@ impl Sweep {
         let (spec, mut loaded) = (Spec::read(&self.spec)?, HashSet::new());
         let sweep = sweep::Sweep::plan(&spec, &own_path()?, &self.out, |arguments| {
             let is_new = loaded.insert(workload_arguments(arguments));
-            for table in ["results.csv", "merged.csv"].map(|name| self.out.join(name)) {
-                let files = arguments.iter().filter(|word| Path::new(word).is_file());
-                (is_new && table.exists())
-                    .then(|| Output::apart_from(&table, files))
-                    .transpose()?;
+            if is_new {
+                check_tables_spare_inputs(&self.out, arguments)?;
             }
             check(arguments, is_new)
         })?;
