@@ -5,18 +5,18 @@ use crate::{Exit, print, tell};
 use cellsim_core::Machine;
 use cellsim_core::exec::Image;
 use cellsim_files::{Output, Result};
-use cellsim_toolchain::{Includes, MAX_IMAGE_BYTES};
+use cellsim_toolchain::{Assembled, Includes, MAX_IMAGE_BYTES};
 use std::path::{Path, PathBuf};
 
 /// Reads an ELF file or assembles source, showing any warnings.
-pub fn load(path: &Path, machine: &Machine) -> Result<Image> {
+pub fn load(path: &Path, machine: &Machine) -> Result<Assembled> {
     let assembled = cellsim_toolchain::load(
         path,
         Includes::Files,
         machine.local_store_bytes().min(MAX_IMAGE_BYTES),
     )?;
     assembled.warnings.iter().for_each(tell);
-    Ok(assembled.image)
+    Ok(assembled)
 }
 
 #[derive(clap::Args)]
@@ -30,13 +30,13 @@ pub struct Program {
 
 impl Program {
     pub fn disassemble(self) -> Result<Exit> {
-        print(cellsim_toolchain::disassemble(&load(&self.file, &self.machine.load()?)?))?;
+        print(cellsim_toolchain::disassemble(&load(&self.file, &self.machine.load()?)?.image))?;
         Ok(Exit::Done)
     }
 
     pub fn time(self) -> Result<Exit> {
         let machine = self.machine.load()?;
-        print(cellsim_toolchain::timing_listing(&load(&self.file, &machine)?, &machine))?;
+        print(cellsim_toolchain::timing_listing(&load(&self.file, &machine)?.image, &machine))?;
         Ok(Exit::Done)
     }
 }
@@ -68,15 +68,10 @@ fn hex_words(image: &Image) -> String {
 
 impl Assemble {
     pub fn execute(self) -> Result<Exit> {
-        // Any source file may be one that the program includes.
-        let is_source = |end: &std::ffi::OsStr| {
-            ["s", "asm", "inc"].iter().any(|own| end.eq_ignore_ascii_case(own))
-        };
-        let source = Some(&*self.output)
-            .filter(|path| path.exists() && path.extension().is_some_and(is_source));
-        let kept = [Some(&*self.source.file), self.source.machine.file(), source];
-        let output = Output::apart_from(&self.output, kept.into_iter().flatten())?;
-        let image = load(&self.source.file, &self.source.machine.load()?)?;
+        let Program { file, machine } = &self.source;
+        let Assembled { image, included, .. } = load(file, &machine.load()?)?;
+        let inputs = included.iter().chain([file]).map(PathBuf::as_path).chain(machine.file());
+        let output = Output::apart_from(&self.output, inputs)?;
         let bytes = if self.hex {
             hex_words(&image).into_bytes()
         } else {

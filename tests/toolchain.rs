@@ -69,6 +69,37 @@ fn data_directives_are_big_endian() {
     assert_eq!(loaded(&image(source)), expected);
 }
 
+/// The bytes are those that GNU as gives.
+#[test]
+fn the_corners_of_gnu_syntax_keep_their_meaning() {
+    let cases: [(&str, &[u8]); 8] = [
+        (".ascii\t\"a\tb\u{a0}\"", b"a\tb\xc2\xa0"),
+        (".byte 1\n.if 1\nx: .else\ny: .endif\n.byte x\n.ifdef y\n.byte 9\n.endif", b"\x01\x01"),
+        (".rept 2\n.byte 1f\n1: .endr", b"\x01\x02"),
+        (".byte 1\n.balign 4,7,0\n.byte 2", b"\x01\x07\x07\x07\x02"),
+        (".byte n\n.set n,1\n.byte n\n.set n,2\n.byte n", b"\x01\x01\x02"),
+        (".macro m\n.byte 1\n.end\n.endm\nm\n.byte 2", b"\x01"),
+        (".irpc c,\"12\"\n.byte \\c\n.endr", b"\x01\x02"),
+        (".text 0\n.byte 5", b"\x05"),
+    ];
+    for (source, expected) in cases {
+        assert_eq!(loaded(&image(source)), expected, "{source}");
+    }
+    for source in [".text 1\nstop", ".equiv a,1\n.equiv a,2\nstop"] {
+        assert!(assemble(&Text::new("test.s", source), Includes::Refused, 1 << 18).is_err());
+    }
+}
+
+#[test]
+fn no_output_replaces_an_included_file() {
+    let folder = Scratch::default();
+    let (table, program) =
+        (folder.write("table.bin", "1234"), folder.write("p.s", "stop\n.incbin \"table.bin\""));
+    cellsim(&["asm", &program, "-o", &table]).says(2, &["also an input"]);
+    cellsim(&["exec", &program, "--dump", &format!("0:16={table}")]).says(2, &["also an input"]);
+    assert_eq!(folder.read("table.bin"), "1234");
+}
+
 #[test]
 fn every_error_is_reported_once_with_a_caret_and_nothing_is_written() {
     let folder = Scratch::default();
@@ -108,6 +139,8 @@ fn runaway_source_hits_a_stated_limit() {
         ".include \"loop.s\"\n.include \"loop.s\"",
         ".rept 1<<40\n.rept 1<<40\n.endr\n.endr",
         ".space 4000000000",
+        &format!(".rept 16000\n.byte {}later\n.endr", "later,".repeat(1000)),
+        &format!(".rept 100000\n.long {}later\n.endr", "later+".repeat(100)),
         &format!(".long {}1", "(".repeat(100_000)),
         &format!("a=later\n{}", "a=a+a\n".repeat(100)),
     ] {

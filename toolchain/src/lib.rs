@@ -44,6 +44,6 @@ pub fn load(path: &Path, includes: Includes, local_store_bytes: u32) -> Result<A
 
 impl From<Image> for Assembled {
     fn from(image: Image) -> Assembled {
-        Assembled { image, warnings: Vec::new() }
+        Assembled { image, warnings: Vec::new(), included: Vec::new() }
     }
 }

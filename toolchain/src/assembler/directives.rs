@@ -1,7 +1,7 @@
 //! Sections, data, alignment, symbols and includes.
 
 use super::expression::{self, Scope, unescape};
-use super::link::{Fixup, Unfinished};
+use super::link::{Unfinished, data_bytes};
 use super::source::{Checked, Statement, quoted_length, split_operands};
 use super::{Assembler, Includes, Section};
 use crate::MAX_IMAGE_BYTES;
@@ -120,6 +120,12 @@ impl Assembler {
             assembler.count(statement, operands.get(1), -128..=255, Some(0)).map(|byte| byte as u8)
         };
         match name {
+            ".text" | ".data" if size(self, 0, Some(0))? != 0 => {
+                return statement.refuse(
+                    text,
+                    format!("subsections have no numbers here; write `.section {name}.NAME`"),
+                );
+            }
             ".text" | ".data" => self.switch_to(name, ""),
             ".bss" if operands.is_empty() => self.switch_to(name, ""),
             ".section" if operand(0).is_empty() || self.sections.len() >= MAX_SECTIONS => {
@@ -180,18 +186,18 @@ impl Assembler {
                     1 << self.count(statement, operands.first(), 0..=18, None)?
                 };
                 let pattern = if operand(1).is_empty() { None } else { Some(fill(self)?) };
-                return self.align(
-                    statement,
-                    alignment,
-                    pattern,
-                    size(self, 2, Some(u32::MAX.into()))?,
-                );
+                let most = Some(size(self, 2, Some(0))?).filter(|most| *most > 0);
+                return self.align(statement, alignment, pattern, most.unwrap_or(usize::MAX));
             }
             ".global" | ".globl" => {
                 self.globals.extend(operands.iter().map(|name| String::from(*name)))
             }
             ".set" | ".equ" | ".equiv" if operands.len() != 2 => {
                 return statement.refuse(text, format!("write `{name} NAME, VALUE`"));
+            }
+            ".equiv" if self.symbols.contains_key(operands[0]) => {
+                return statement
+                    .refuse(operands[0], "this symbol has a value already; `.set` can change it");
             }
             ".set" | ".equ" | ".equiv" => return self.assign(statement, operands[0], operands[1]),
             ".include" | ".incbin" => {
@@ -201,7 +207,7 @@ impl Assembler {
                 return statement
                     .refuse(statement.text(), format!("the source says: {}", excerpt(text)));
             }
-            ".end" => self.macros.exiting = true,
+            ".end" => (self.macros.exiting, self.macros.ended) = (true, true),
             _ if IGNORED.contains(&name) || name.starts_with(".cfi_") => {}
             _ => {
                 let hint =
@@ -223,19 +229,22 @@ impl Assembler {
                 continue;
             }
             let parsed = self.expression(statement, operand);
+            let known = parsed.as_ref().ok().and_then(|value| value.evaluate(self).ok());
+            let constant = known.filter(|value| value.section.is_none());
+            if let Some(Ok(data)) = constant.map(|value| data_bytes(value.number, bytes)) {
+                self.emit(statement, &data, 1)?;
+                continue;
+            }
             self.emit(statement, &[0], bytes)?;
             match parsed {
-                Ok(value) => {
-                    let what = Unfinished::Data(bytes, statement.span_of(operand), value);
-                    self.fixups.push(Fixup {
-                        at,
-                        what,
-                        statement: statement.clone(),
-                        order: self.statements,
-                    });
-                }
+                Ok(value) => self.defer(
+                    statement,
+                    at,
+                    Unfinished::Data(bytes, statement.span_of(operand), value),
+                ),
                 Err(problem) => self.report(true, self.statements, statement, problem),
             }
+            self.spend(statement, 0, 0)?;
         }
         Ok(())
     }
@@ -337,6 +346,7 @@ impl Assembler {
         {
             return statement.refuse(operand, format!("there is no file `{}` of up to 16 MiB beside this one or in the current folder", excerpt(&name)));
         }
+        self.included.insert(path.clone());
         if binary {
             let bytes = std::fs::read(&path)
                 .or_else(|error| statement.refuse(operand, error.to_string()))?;

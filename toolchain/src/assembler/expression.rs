@@ -73,6 +73,11 @@ impl Expression {
         }
     }
 
+    /// About how much memory it holds.
+    pub fn weight(&self) -> usize {
+        size_of::<Expression>() * self.size(MAX_TERMS)
+    }
+
     /// The number of terms, counting no further than the limit.
     fn size(&self, most: usize) -> usize {
         let Expression::Apply(_, operands) = self else { return 1 };

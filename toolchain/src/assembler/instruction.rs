@@ -2,7 +2,7 @@
 
 use super::Assembler;
 use super::expression::Expression;
-use super::link::{Fixup, Unfinished};
+use super::link::Unfinished;
 use super::source::{Checked, Statement, split_operands};
 use cellsim_core::Channel;
 use cellsim_core::config::nearest;
@@ -88,7 +88,7 @@ impl Assembler {
         &self,
         statement: &Statement,
         text: &str,
-        what: &str,
+        what: impl Fn() -> String,
         named: impl Fn(&str) -> Option<i64>,
     ) -> Checked<u8> {
         let bare = text.strip_prefix('$').unwrap_or(text).trim_start();
@@ -99,31 +99,39 @@ impl Assembler {
             Some(number) => number,
             None => self.constant(statement, bare).or_else(|problem| match bare.contains(' ') {
                 true => Err(problem),
-                false => statement.refuse(text, format!("`{}` is not {what}", excerpt(text))),
+                false => statement.refuse(text, format!("`{}` is not {}", excerpt(text), what())),
             })?,
         };
         match number {
             0..128 => Ok(number as u8),
-            _ => statement.refuse(text, format!("{number} is outside 0..127, so it is not {what}")),
+            _ => statement
+                .refuse(text, format!("{number} is outside 0..127, so it is not {}", what())),
         }
     }
 
     pub(super) fn register(&self, statement: &Statement, text: &str) -> Checked<u8> {
-        self.field(statement, text, "a register; write one such as `$3`", |name| {
-            let special = [("lr", 0), ("rp", 0), ("sp", 1), ("fp", 127)]
-                .into_iter()
-                .find(|(own, _)| own.eq_ignore_ascii_case(name));
-            special.map(|(_, number)| number).or(numbered_register(name))
-        })
+        self.field(
+            statement,
+            text,
+            || "a register; write one such as `$3`".into(),
+            |name| {
+                let special = [("lr", 0), ("rp", 0), ("sp", 1), ("fp", 127)]
+                    .into_iter()
+                    .find(|(own, _)| own.eq_ignore_ascii_case(name));
+                special.map(|(_, number)| number).or(numbered_register(name))
+            },
+        )
     }
 
     fn channel(&self, statement: &Statement, text: &str) -> Checked<u8> {
         let names = || Channel::NAMED.iter().map(|(_, name)| *name);
-        let what = format!(
-            "a channel; did you mean `${}`?",
-            nearest(&excerpt(text), names()).unwrap_or_default()
-        );
-        self.field(statement, text, &what, |name| {
+        let what = || {
+            format!(
+                "a channel; did you mean `${}`?",
+                nearest(&excerpt(text), names()).unwrap_or_default()
+            )
+        };
+        self.field(statement, text, what, |name| {
             let known = Channel::NAMED.iter().find(|(_, own)| own.eq_ignore_ascii_case(name));
             known.map(|(channel, _)| channel.0.into()).or(numbered(name, "ch"))
         })
@@ -149,7 +157,7 @@ impl Assembler {
                 into.ra = self.field(
                     statement,
                     text,
-                    "a special register; write one such as `$sp5`",
+                    || "a special register; write one such as `$sp5`".into(),
                     |name| numbered(name, "sp"),
                 )?
             }
@@ -196,12 +204,7 @@ impl Assembler {
                 "this instruction is not on a word boundary; put `.balign 4` before it",
             );
         }
-        self.fixups.push(Fixup {
-            at,
-            what: Unfinished::Instruction(instruction, pending),
-            statement: statement.clone(),
-            order: self.statements,
-        });
+        self.defer(statement, at, Unfinished::Instruction(instruction, pending));
         Ok(())
     }
 

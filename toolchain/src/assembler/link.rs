@@ -22,10 +22,10 @@ pub(super) enum Unfinished {
 }
 
 pub(super) struct Fixup {
-    pub at: Value,
-    pub what: Unfinished,
-    pub statement: Statement,
-    pub order: usize,
+    at: Value,
+    what: Unfinished,
+    statement: Statement,
+    order: usize,
 }
 
 /// A value that fits, perhaps with a doubt; or why it does not.
@@ -79,7 +79,26 @@ fn fit(op: Op, field: Field, value: i64, takes_half: bool) -> Fitted {
     }
 }
 
+/// A number as `size` bytes of data.
+pub(super) fn data_bytes(value: i64, size: usize) -> Result<Vec<u8>, String> {
+    if size < 8 && !(-1 << (8 * size - 1)..1 << (8 * size)).contains(&value) {
+        return Err(format!("{value} does not fit {size} byte(s); use a wider directive"));
+    }
+    Ok(i128::from(value).to_be_bytes()[16 - size..].to_vec())
+}
+
 impl Assembler {
+    /// Keeps something for the link. It counts towards the limit on expanded source.
+    pub(super) fn defer(&mut self, statement: &Statement, at: Value, what: Unfinished) {
+        self.text_bytes += match &what {
+            Unfinished::Instruction(_, pending) => {
+                pending.iter().map(|(.., value)| value.weight()).sum()
+            }
+            Unfinished::Data(.., value) => value.weight(),
+        };
+        self.fixups.push(Fixup { at, what, statement: statement.clone(), order: self.statements });
+    }
+
     /// Gives each section its address, and returns where each kind starts and ends.
     fn place(&mut self) -> [Range<u32>; 4] {
         let mut end = 0u32;
@@ -148,7 +167,7 @@ impl Assembler {
             image.sections.push(exec::Section::new(kind, LsAddr(range.start), bytes));
         }
         let address_of = |name: &str| {
-            Some(LsAddr(self.address(self.lookup(name)?.evaluate(self).ok()?).ok()? as u32))
+            Some(LsAddr(self.address(self.symbols.get(name)?.evaluate(self).ok()?).ok()? as u32))
         };
         let labels = self.labels.keys().filter(|name| !name.starts_with(".L"));
         image.symbols = labels
@@ -187,18 +206,8 @@ impl Assembler {
         };
         let bytes = match what {
             Unfinished::Data(size, span, expression) => {
-                let fits = |value: i64| {
-                    *size >= 8 || (-1 << (8 * size - 1)..1 << (8 * size)).contains(&value)
-                };
-                let value = resolve(expression).and_then(|(value, _)| match fits(value) {
-                    true => Ok(value),
-                    false => {
-                        Err(format!("{value} does not fit {size} byte(s); use a wider directive"))
-                    }
-                });
-                i128::from(value.map_err(|why| note(true, span, why)).unwrap_or(0)).to_be_bytes()
-                    [16 - size..]
-                    .to_vec()
+                let bytes = resolve(expression).and_then(|(value, _)| data_bytes(value, *size));
+                bytes.map_err(|why| note(true, span, why)).unwrap_or_default()
             }
             Unfinished::Instruction(instruction, pending) => {
                 let (mut instruction, mut extra) = (*instruction, 0);

@@ -27,6 +27,8 @@ pub(super) struct Macros {
     active: usize,
     /// Set by `.exitm` until its macro has been left.
     pub exiting: bool,
+    /// Set by `.end`, which leaves everything.
+    pub ended: bool,
 }
 
 impl Macros {
@@ -60,12 +62,25 @@ fn arguments(text: &str) -> Vec<&str> {
         && !text.contains(['"', '\'', '('])
         && !text.split_whitespace().any(is_operator);
     let split = if spaced { text.split_whitespace().collect() } else { by_commas };
-    split
-        .into_iter()
-        .map(|argument| {
-            argument.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).unwrap_or(argument)
-        })
-        .collect()
+    split.into_iter().map(unquoted).collect()
+}
+
+fn unquoted(text: &str) -> &str {
+    text.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).unwrap_or(text)
+}
+
+/// A label on the line that ends a block belongs to the block, so it becomes a statement of its own.
+pub(super) fn part_from_closer(mut statement: Statement) -> impl Iterator<Item = Statement> {
+    let (labels, word, _) = parts(&statement);
+    let closes = [".endm", ".endr", ".endif", ".else", ".elseif"]
+        .iter()
+        .any(|name| word.eq_ignore_ascii_case(name));
+    let cut = (closes && !labels.is_empty()).then(|| statement.span_of(word).start);
+    let labels = cut.map(|cut| {
+        let start = std::mem::replace(&mut statement.span.start, cut);
+        Statement { span: start..cut, ..statement.clone() }
+    });
+    labels.into_iter().chain([statement])
 }
 
 impl Assembler {
@@ -135,7 +150,7 @@ impl Assembler {
                 let values = if name == ".irp" {
                     arguments(others)
                 } else {
-                    others.split_inclusive(|_| true).collect()
+                    unquoted(others).split_inclusive(|_| true).collect()
                 };
                 for value in values.into_iter().take_while(|_| !body.is_empty()) {
                     let expanded =
@@ -276,7 +291,7 @@ impl Assembler {
         self.macros.active += 1;
         self.run(&expanded, depth + 1);
         self.macros.active -= 1;
-        self.macros.exiting = false;
+        self.macros.exiting = self.macros.ended;
         Ok(())
     }
 

@@ -17,7 +17,8 @@ use cellsim_files::{Text, excerpt};
 use expression::{Expression, Scope, Unknown, Value, split_word};
 use link::Fixup;
 use source::{Checked, Problem, Statement};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 /// The most statements, counting those that macros, repeats and includes produce.
@@ -46,6 +47,8 @@ pub struct Assembled {
     pub image: Image,
     /// In order of line.
     pub warnings: Vec<Diagnostic>,
+    /// The files that `.include` and `.incbin` read.
+    pub included: Vec<PathBuf>,
 }
 
 struct Section {
@@ -59,11 +62,14 @@ struct Section {
 
 struct Assembler {
     includes: Includes,
+    included: BTreeSet<PathBuf>,
     sections: Vec<Section>,
     current: usize,
     previous: usize,
     bytes_used: usize,
     symbols: HashMap<Rc<str>, Expression>,
+    /// The first value of each symbol that was set again. A use before its definition means that one.
+    first_values: HashMap<Rc<str>, Expression>,
     /// The symbols that are labels, with the line of each.
     labels: HashMap<Rc<str>, usize>,
     globals: HashSet<String>,
@@ -92,6 +98,8 @@ pub fn assemble(
 ) -> Result<Assembled, Vec<Diagnostic>> {
     let mut assembler = Assembler {
         includes,
+        included: BTreeSet::new(),
+        first_values: HashMap::new(),
         sections: Vec::new(),
         current: 0,
         previous: 0,
@@ -119,12 +127,13 @@ pub fn assemble(
         seen.insert((diagnostic.file.clone(), diagnostic.line, diagnostic.message.clone()))
     });
     let (errors, warnings): (Vec<_>, Vec<_>) = distinct.partition(|diagnostic| diagnostic.is_error);
-    if errors.is_empty() { Ok(Assembled { image, warnings }) } else { Err(errors) }
+    let included = assembler.included.into_iter().collect();
+    if errors.is_empty() { Ok(Assembled { image, warnings, included }) } else { Err(errors) }
 }
 
 impl Scope for Assembler {
     fn lookup(&self, name: &str) -> Option<Expression> {
-        self.symbols.get(name).cloned()
+        self.first_values.get(name).or(self.symbols.get(name)).cloned()
     }
 
     fn section_address(&self, section: usize) -> Option<i64> {
@@ -155,6 +164,8 @@ impl Assembler {
 
     fn read_file(&mut self, text: &Text, depth: usize) {
         let (statements, open_comment) = source::statements(text);
+        let statements: Vec<_> =
+            statements.into_iter().flat_map(macros::part_from_closer).collect();
         self.run(&statements, depth);
         if let Some(line) = open_comment {
             self.report_line(text, line, "this comment is never closed; end it with `*/`");
@@ -292,8 +303,11 @@ impl Assembler {
             true => Expression::Known(Value::constant(self.register(statement, value)?.into())),
             false => self.expression(statement, value)?,
         };
-        self.symbols
-            .insert(name.into(), expression.evaluate(self).map_or(expression, Expression::Known));
+        let value = expression.evaluate(self).map_or(expression, Expression::Known);
+        self.text_bytes += value.weight();
+        if let Some(earlier) = self.symbols.insert(name.into(), value) {
+            self.first_values.entry(name.into()).or_insert(earlier);
+        }
         Ok(())
     }
 
@@ -307,7 +321,7 @@ impl Assembler {
                     + u32::from(direction == "f");
                 Expression::Later(format!("{digits}{INSTANCE}{count}").into())
             }
-            _ => self.lookup(name).unwrap_or(Expression::Later(name.into())),
+            _ => self.symbols.get(name).cloned().unwrap_or(Expression::Later(name.into())),
         })
     }
 

@@ -81,8 +81,7 @@ pub(super) fn statements(text: &Text) -> (Vec<Statement>, Option<usize>) {
     let (file, mut statements, mut open_comment) =
         (Rc::<str>::from(text.name.as_str()), Vec::new(), None);
     for (number, line) in text.lines() {
-        let (mut bytes, mut cuts, mut at) =
-            (line.replace(['\t', '\u{a0}'], " ").into_bytes(), vec![0], 0);
+        let (mut bytes, mut cuts, mut at) = (line.as_bytes().to_vec(), vec![0], 0);
         while at < bytes.len() {
             let rest = &bytes[at..];
             let blank = match rest {
@@ -93,6 +92,9 @@ pub(super) fn statements(text: &Text) -> (Vec<Statement>, Option<usize>) {
                     2
                 }
                 [b'#', ..] | [b'/', b'/', ..] => rest.len(),
+                [b'\t', ..] => 1,
+                // A no-break space, as pasted from a web page.
+                [0xc2, 0xa0, ..] => 2,
                 _ => 0,
             };
             if blank == 0 && rest[0] == b';' {
