@@ -30,7 +30,7 @@ impl Replay {
         let trace = Trace::open(&self.trace)?;
         let (header, machine) =
             (trace.header(), self.machine.load_or(trace.header().machine.clone())?);
-        let spes = self.spes.unwrap_or(header.spes).min(machine.spe_count());
+        let spes = self.spes.unwrap_or(header.spes.min(machine.spe_count()));
         let (options, began) = (Options::simulated(machine, spes), Instant::now());
         let replay = progress::show(&options.monitor, || cellsim_traces::replay(&trace, &options))?;
         let (host_time, partial, recorded) =

@@ -132,6 +132,40 @@ fn replay_on_other_memory_is_within_two_percent_for_static_work() {
 }
 
 #[test]
+fn a_polled_transfer_is_waited_for_on_slower_memory() {
+    let (folder, slow) = (Scratch::default(), "--set=memory.bandwidth_gb_s=1.6");
+    let source = "il $9, 8\nnext: ila $3, 0x10000\nwrch $MFC_LSA, $3\nwrch $MFC_EAL, $3\nil $4, 16384\nwrch $MFC_Size, $4\n\
+                  il $4, 0\nwrch $MFC_TagID, $4\nil $5, 0x40\nwrch $MFC_Cmd, $5\nil $5, 1\nwrch $MFC_WrTagMask, $5\n\
+                  poll: ai $7, $7, 1\nwrch $MFC_WrTagUpdate, $4\nrdch $6, $MFC_RdTagStat\nbrz $6, poll\n\
+                  il $8, 5000\nwork: ai $8, $8, -1\nbrnz $8, work\nai $9, $9, -1\nbrnz $9, next\nstop 0x2000";
+    let (program, trace) = (folder.write("poll.s", source), folder.path("trace"));
+    json(&["exec", &program, "--trace", &trace]);
+    let [real, estimate] = [["exec", &program, slow], ["replay", &trace, slow]]
+        .map(|command| json(&command)["cycles"].as_f64().unwrap());
+    assert!((estimate / real - 1.0).abs() < 0.01, "{estimate} for {real}");
+    cellsim(&["replay", &trace, "--spes", "16"]).says(2, &["from 1 to 16"]);
+}
+
+#[test]
+fn a_run_that_was_stopped_replays_on_other_memory_without_a_deadlock() {
+    let folder = Scratch::default();
+    let trace = folder.path("trace");
+    cellsim(&["run", "apriori", "--max-cycles", "300000", "--trace", &trace]);
+    let replayed = json(&["replay", &trace, "--set", "memory.bandwidth_gb_s=12.8"]);
+    assert_eq!(replayed["result"]["partial"], true);
+}
+
+#[test]
+fn a_written_trace_keeps_its_count_of_instructions_and_drops_its_comments() {
+    let folder = Scratch::default();
+    let text = "ppe: phase sort # the slow one\nspe0: compute 100 instructions=30\nspe0: do Tick # nothing\n";
+    let run = json(&["replay", &folder.write("t.trace", text)]);
+    assert!(run["phases"].as_array().unwrap().iter().any(|phase| phase["name"] == "sort"));
+    // Finishing is one more.
+    assert_eq!(run["cores"][1]["instructions"], 31);
+}
+
+#[test]
 fn a_cut_trace_is_partial_and_a_damaged_or_newer_one_is_refused() {
     let folder = Scratch::default();
     let whole = json(&[

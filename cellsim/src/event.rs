@@ -138,7 +138,7 @@ pub struct Issued {
     pub at: Cycle,
     /// When its result is ready; `at` if it has none.
     pub ready: Cycle,
-    /// When each of its operands was, which identifies the instruction that made it.
+    /// When each of its operands was ready.
     pub needs: Vec<Cycle>,
     /// Whether it went to the odd pipe.
     pub odd: bool,

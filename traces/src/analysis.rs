@@ -237,6 +237,7 @@ impl Analysis {
 }
 
 /// What changed from one run to another, by phase and by cause: as text, and as JSON.
+#[doc(hidden)]
 pub fn difference(before: &Analysis, after: &Analysis) -> (String, Value) {
     let both = [before, after];
     let mut names: Vec<&str> = Vec::new();

@@ -232,7 +232,8 @@ fn issue_log(instructions: &[Issued], file: &mut dyn Write) -> io::Result<()> {
 
 /// An instruction waits (`W`) from the issue before it, and then executes in pipe 0 or 1 (`X0`, `X1`).
 fn kanata(instructions: &[Issued], file: &mut dyn Write) -> io::Result<()> {
-    let (mut lines, mut producers) = (Vec::<(u64, String)>::new(), HashMap::new());
+    let (mut lines, mut producers) =
+        (Vec::<(u64, String)>::new(), HashMap::<_, Option<usize>>::new());
     let (mut previous, mut retired) = (instructions[0].at.0, 0);
     for (id, issued) in instructions.iter().enumerate() {
         let (at, label) = (
@@ -247,10 +248,13 @@ fn kanata(instructions: &[Issued], file: &mut dyn Write) -> io::Result<()> {
             issued
                 .needs
                 .iter()
-                .filter_map(|ready| producers.get(ready))
+                .filter_map(|ready| *producers.get(ready)?)
                 .map(|producer| (at, format!("W\t{id}\t{producer}\t0"))),
         );
-        producers.insert(issued.ready, id);
+        if issued.ready > issued.at {
+            // Two results of one cycle cannot be told apart, and no arrow is better than a wrong one.
+            producers.entry(issued.ready).and_modify(|only| *only = None).or_insert(Some(id));
+        }
         lines.push((issued.ready.0.max(at + 1), format!("R\t{id}")));
         previous = at;
     }

@@ -3,7 +3,7 @@
 use crate::format::{Ending, Header, MAGIC, MAX_BLOCK_BYTES, Record, VERSION};
 use cellsim_core::event::{Action, Answer, Event, Observer};
 use cellsim_core::{CoreId, Cycle, Cycles, DmaId, Options, SpeId};
-use cellsim_files::{Error, Result, Text};
+use cellsim_files::{Error, Result, Text, excerpt};
 use flate2::{Crc, read::DeflateDecoder};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -134,14 +134,19 @@ impl Trace {
         }
         let mut trace = Trace { name, header: Header::default(), file: Mutex::new(file) };
         let mut cursor = trace.cursor();
-        let header = match cursor.next()? {
-            Some(Record::Header(json)) => serde_json::from_str::<Header>(&json).ok(),
-            _ => None,
+        let Some(Record::Header(json)) = cursor.next()? else {
+            return Err(cursor.damaged("it has no header"));
         };
+        let header = serde_json::from_str::<Header>(&json).ok();
         let usable = header.filter(|header| {
             Options::simulated(header.machine.clone(), header.spes).check().is_ok()
         });
-        trace.header = usable.ok_or_else(|| cursor.damaged("it has no header"))?;
+        // The block's checksum was right, so the file is as it was written.
+        trace.header = usable.ok_or_else(|| {
+            let loose: serde_json::Value = serde_json::from_str(&json).unwrap_or_default();
+            let version = excerpt(loose["version"].as_str().unwrap_or("?"));
+            Error::input(format!("{}: has a machine that this release does not know; use cellsim {version}, which recorded it", trace.name))
+        })?;
         Ok(trace)
     }
 

@@ -2,8 +2,8 @@
 
 use crate::format::{Ending, Record};
 use crate::reader::{Cursor, Deaf, Trace};
-use cellsim_core::event::{Action, Answer, SpeSet};
-use cellsim_core::{CoreId, FaultKind, Machine, Options, Outcome, Work};
+use cellsim_core::event::{Action, Answer, SpeSet, TagWait};
+use cellsim_core::{Channel, CoreId, FaultKind, Machine, Options, Outcome, Work};
 use cellsim_files::{Error, Result};
 use std::collections::VecDeque;
 
@@ -15,6 +15,28 @@ pub(crate) struct Steps<'a> {
     cursors: [Cursor<'a>; 2],
     queues: Vec<VecDeque<Step>>,
     only: Option<CoreId>,
+    /// Whether a poll that found transfers done is to wait for them, as it must on a slower machine.
+    polls_wait: bool,
+    polling: Vec<Poll>,
+}
+
+/// How far an SPE is in asking which of its transfers are done, without waiting for any.
+#[derive(Clone, Copy)]
+enum Poll {
+    None,
+    Requested,
+    Read,
+}
+
+impl Poll {
+    fn after(self, action: &Action) -> Poll {
+        match (self, action) {
+            (_, Action::RequestTags(_, TagWait::Now)) => Poll::Requested,
+            (Poll::Requested, Action::Read(Channel::TAG_STATUS)) => Poll::Read,
+            (Poll::Requested, Action::Tick | Action::Sync | Action::Count(_)) => Poll::Requested,
+            _ => Poll::None,
+        }
+    }
 }
 
 impl<'a> Steps<'a> {
@@ -23,6 +45,8 @@ impl<'a> Steps<'a> {
             cursors: [trace.cursor(), trace.cursor()],
             queues: vec![VecDeque::new(); trace.header.spes + 1],
             only: None,
+            polls_wait: false,
+            polling: vec![Poll::None; trace.header.spes + 1],
         }
     }
 
@@ -37,9 +61,24 @@ impl<'a> Steps<'a> {
             let (index, work, mut action) = match cursor.next()? {
                 Some(Record::Acted(index, work, action)) => (index, work, action),
                 Some(Record::Interrupted(index, work)) => (index, work, Action::Tick),
+                Some(Record::Resumed(index, Answer::Word(done @ 1..)))
+                    if self.polls_wait && core != CoreId::Ppe =>
+                {
+                    if let Some(state @ Poll::Read) = self.polling.get_mut(usize::from(index)) {
+                        *state = Poll::None;
+                        self.queues[usize::from(index)]
+                            .push_back((Work::default(), Action::WaitTags(done)));
+                    }
+                    continue;
+                }
                 Some(_) => continue,
                 None => break,
             };
+            if let Some(state) =
+                self.polling.get_mut(usize::from(index)).filter(|_| core != CoreId::Ppe)
+            {
+                *state = state.after(&action);
+            }
             if (index == 0) == (core == CoreId::Ppe)
                 && self.only.is_none_or(|only| only.index() == usize::from(index))
             {
@@ -148,11 +187,11 @@ pub fn replay(trace: &Trace, options: &Options) -> Result<Replay> {
     if stopped && !is_estimate {
         options.max_cycles = Some(recorded.cycles);
     }
-    let (mut steps, mut failure) = (Steps::new(trace), None);
+    let (mut steps, mut failure) = (Steps { polls_wait: is_estimate, ..Steps::new(trace) }, None);
     let mut outcome = cellsim_core::replay(&options, |core| {
         steps.next(core).map_err(|error| failure = Some(error)).ok().flatten()
     });
-    if recorded.cut_off {
+    if recorded.cut_off || stopped && is_estimate {
         // The cores run out of steps, which is no fault of theirs.
         outcome.result = outcome.result.or_else(|fault| {
             if matches!(fault.kind, FaultKind::CycleLimit | FaultKind::Deadlock) {

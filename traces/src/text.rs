@@ -41,13 +41,14 @@ fn number(text: &str, most: u64, what: &str) -> Parsed<u64> {
 }
 
 fn compute(cycles: &str, details: &[&str]) -> Parsed<Work> {
-    let (total, mut work) = (number(cycles, 1 << 40, "a computation's length")?, Work::default());
+    let total = number(cycles, 1 << 40, "a computation's length")?;
+    let (mut work, mut instructions) = (Work::default(), None);
     for detail in details {
         let (name, value) = detail.split_once('=').ok_or("write details as name=number")?;
         let value = number(value, 1 << 41, name)?;
         match Activity::ALL.iter().find(|activity| activity.name() == name) {
             Some(activity) => work[*activity] = value,
-            None if name == "instructions" => work.instructions = value,
+            None if name == "instructions" => instructions = Some(value),
             None => {
                 return Err(format!(
                     "`{}` is neither `instructions` nor a class of cycles",
@@ -59,7 +60,7 @@ fn compute(cycles: &str, details: &[&str]) -> Parsed<Work> {
     let rest =
         total.checked_sub(work.cycles().0).ok_or("the classes add up to more than the length")?;
     work += Work::of(Activity::SingleIssue, Cycles(rest));
-    work.instructions += rest;
+    work.instructions = instructions.unwrap_or(rest);
     Ok(work)
 }
 
@@ -104,6 +105,7 @@ fn transfer(kind: Kind, bytes: &str, options: &[&str]) -> Parsed<Action> {
 }
 
 fn action(core: CoreId, words: &[&str], rest: &str) -> Parsed<Action> {
+    let uncommented = rest.split('#').next().unwrap_or_default().trim_end();
     Ok(match (core, words) {
         (CoreId::Spe(_), ["get", bytes, options @ ..]) => transfer(Kind::Get, bytes, options)?,
         (CoreId::Spe(_), ["put", bytes, options @ ..]) => transfer(Kind::Put, bytes, options)?,
@@ -128,9 +130,12 @@ fn action(core: CoreId, words: &[&str], rest: &str) -> Parsed<Action> {
         (CoreId::Ppe, ["receive", spe]) => {
             Action::Receive { mail: SpeSet::of(spe_named(spe)?), room: SpeSet::default() }
         }
-        (CoreId::Ppe, ["phase", _, ..]) => Action::Phase(rest.into()),
+        (CoreId::Ppe, ["phase", _, ..]) => Action::Phase(uncommented.into()),
         (_, ["do", ..]) => {
-            ron::from_str(rest).map_err(|error| format!("this is no action: {}", error.code))?
+            // A `#` may be inside a string.
+            ron::from_str(rest)
+                .or_else(|_| ron::from_str(uncommented))
+                .map_err(|error| format!("this is no action: {}", error.code))?
         }
         (CoreId::Spe(_), _) => return Err(
             "an SPE can `compute N`, `get BYTES`, `put BYTES`, `wait TAG…`, `send` and `receive`"

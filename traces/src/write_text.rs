@@ -1,6 +1,7 @@
 //! Writes a trace in the text form.
 
 use crate::Trace;
+use crate::reader::Deaf;
 use crate::replay::Steps;
 use crate::text::VERSION;
 use cellsim_core::dma::{Command, Kind};
@@ -34,7 +35,7 @@ fn spell(action: &Action) -> String {
         Action::Phase(name)
             if name.starts_with(char::is_alphanumeric)
                 && name.trim() == name
-                && !name.contains(char::is_control) =>
+                && !name.contains(|c: char| c.is_control() || c == '#') =>
         {
             format!("phase {name}")
         }
@@ -49,6 +50,9 @@ pub(crate) fn write(trace: &Trace, file: &mut dyn Write) -> io::Result<()> {
     machine
         .changes_from(&preset)
         .try_for_each(|(path, value)| writeln!(file, "set {path} {value}"))?;
+    if let Some(partial) = trace.play(&mut Deaf).map_err(io::Error::other)?.partial() {
+        writeln!(file, "# {partial}")?;
+    }
     for core in (0..=spes).map(CoreId::from_index) {
         let mut steps = Steps::only(trace, core);
         writeln!(file)?;
