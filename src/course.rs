@@ -114,10 +114,9 @@ pub struct Grade {
     seed: u32,
 }
 
-fn is_program(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| {
-        ["s", "asm", "elf"].iter().any(|own| extension.eq_ignore_ascii_case(own))
-    })
+fn ends_in(path: &Path, extensions: &[&str]) -> bool {
+    path.extension()
+        .is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
 }
 
 fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
@@ -128,11 +127,13 @@ fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// A folder's one program. With none or several, the folder itself fails as a submission.
+/// A folder's one source file, or else its one ELF file. Otherwise the folder itself fails as a submission.
 fn program_of(path: &Path) -> PathBuf {
     let inside = if path.is_symlink() { Vec::new() } else { entries(path).unwrap_or_default() };
-    match &inside.into_iter().filter(|path| is_program(path)).collect::<Vec<_>>()[..] {
-        [only] => only.clone(),
+    let ending_in =
+        |extensions| inside.iter().filter(|path| ends_in(path, extensions)).collect::<Vec<_>>();
+    match (&ending_in(&["s", "asm"])[..], &ending_in(&["elf"])[..]) {
+        ([only], _) | ([], [only]) => only.into(),
         _ => path.into(),
     }
 }
@@ -149,6 +150,12 @@ impl Grade {
         let mut paths = entries(&self.folder).map_err(|error| {
             Error::input(format!("{}: cannot be listed: {error}", self.folder.display()))
         })?;
+        if self.out.canonicalize().ok() == self.folder.canonicalize().ok() {
+            return Err(Error::input(format!(
+                "{}: holds the submissions, and the marks would count as some; choose another --out",
+                self.out.display()
+            )));
+        }
         crate::report::prepare_folder(&self.out)?;
         paths.retain(|path| {
             path.canonicalize().ok() != self.out.canonicalize().ok()

@@ -5,7 +5,7 @@ use crate::{Exit, print, tell};
 use cellsim_course::Debugger;
 use cellsim_files::{Error, Result};
 use rustyline::error::ReadlineError;
-use std::io::IsTerminal;
+use std::io::{ErrorKind, IsTerminal};
 
 /// Completes commands and labels.
 struct Words(Vec<String>);
@@ -50,6 +50,9 @@ pub fn session(mut debugger: Debugger, labels: Vec<String>, full_screen: bool) -
             Ok(line) if !interactive && line.trim().is_empty() => continue,
             Ok(line) => line,
             Err(ReadlineError::Interrupted) => continue,
+            Err(ReadlineError::Io(error)) if error.kind() == ErrorKind::InvalidData => {
+                return Err(Error::input("the commands are not UTF-8; save the script as that"));
+            }
             Err(_) => return Ok(Exit::Done),
         };
         let _ = editor.add_history_entry(&line);

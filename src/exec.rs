@@ -1,6 +1,6 @@
 //! `cellsim exec`.
 
-use crate::granted::GrantedFolder;
+use crate::granted::{GrantedFolder, Unchanged};
 use crate::options::{SimulationOptions, refuse_in_sweep};
 use crate::outcome::Account;
 use crate::{Exit, progress, toolchain};
@@ -9,6 +9,7 @@ use cellsim_core::isa::Quad;
 use cellsim_core::{Cycles, EffAddr, Machine, Options};
 use cellsim_files::{Error, Output, Result, whole_number};
 use cellsim_reports::sweep::Checked;
+use cellsim_toolchain::Assembled;
 use serde_json::{Value, json};
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -130,30 +131,50 @@ fn describe(spes: &[SpeState], with_registers: bool) -> String {
     text.trim_end().into()
 }
 
+/// A run that is ready to start.
+struct Prepared {
+    options: Options,
+    launch: Launch,
+    contents: Contents,
+    included: Vec<PathBuf>,
+}
+
 impl Exec {
+    /// The files and the folder that its arguments name for reading.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let loaded = self.load.iter().map(|(_, path)| path);
+        let own = loaded.chain([&self.program]).chain(&self.allow_dir).cloned();
+        own.chain(self.simulation.machine.file().map(PathBuf::from)).collect()
+    }
+
+    fn output_option(&self) -> Option<&'static str> {
+        self.dump.first().map(|_| "dump").or(self.simulation.trace().map(|_| "trace"))
+    }
+
     /// Finds what is wrong with a sweep's point, without running it.
-    pub fn check(self) -> Result<Checked> {
-        refuse_in_sweep(
-            self.dump.first().map(|_| "dump").or(self.simulation.trace().map(|_| "trace")),
-        )?;
+    pub fn check(self, with_input: bool) -> Result<Checked> {
+        refuse_in_sweep(self.output_option())?;
         let mut checked = Checked::default();
-        checked.machine = self.simulation.load(|_| 1)?.machine;
-        let assembled = cellsim_toolchain::load(
-            &self.program,
-            cellsim_toolchain::Includes::Files,
-            checked.machine.local_store_bytes(),
-        )?;
-        checked.content =
-            assembled.image.sections.into_iter().flat_map(|section| section.bytes).collect();
+        checked.machine = self.options()?.machine;
+        if with_input {
+            checked.included = self.prepare()?.included;
+        }
         Ok(checked)
     }
 
-    fn prepare(&self) -> Result<(Options, Launch, Contents)> {
-        let options = self.simulation.load(|_| 1)?;
-        if options.spes == 0 {
-            return Err(Error::input("machine code runs on SPEs only; give --spes 1 or more"));
+    fn options(&self) -> Result<Options> {
+        match self.simulation.load(|_| 1)? {
+            Options { spes: 0, .. } => {
+                Err(Error::input("machine code runs on SPEs only; give --spes 1 or more"))
+            }
+            options => Ok(options),
         }
-        let mut launch = Launch::new(Arc::new(toolchain::load(&self.program, &options.machine)?));
+    }
+
+    fn prepare(&self) -> Result<Prepared> {
+        let options = self.options()?;
+        let Assembled { image, included, .. } = toolchain::load(&self.program, &options.machine)?;
+        let mut launch = Launch::new(Arc::new(image));
         (launch.argp, launch.envp) = (self.argp, self.envp.unwrap_or(options.spes as u64));
         launch.warn_unaligned = self.warn_unaligned;
         if let Some(folder) = &self.allow_dir {
@@ -165,11 +186,17 @@ impl Exec {
             check_range(&options.machine, "--load", *address, bytes.len() as u64)?;
             contents.push((EffAddr(*address), bytes));
         }
-        Ok((options, launch, contents))
+        Ok(Prepared { options, launch, contents, included })
     }
 
     pub fn debug(self, full_screen: bool) -> Result<Exit> {
-        let (mut options, launch, contents) = self.prepare()?;
+        if let Some(option) = self.output_option().or(self.simulation.account_option()) {
+            return Err(Error::input(format!(
+                "`--{option}` needs a whole run; give it to `cellsim exec`"
+            )));
+        }
+        let Prepared { mut options, mut launch, contents, .. } = self.prepare()?;
+        launch.files = launch.files.map(|files| Arc::new(Unchanged(files)) as _);
         // An endless loop must give the prompt back.
         options.max_cycles.get_or_insert(DEBUG_MAX_CYCLES);
         let labels = launch.image.symbols.iter().map(|symbol| symbol.name.clone()).collect();
@@ -181,10 +208,10 @@ impl Exec {
     }
 
     pub fn execute(self) -> Result<Exit> {
-        let ((mut options, launch, contents), mut dumps) = (self.prepare()?, Vec::new());
+        let Prepared { mut options, launch, contents, included } = self.prepare()?;
         // A dump may replace the file that was loaded, to update it in place.
-        let mut taken = vec![&*self.program];
-        taken.extend(self.simulation.machine.file());
+        let (mut taken, mut dumps) = (vec![&*self.program], Vec::new());
+        taken.extend(included.iter().map(PathBuf::as_path).chain(self.simulation.machine.file()));
         for (address, length, path) in &self.dump {
             check_range(&options.machine, "--dump", *address, *length)?;
             dumps.push((*address..address + length, Output::apart_from(path, &taken)?));

@@ -3,8 +3,9 @@
 use cap_std::fs::{Dir, OpenOptions};
 use cellsim_core::exec::{Errno, HostFile, HostFiles, OpenMode};
 use cellsim_files::{Error, Result};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 /// No path leads out of it, whether by `..`, an absolute name or a symbolic link.
 pub struct GrantedFolder(Dir);
@@ -32,5 +33,40 @@ impl HostFiles for GrantedFolder {
             Err(error) if error.kind() == ErrorKind::NotFound => Err(Errno::NOT_FOUND),
             Err(_) => Err(Errno::DENIED),
         }
+    }
+}
+
+/// Files that no write reaches, for a program that is run over and over.
+pub struct Unchanged(pub Arc<dyn HostFiles>);
+
+/// Holds nothing if the file is new or was emptied.
+struct UnchangedFile(Option<Box<dyn HostFile>>);
+
+impl HostFiles for Unchanged {
+    fn open(&self, path: &str, mode: OpenMode) -> std::result::Result<Box<dyn HostFile>, Errno> {
+        let mut reading = OpenMode::default();
+        reading.read = true;
+        match self.0.open(path, reading) {
+            found if !mode.write => found,
+            Ok(file) => Ok(Box::new(UnchangedFile(Some(file).filter(|_| !mode.truncate)))),
+            Err(Errno::NOT_FOUND) if mode.create => Ok(Box::new(UnchangedFile(None))),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl Read for UnchangedFile {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        self.0.as_mut().map_or(Ok(0), |file| file.read(into))
+    }
+}
+
+impl Write for UnchangedFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

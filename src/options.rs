@@ -134,8 +134,21 @@ pub fn refuse_in_sweep(option: Option<&str>) -> Result<()> {
 }
 
 impl SimulationOptions {
+    /// Says so if there are to be fewer threads than were asked for.
+    pub fn thread_note(&self) -> Option<String> {
+        let most = Options::MAX_NATIVE_WORKERS;
+        self.threads
+            .filter(|asked| usize::from(*asked) > most)
+            .map(|asked| format!("cellsim uses at most {most} threads, and not {asked}"))
+    }
+
     pub fn trace(&self) -> Option<&Path> {
         self.trace.as_deref()
+    }
+
+    /// An option that shapes the account of a whole run, if one was given.
+    pub fn account_option(&self) -> Option<&'static str> {
+        self.json.then_some("json").or(self.profile.then_some("profile"))
     }
 
     /// Starts the trace, if one was asked for. It is written in place, so that a kill leaves part of it.
@@ -184,8 +197,8 @@ impl SimulationOptions {
         let machine = self.machine.load()?;
         let spes = self.spes.unwrap_or(default_spes(&machine));
         let mut options = Options::simulated(machine, spes);
-        options.threads =
-            self.threads.map_or(host_threads(), usize::from).min(Options::MAX_NATIVE_WORKERS);
+        let most = Options::MAX_NATIVE_WORKERS;
+        options.threads = self.threads.map_or(host_threads(), usize::from).min(most);
         options.max_cycles = self.max_cycles.map(Cycles);
         (options.strict, options.profile) = (self.strict, self.profile);
         options.check().map_err(Error::input)?;

@@ -8,7 +8,7 @@ use cellsim_core::Machine;
 use cellsim_files::{Output, OutputPath, Result};
 use cellsim_reports::sweep::Checked;
 use clap::{Args, Command};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 pub type Run = Dynamic<RunOptions>;
@@ -43,13 +43,18 @@ impl Run {
         })
     }
 
+    /// The files and folders that its arguments name for reading.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let own = self.values::<PathBuf>().map(|(_, path)| path.clone());
+        own.chain(self.shared.simulation.machine.file().map(PathBuf::from)).collect()
+    }
+
     /// Checks that every output can be written, and would replace no input and no other output.
     fn check_outputs(&self) -> Result<()> {
-        let mut taken: Vec<&Path> = self.values::<PathBuf>().map(|(_, path)| &**path).collect();
-        taken.extend(self.shared.simulation.machine.file());
+        let mut taken = self.inputs();
         for (_, path) in self.values::<OutputPath>() {
             Output::apart_from(path, &taken)?;
-            taken.push(path);
+            taken.push(path.to_path_buf());
         }
         Ok(())
     }
@@ -77,7 +82,7 @@ impl Run {
         }
         let output = output.as_deref().map(Output::new).transpose()?;
         let job = (cellsim_workloads::find(&self.name)?.load)(&self.matches)?;
-        let notes = job.notes();
+        let notes: Vec<_> = job.notes().into_iter().chain(simulation.thread_note()).collect();
         notes.iter().for_each(|note| tell(format_args!("note: {note}")));
 
         let recording = simulation.record(&self.name, job.input(), &mut options)?;

@@ -3,10 +3,10 @@
 use crate::options::host_threads;
 use crate::{Cli, Command, Exit, print, progress, report, tell};
 use cellsim_core::Monitor;
-use cellsim_files::{Error, Output, Result, whole_within};
+use cellsim_files::{Error, Result, whole_within};
 use cellsim_reports::sweep::{self, Checked, Results, Slurm, Spec};
 use clap::Parser;
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -34,22 +34,57 @@ pub struct Sweep {
     time: Option<String>,
 }
 
-/// Parses a point's arguments as the command line would. `with_input` also reads its input.
-fn check(arguments: &[String], with_input: bool) -> Result<Checked> {
-    let parsed =
-        Cli::try_parse_from(std::iter::once("cellsim").chain(arguments.iter().map(String::as_str)))
-            .map_err(|error| {
-                let text = error.to_string();
-                let cause = text
-                    .lines()
-                    .take_while(|line| !line.starts_with(['U', 'F']))
-                    .filter(|line| !line.is_empty() && !line.contains("use '--"));
-                Error::input(cause.collect::<Vec<_>>().join("\n").trim_start_matches("error: "))
-            })?;
-    match parsed.command {
-        Command::Run(run) => run.check(with_input),
-        Command::Exec(exec) => exec.check(),
-        _ => Err(Error::input("a sweep's command starts with \"run\" or \"exec\"")),
+/// Parses a point's arguments as the command line would.
+fn parse(arguments: &[String]) -> Result<Command> {
+    let words = std::iter::once("cellsim").chain(arguments.iter().map(String::as_str));
+    let parsed = Cli::try_parse_from(words).map_err(|error| {
+        let text = error.to_string();
+        let cause = text
+            .lines()
+            .take_while(|line| {
+                !line.starts_with("Usage:") && !line.starts_with("For more information")
+            })
+            .filter(|line| !line.is_empty() && !line.contains("use '--"));
+        Error::input(cause.collect::<Vec<_>>().join("\n").trim_start_matches("error: "))
+    })?;
+    Ok(parsed.command)
+}
+
+/// The command line, as a sweep asks it about points.
+struct Points<'a> {
+    out: &'a Path,
+    /// The files that each input includes, by [`workload_arguments`].
+    loaded: HashMap<Vec<String>, Vec<PathBuf>>,
+}
+
+impl sweep::CommandLine for Points<'_> {
+    fn inputs(&self, arguments: &[String]) -> Vec<PathBuf> {
+        match parse(arguments) {
+            Ok(Command::Run(run)) => run.inputs(),
+            Ok(Command::Exec(exec)) => exec.inputs(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn check(&mut self, arguments: &[String]) -> Result<Checked> {
+        let key = workload_arguments(arguments);
+        let is_new = !self.loaded.contains_key(&key);
+        let mut checked = match parse(arguments)? {
+            Command::Run(run) => {
+                check_results_spare(self.out, &run.inputs())?;
+                run.check(is_new)
+            }
+            Command::Exec(exec) => {
+                // A program reads only what it names in a granted folder.
+                let files: Vec<_> =
+                    exec.inputs().into_iter().filter(|path| path.is_file()).collect();
+                check_results_spare(self.out, &files)?;
+                exec.check(is_new)
+            }
+            _ => Err(Error::input("a sweep's command starts with \"run\" or \"exec\"")),
+        }?;
+        checked.included = self.loaded.entry(key).or_insert(checked.included).clone();
+        Ok(checked)
     }
 }
 
@@ -67,11 +102,20 @@ fn workload_arguments(arguments: &[String]) -> Vec<String> {
     kept
 }
 
-/// Refuses a point whose input is a table that the sweep would replace.
-fn check_tables_spare_inputs(folder: &Path, arguments: &[String]) -> Result<()> {
-    let tables = ["results.csv", "merged.csv"].map(|name| folder.join(name));
-    for table in tables.iter().filter(|table| table.exists()) {
-        Output::apart_from(table, arguments.iter().filter(|word| Path::new(word).is_file()))?;
+/// Refuses results that would replace an input, or become part of one.
+fn check_results_spare(out: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let real = |path: &Path| {
+        std::path::absolute(path).ok()?.ancestors().find_map(|known| known.canonicalize().ok())
+    };
+    let tables = ["results.csv", "merged.csv"].map(|name| out.join(name).canonicalize().ok());
+    for input in inputs {
+        let Ok(own) = input.canonicalize() else { continue };
+        if real(out).is_some_and(|out| out.starts_with(&own)) || tables.contains(&Some(own)) {
+            return Err(Error::input(format!(
+                "{}: is also an input, which the results would change; choose another --out",
+                input.display()
+            )));
+        }
     }
     Ok(())
 }
@@ -82,14 +126,9 @@ fn own_path() -> Result<PathBuf> {
 
 impl Sweep {
     pub fn execute(self) -> Result<Exit> {
-        let (spec, mut loaded) = (Spec::read(&self.spec)?, HashSet::new());
-        let sweep = sweep::Sweep::plan(&spec, &own_path()?, &self.out, |arguments| {
-            let is_new = loaded.insert(workload_arguments(arguments));
-            if is_new {
-                check_tables_spare_inputs(&self.out, arguments)?;
-            }
-            check(arguments, is_new)
-        })?;
+        let (spec, mut points) =
+            (Spec::read(&self.spec)?, Points { out: &self.out, loaded: HashMap::new() });
+        let sweep = sweep::Sweep::plan(&spec, &own_path()?, &self.out, &mut points)?;
         report::prepare_folder(&self.out)?;
         tell(format_args!("{} of {} points to run", sweep.prepare()?, sweep.size()));
         let (monitor, mut slurm) = (Monitor::default(), Slurm::default());
@@ -107,6 +146,7 @@ impl Sweep {
             report::page(&format!("Sweep: {}", spec.name), &machine, &input, results.sections())
                 .save(&self.out)?;
         print(format_args!("{}\nWrote {}\n", results.table(), page.display()))?;
+        results.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
         let failures = results.failures();
         failures.iter().for_each(|failure| tell(format_args!("failed: {failure}")));
         Ok(if failures.is_empty() { Exit::Done } else { Exit::Failed })

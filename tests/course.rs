@@ -301,10 +301,24 @@ fn a_test_that_would_give_wrong_marks_is_refused() {
         "(expect: (mailbox: Words([4294967296])))",
         "(expect: (mailbox: Floats([inf])))",
         "(cycle_budget: 9, points: NaN)",
+        "(expect: (registers: {3: Words([])}))",
     ] {
         let spec = folder.write("a.ron", format!("(tests: [{test}])"));
         cellsim(&["grade", &spec, &folder.path("class"), "--out", &folder.path("marks")])
             .says(2, &["test 1"]);
+    }
+    for (spec, cause) in [
+        ("(tests: [(expect: (memory: {16: Words([1]), 0x10: Words([2])}))])", "duplicate"),
+        ("(format: 2, tests: [(expect: (novelty: Words([1])))])", "has format 2"),
+    ] {
+        cellsim(&[
+            "grade",
+            &folder.write("a.ron", spec),
+            &folder.path("class"),
+            "--out",
+            &folder.path("marks"),
+        ])
+        .says(2, &[cause]);
     }
 }
 
@@ -335,4 +349,71 @@ fn the_debugger_watches_steps_over_calls_and_stops_at_a_fault() {
         rest =
             rest.split_once(shown).unwrap_or_else(|| panic!("{shown} is missing from:\n{said}")).1;
     }
+}
+
+fn debug(arguments: &[&str], script: &str) -> String {
+    let session = cellsim_with_input(&[&["debug"], arguments].concat(), script.as_bytes());
+    session.says(0, &[]);
+    session.stdout + &session.stderr
+}
+
+#[test]
+fn the_debugger_changes_no_file_of_a_granted_folder() {
+    let folder = Scratch::default();
+    let file = folder.write("granted/data", "old");
+    let source = r#"stop 0x2101; .long open + (15 << 24); lqr $3, open; stqr $3, write
+        stop 0x2101; .long write + (27 << 24); stop 0x2000
+        .balign 16; open: .long name,0,0,0, 0x241,0,0,0; write: .long 0,0,0,0, name,0,0,0, 4,0,0,0
+        name: .asciz "data""#;
+    let (program, granted) = (folder.write("p.s", source), folder.path("granted"));
+    debug(&[&program, "--allow-dir", &granted], "run\n");
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), "old");
+    cellsim(&["exec", &program, "--allow-dir", &granted]).says(0, &[]);
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), "data");
+}
+
+#[test]
+fn a_breakpoint_keeps_to_its_file_and_stops_at_every_copy_of_its_line() {
+    let folder = Scratch::default();
+    folder.write("lib.s", ".macro bump\nai $3, $3, 1\n.endm\nai $4, $4, 1\n");
+    let program = folder.write("p.s", ".include \"lib.s\"\nbump\nbump\nstop 0x2000\n");
+    let said = debug(&[&program], "break lib.s:2\nbreak 4\nbreak other.s:4\nrun\nc\nc\n");
+    assert_eq!(said.matches("lib.s:2 (in macro").count(), 5, "{said}");
+    assert!(said.contains("p.s:4: stop") && said.contains("line 4 of other.s has no"), "{said}");
+}
+
+#[test]
+fn next_is_not_misled_by_a_branch_to_the_return_address() {
+    let folder = Scratch::default();
+    let source = "_start: il $3, 2\nbrsl $0, down\nstop 0x2000\n\
+                  down: ai $1, $1, -16\nstqd $0, 0($1)\nbrz $3, out\nai $3, $3, -1\nbrsl $0, down\n\
+                  out: lqd $0, 0($1)\nai $1, $1, 16\nbi $0\n";
+    let said = debug(&[&folder.write("p.s", source)], "break out\nrun\nbt\n");
+    assert!(said.contains("#3 ") && !said.contains("#4 "), "{said}");
+}
+
+#[test]
+fn the_debugger_shows_memory_in_the_size_that_was_asked_for() {
+    let folder = Scratch::default();
+    let program = folder.write("p.s", "stop\n.data\nv: .byte 1, 2, 3, -4, 5, 6, 7, 8\n");
+    let said = debug(&[&program], "x/3db v+1\nx/2h v\nx/1g v\nprint *v\nx/1s v\n");
+    for shown in
+        [": 2 3 -4\n", ": 0102 03fc\n", ": 010203fc05060708\n", ": 010203fc\n", "the format is"]
+    {
+        assert!(said.contains(shown), "{shown} is missing from {said}");
+    }
+    cellsim(&["debug", &program, "--json"]).says(2, &["cellsim exec"]);
+    cellsim_with_input(&["debug", &program], b"print caf\xe9\n").says(2, &["UTF-8"]);
+}
+
+#[test]
+fn a_students_source_is_marked_whatever_was_built_beside_it() {
+    let folder = Scratch::default();
+    folder.write("class/ann/program.s", SUM);
+    folder.write("class/ann/program.elf", "old");
+    let grade =
+        |out| cellsim(&["grade", ASSIGNMENT, &folder.path("class"), "--out", &folder.path(out)]);
+    grade("marks").says(0, &[]);
+    assert_eq!(common::column(&folder.read("marks/marks.csv"), "points"), ["3"]);
+    grade("class").says(2, &["holds the submissions"]);
 }

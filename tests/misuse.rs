@@ -34,10 +34,11 @@ fn no_output_replaces_an_input_or_another_output() {
         &["exec", &program, "--machine", &machine, "--trace", &machine],
         &["run", "euler-parker", &pairs, "--checkpoint", &folder.path("ck")],
         &["asm", &program, "-o", &included],
-        &["sweep", &sweep, "--out", &folder.path("out")],
     ] {
         cellsim(arguments).says(2, &["would be lost"]);
     }
+    cellsim(&["sweep", &sweep, "--out", &folder.path("out")]).says(2, &["is also an input"]);
+    assert_eq!(folder.read("out/results.csv"), "1,2\n");
     assert_eq!(folder.read("t.csv"), "x,y\n1,2\n");
 }
 

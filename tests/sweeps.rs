@@ -65,6 +65,7 @@ fn a_bad_file_runs_nothing_and_a_failing_point_stops_no_other() {
     with_axes(r#""memory.bandwith": [1]"#).says(2, &["memory.bandwidth_gb_s"]);
     with_axes(r#""spes": [1], "spes": [2]"#).says(2, &["twice"]);
     with_axes(r#""spes": []"#).says(2, &["needs a list"]);
+    sweep(&folder, r#"(format: 2, novelty: Some(1), command: [])"#).says(2, &["has format 2"]);
     with_axes("\n\"spes\" [1]").says(2, &["spec.ron:2:"]);
     assert!(!std::path::Path::new(&folder.path("out")).exists());
 
@@ -72,6 +73,54 @@ fn a_bad_file_runs_nothing_and_a_failing_point_stops_no_other() {
         .says(1, &["spe.local_store_kib = 16", "local store"]);
     let cycles = column(&folder.read("out/results.csv"), "cycles");
     assert!(cycles[0].is_empty() && cycles[1].parse::<u64>().is_ok());
+}
+
+#[test]
+fn only_inputs_are_looked_for_beside_the_sweep_file() {
+    let folder = Scratch::default();
+    folder.write("notes.txt", "see notes.txt, or notes.txt\n");
+    let spec = r#"(command: ["run", "mars", "string-match", "notes.txt"], axes: { "pattern": ["notes.txt", ".", "see"] })"#;
+    sweep(&folder, spec).says(0, &["3 of 3 points"]);
+    assert_eq!(column(&folder.read("out/results.csv"), "result.matches"), ["2", "2", "1"]);
+    sweep(&folder, spec).says(0, &["0 of 3 points"]);
+
+    folder.write("baskets", "1 2\n");
+    sweep(&folder, r#"(command: ["run", "apriori", "baskets"])"#).says(0, &[]);
+    let around = format!(r#"(command: ["run", "mars", "word-count", {:?}])"#, folder.path(""));
+    sweep(&folder, &around).says(2, &["also an input"]);
+}
+
+#[test]
+fn a_program_is_checked_first_and_runs_again_when_anything_that_it_reads_changes() {
+    let folder = Scratch::default();
+    folder.write("p.s", ".include \"body.s\"");
+    folder.write("body.s", "_start: nop\nstop 0x2000");
+    let spec = |spes| {
+        format!(
+            r#"(command: ["exec", "p.s", "--load", "0x10000=in.bin"], axes: {{ "spes": [{spes}] }})"#
+        )
+    };
+    sweep(&folder, &spec(1)).says(2, &["in.bin"]);
+    folder.write("in.bin", "a");
+    sweep(&folder, &spec(0)).says(2, &["SPEs only"]);
+    for (name, text) in [("in.bin", "a"), ("in.bin", "b"), ("body.s", "nop\n_start: stop 0x2000")] {
+        folder.write(name, text);
+        sweep(&folder, &spec(1)).says(0, &["1 of 1 points"]);
+        sweep(&folder, &spec(1)).says(0, &["0 of 1 points"]);
+    }
+}
+
+#[test]
+fn a_sweep_keeps_the_warnings_of_its_runs_and_names_its_baseline() {
+    let folder = Scratch::default();
+    folder.write("baskets.dat", "Sales of May\n1 2 3\n2 3\n1 3\n");
+    let note =
+        json(&["run", "apriori", &folder.path("baskets.dat")])["warnings"][0]["message"].clone();
+    let note = note.as_str().unwrap();
+    sweep(&folder, r#"(command: ["run", "apriori", "baskets.dat"], axes: { "spes": [4, 8] })"#)
+        .says(0, &[note]);
+    assert_eq!(column(&folder.read("out/results.csv"), "warnings"), [note, note]);
+    assert!(folder.read("out/index.html").contains("that of 4 SPEs is taken as 4"));
 }
 
 #[test]

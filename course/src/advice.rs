@@ -12,7 +12,7 @@ const SMALL_DMA_BYTES: u64 = 1024;
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Advice {
-    /// `branch`, `dependency`, `dual-issue`, `small-dma`, `dma-overlap`, `load` or `ppe`.
+    /// `branch`, `dependency`, `dual-issue`, `small-dma`, `misaligned-dma`, `dma-overlap`, `load` or `ppe`.
     pub kind: &'static str,
     /// The most that it could save, in cycles of the mean SPE.
     pub cycles_at_stake: u64,

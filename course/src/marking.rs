@@ -6,6 +6,7 @@ use cellsim_core::{Activity, Cycles, EffAddr, FaultKind, Machine, Options, Work}
 use cellsim_files::{Error, Result, Text};
 use cellsim_toolchain::Includes;
 use serde::{Deserialize, Serialize};
+use serde_with::rust::maps_duplicate_key_is_error;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -47,8 +48,10 @@ impl Data {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Expected {
+    #[serde(with = "maps_duplicate_key_is_error")]
     pub memory: BTreeMap<u32, Data>,
     /// The leading words of registers of SPE 0.
+    #[serde(with = "maps_duplicate_key_is_error")]
     pub registers: BTreeMap<u8, Data>,
     /// Everything that SPE 0 sends.
     pub mailbox: Option<Data>,
@@ -61,6 +64,7 @@ pub(crate) struct Test {
     pub name: String,
     pub points: Option<f64>,
     pub spes: Option<usize>,
+    #[serde(with = "maps_duplicate_key_is_error")]
     pub memory: BTreeMap<u32, Data>,
     pub mailbox: Vec<i64>,
     pub argp: Option<u64>,
@@ -141,6 +145,11 @@ impl Test {
         if expected.peek().is_none() && stdout.is_none() && self.cycle_budget.is_none() {
             return Some("checks nothing; give it `expect` or a `cycle_budget`");
         }
+        if memory.values().chain(registers.values()).any(|data| data.words().is_empty()) {
+            return Some(
+                "expects an empty list in memory or a register, which any program meets; fill it",
+            );
+        }
         let fits = |data: &Data| match data {
             Data::Words(words) => {
                 words.iter().all(|word| (i64::from(i32::MIN)..=i64::from(u32::MAX)).contains(word))
@@ -195,11 +204,8 @@ impl Assignment {
     /// Reads a lecturer's file.
     pub fn read(path: &Path) -> Result<Assignment> {
         let text = Text::read_settings(path)?;
-        let options = ron::Options::default()
-            .with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
-        let assignment: Assignment = options
-            .from_str(&text.content)
-            .map_err(|error| text.error(error.span.start.line, error.code))?;
+        let remedy = "write (tests: [(mailbox: [1, 2], expect: (mailbox: Words([3])))])";
+        let assignment = text.parse_ron(FORMAT, |own: &Assignment| own.format, remedy)?;
         assignment
             .objection()
             .map_or(Ok(assignment), |why| Err(Error::input(format!("{}: {why}", text.name))))
@@ -229,9 +235,6 @@ impl Assignment {
                 || !(1..=machine.spe_count()).contains(&test.spes.unwrap_or(1))
         };
         match self.failing_warnings.iter().find(|kind| kind_named(kind).is_none()) {
-            _ if self.format > FORMAT => {
-                Some(format!("has format {}, and this release reads format {FORMAT}", self.format))
-            }
             _ if self.tests.is_empty() => Some("has no `tests`".into()),
             Some(kind) => Some(format!("`{kind}` is no warning; write one such as \"dma-race\"")),
             None => self.tests.iter().find(is_wrong).map(|test| {
@@ -252,7 +255,7 @@ impl Assignment {
                     .map(|assembled| Arc::new(assembled.image))
             }
             _ => Err(Error::input(format!(
-                "{}: a submission is one plain file of up to 1 MiB",
+                "{}: a submission is one plain file of up to 1 MiB, or a folder with just one program",
                 path.display()
             ))),
         };

@@ -6,6 +6,7 @@ mod numbers;
 mod options;
 mod output;
 mod scratch;
+mod settings;
 mod table;
 mod text;
 mod words;

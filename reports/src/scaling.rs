@@ -90,10 +90,15 @@ impl Scaling {
             .map_or(1.0, |unit| spe_count(unit) as f64 * self.seconds(unit) / self.seconds(run))
     }
 
+    fn fewest_spes(&self) -> usize {
+        self.runs.first().map_or(1, spe_count)
+    }
+
     /// Karp and Flatt's serial fraction: what Amdahl's law would need to explain the speed-up.
     fn serial_fraction(&self, run: &Stats) -> Option<f64> {
         let spes = spe_count(run) as f64;
-        (spes > 1.0).then(|| (1.0 / self.speed_up(run) - 1.0 / spes) / (1.0 - 1.0 / spes))
+        (spes > 1.0 && self.fewest_spes() == 1)
+            .then(|| (1.0 / self.speed_up(run) - 1.0 / spes) / (1.0 - 1.0 / spes))
     }
 
     /// A row for each run.
@@ -159,8 +164,12 @@ impl Scaling {
             ),
         ];
         let lost: f64 = causes.iter().map(|(cycles, _)| cycles.max(0.0)).sum();
-        let reached =
+        let mut reached =
             format!("{spes} SPEs give a speed-up of {}", significant(self.speed_up(last)));
+        if let fewest @ 2.. = self.fewest_spes() {
+            reached +=
+                &format!(" (no run has one SPE, so that of {fewest} SPEs is taken as {fewest})");
+        }
         match causes.iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
             Some((cycles, cause)) if self.speed_up(last) < 0.99 * spes as f64 => {
                 format!(
@@ -174,7 +183,11 @@ impl Scaling {
 
     /// Speed-up against the ideal.
     pub fn speed_up_chart(&self) -> Chart {
-        Chart::new("Speed-up", "SPEs", "speed-up over one SPE (×)")
+        let unit = match self.fewest_spes() {
+            1 => "speed-up over one SPE (×)".into(),
+            fewest => format!("speed-up, taken as {fewest} at {fewest} SPEs (×)"),
+        };
+        Chart::new("Speed-up", "SPEs", &unit)
             .with("ideal", Style::Guide, self.over_spes(|run| spe_count(run) as f64))
             .with("simulated", Style::Line, self.over_spes(|run| self.speed_up(run)))
             .with("PPE alone", Style::Guide, self.baseline(|alone| self.speed_up(alone)))
@@ -213,7 +226,11 @@ impl Scaling {
         .logarithmic(true, true)
         .with("limit of one SPE", Style::Guide, roof(1))
         .with(format!("limit of {spes} SPEs"), Style::Guide, roof(spes))
-        .with(format!("1 to {spes} SPEs, from the bottom up"), Style::Line, points.clone())
+        .with(
+            format!("{} to {spes} SPEs, from the bottom up", self.fewest_spes()),
+            Style::Line,
+            points.clone(),
+        )
     }
 
     /// The whole scaling report.

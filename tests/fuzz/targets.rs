@@ -3,7 +3,7 @@
 use cellsim_core::exec::{Image, Launch, exec};
 use cellsim_core::{Cycle, Cycles, Machine, Options, SpeId};
 use cellsim_files::{Error, Output, Result, Text};
-use cellsim_reports::sweep::{Checked, Results, Spec, Sweep};
+use cellsim_reports::sweep::{Checked, CommandLine, Results, Spec, Sweep};
 use cellsim_toolchain as toolchain;
 use cellsim_traces::{Analysis, Format, Trace};
 use std::io::Write;
@@ -193,14 +193,26 @@ pub fn trace_records(folder: &Path, records: &[u8]) -> Result<()> {
     use_trace(folder, save(folder, "input.trace", file).as_ref())
 }
 
+/// Takes any arguments, and finds no file in them.
+struct Lenient;
+
+impl CommandLine for Lenient {
+    fn inputs(&self, _: &[String]) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn check(&mut self, _: &[String]) -> Result<Checked> {
+        Ok(Checked::default())
+    }
+}
+
 fn plan(folder: &Path, spec: &str) -> Result<Sweep> {
-    // A point's key covers every file and folder that it names, which could be the host's root.
-    let names_host = |word: &String| word.contains('/') || word.ends_with('.');
-    let check = |arguments: &[String]| match arguments.iter().any(names_host) {
-        true => Err(Error::input("a path")),
-        false => Ok(Checked::default()),
-    };
-    Sweep::plan(&Spec::read(spec.as_ref())?, env!("CARGO_BIN_EXE_cellsim").as_ref(), folder, check)
+    Sweep::plan(
+        &Spec::read(spec.as_ref())?,
+        env!("CARGO_BIN_EXE_cellsim").as_ref(),
+        folder,
+        &mut Lenient,
+    )
 }
 
 pub fn sweep(folder: &Path, _: &[u8]) -> Result<()> {

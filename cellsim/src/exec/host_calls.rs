@@ -27,7 +27,7 @@ impl Errno {
 }
 
 /// How a program opens a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct OpenMode {
     /// It may be read.

@@ -5,8 +5,8 @@ use super::{Answer, Debugger, register};
 use cellsim_core::LsAddr;
 use cellsim_core::isa::{Instruction, Quad};
 
-/// `x` shows at most this many words.
-const MOST_WORDS: u32 = 4096;
+/// `x` shows at most this many values.
+const MOST_VALUES: u32 = 4096;
 
 fn lines(lines: impl Iterator<Item = String>, if_none: &str) -> String {
     Some(lines.collect::<Vec<_>>().join("\n"))
@@ -55,12 +55,20 @@ impl Debugger {
 
     pub(super) fn describe_trap(&self, index: usize) -> String {
         match self.traps[index] {
-            Trap::Break(address) => format!(
-                "Breakpoint {} at {}, {}",
-                index + 1,
-                self.name(address),
-                self.launch.image.place_of(address)
-            ),
+            Trap::Break(ref addresses) => {
+                let address =
+                    *addresses.iter().find(|own| **own == self.now.pc).unwrap_or(&addresses[0]);
+                let copies = match addresses.len() {
+                    1 => String::new(),
+                    count => format!("; one of {count} places"),
+                };
+                format!(
+                    "Breakpoint {} at {}, {}{copies}",
+                    index + 1,
+                    self.name(address),
+                    self.launch.image.place_of(address)
+                )
+            }
             Trap::Register(number) => format!("Watchpoint {}: ${number}", index + 1),
             Trap::Store(address) => {
                 format!("Watchpoint {}: the quadword at {}", index + 1, self.name(address))
@@ -84,6 +92,9 @@ impl Debugger {
     }
 
     pub(super) fn print(&self, argument: &str, format: &str) -> Answer {
+        if argument.starts_with('*') {
+            return self.examine(argument, &format!("1{format}"));
+        }
         let (name, view) = argument.split_once('.').unwrap_or((argument, ""));
         if name == "$pc" || !name.starts_with('$') {
             return Ok(format!("{argument} = {}", self.name(self.address(argument)?)));
@@ -112,28 +123,37 @@ impl Debugger {
     }
 
     pub(super) fn examine(&self, argument: &str, format: &str) -> Answer {
-        let (start, count) = (
-            self.address(argument)?.0 & !3,
-            format.trim_end_matches(char::is_alphabetic).parse().unwrap_or(4).min(MOST_WORDS),
-        );
-        if format.ends_with('i') {
-            return Ok(self.listing(start, count));
+        let letters = format.trim_start_matches(|c: char| c.is_ascii_digit());
+        let digits = &format[..format.len() - letters.len()];
+        let count =
+            if digits.is_empty() { 4 } else { digits.parse().unwrap_or(u32::MAX).min(MOST_VALUES) };
+        let (mut style, mut bytes) = ('x', 4);
+        for letter in letters.chars() {
+            match "bhwg".find(letter) {
+                Some(power) => bytes = 1u32 << power,
+                None => style = letter,
+            }
         }
-        let style = format.chars().find(|letter| "udf".contains(*letter)).unwrap_or('x');
+        let start = self.address(argument)?.0;
+        if style == 'i' {
+            return Ok(self.listing(start & !3, count));
+        }
+        if !"xudf".contains(style) || style == 'f' && bytes < 4 {
+            return Err("the format is x, u, d, i or, for words and doublewords, f; the size is b, h, w or g".into());
+        }
         let row = |done: u32| {
-            let at = start + 4 * done;
-            let words = lanes(
-                Quad::from_words([0, 4, 8, 12].map(|offset| self.word(at + offset))),
-                32,
+            let at = (start & !(bytes - 1)) + bytes * done;
+            let byte =
+                |offset| self.now.state.local_store.get(at as usize + offset).copied().unwrap_or(0);
+            let values = lanes(
+                Quad::from_u128(u128::from_be_bytes(std::array::from_fn(byte))),
+                8 * bytes,
                 style,
             );
-            format!(
-                "{}: {}",
-                self.name(LsAddr(at)),
-                words.split(' ').take((count - done) as usize).collect::<Vec<_>>().join(" ")
-            )
+            let shown: Vec<_> = values.split(' ').take((count - done) as usize).collect();
+            format!("{}: {}", self.name(LsAddr(at)), shown.join(" "))
         };
-        Ok(lines((0..count).step_by(4).map(row), ""))
+        Ok(lines((0..count).step_by(16 / bytes as usize).map(row), ""))
     }
 
     fn listing(&self, start: u32, count: u32) -> String {
@@ -153,7 +173,7 @@ impl Debugger {
             if argument.is_empty() {
                 self.now.pc.0.saturating_sub(16)
             } else {
-                self.place(argument)?.0 & !3
+                self.places(argument)?[0].0 & !3
             },
             12,
         ))

@@ -11,13 +11,14 @@ use cellsim_core::exec::Launch;
 use cellsim_core::{Cycle, EffAddr, LsAddr, Options};
 use cellsim_files::{excerpt, whole_number};
 pub use panes::Panes;
+use std::path::Path;
 use travel::{Goal, Moment, Trap};
 
 const HELP: &str = "\
 break PLACE     stop at a label, a line or *ADDRESS     watch $3|PLACE  stop when it changes
 delete [N]      remove one, or all                      run, continue   go on to the next stop
 step [N], next  one instruction; next steps over calls  reverse-step [N], reverse-continue
-print[/F] $3    F: x u d f, or $3.v8_int16 and the like x/N PLACE       N words of local store
+print[/F] $3    F: x u d f, or $3.v8_int16 and the like x/NF PLACE      N words; F: x u d f i, b h g
 disassemble     the code around here                    backtrace       the open calls
 spe N           look at another SPE at this cycle       quit
 info registers|breakpoints|dma|mailbox|signal|pipeline";
@@ -114,7 +115,7 @@ impl Debugger {
             Some("quit") => return None,
             Some("help") => Ok(HELP.into()),
             Some("break") => {
-                self.place(argument).map(|address| self.add_trap(Trap::Break(address)))
+                self.places(argument).map(|addresses| self.add_trap(Trap::Break(addresses)))
             }
             Some("watch") if argument.starts_with('$') => {
                 register(argument).map(|number| self.add_trap(Trap::Register(number)))
@@ -201,18 +202,34 @@ impl Debugger {
         ))
     }
 
-    /// An address, or the first instruction of a line.
-    fn place(&self, text: &str) -> Result<LsAddr, String> {
-        let line = text.rsplit(':').next().unwrap_or(text);
+    /// An address, or where each copy of a line starts; never none. A bare number is a line of the main file.
+    fn places(&self, text: &str) -> Result<Vec<LsAddr>, String> {
+        let image = &self.launch.image;
+        let (file, line) = text.rsplit_once(':').unwrap_or((&image.name, text));
         if line.parse::<u32>().is_err() {
-            return self.address(text);
+            return Ok(vec![self.address(text)?]);
         }
-        let is_on_line = |place: &str| {
-            place.trim_end_matches(')').ends_with(&format!(":{line}"))
-                || place.contains(&format!(":{line} ("))
+        let is_named = |spot: &str| {
+            spot.rsplit_once(':').is_some_and(|own| {
+                own.1 == line
+                    && (own.0 == file || text.contains(':') && Path::new(own.0).ends_with(file))
+            })
         };
-        let found = self.launch.image.lines.iter().find(|own| is_on_line(&own.place));
-        found.map(|own| own.address).ok_or(format!("line {line} has no instruction"))
+        let (mut starts, mut previous) = (Vec::new(), (false, ""));
+        for own in &image.lines {
+            // A place is `FILE:LINE`, or `FILE:LINE (in macro `NAME`, used at FILE:LINE)`.
+            let (written, rest) = own.place.split_once(" (in macro ").unwrap_or((&own.place, ""));
+            let is_used = rest
+                .split_once(", used at ")
+                .is_some_and(|(_, at)| is_named(at.trim_end_matches(')')));
+            if is_used && !previous.0 || is_named(written) && previous.1 != own.place {
+                starts.push(own.address);
+            }
+            previous = (is_used, &own.place);
+        }
+        Some(starts)
+            .filter(|starts| !starts.is_empty())
+            .ok_or(format!("line {line} of {} has no instruction", excerpt(file)))
     }
 }
 

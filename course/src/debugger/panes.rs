@@ -5,6 +5,7 @@ use cellsim_core::LsAddr;
 use cellsim_core::isa::{Instruction, Quad};
 
 /// The debugger's state as lines of text, for a screen to arrange.
+#[doc(hidden)]
 #[non_exhaustive]
 pub struct Panes {
     /// The SPE, the cycle and the next instruction.

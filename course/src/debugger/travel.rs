@@ -10,9 +10,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 const REMEMBERED_ISSUES: usize = 16;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) enum Trap {
-    Break(LsAddr),
+    /// A line of a macro or a repeat has several addresses, which are in order.
+    Break(Vec<LsAddr>),
     Register(u8),
     /// A quadword of the local store.
     Store(LsAddr),
@@ -141,23 +142,27 @@ impl Probe for Walker {
         if view.spe.0 != moment.spe {
             return true;
         }
-        let is_call = |op| matches!(op, Op::Brsl | Op::Brasl | Op::Bisl);
-        if view.instructions > 0
-            && Instruction::decode(view.word(moment.pc)).is_some_and(|last| is_call(last.op))
-        {
-            moment.calls.push(moment.pc);
+        let last = Instruction::decode(view.word(moment.pc)).filter(|_| view.instructions > 0);
+        match last.map(|last| last.op) {
+            // A call of the next instruction only finds its own address.
+            Some(Op::Brsl | Op::Brasl | Op::Bisl | Op::Bisled) if view.pc.0 != moment.pc.0 + 4 => {
+                moment.calls.push(moment.pc)
+            }
+            Some(Op::Bi | Op::Biz | Op::Binz | Op::Bihz | Op::Bihnz) => {
+                moment.calls.pop_if(|call| call.0 + 4 == view.pc.0);
+            }
+            _ => {}
         }
         if view.instructions > 0 {
             moment.issued.drain(..moment.issued.len().saturating_sub(REMEMBERED_ISSUES));
             moment.issued.push_back((view.cycle, moment.pc));
         }
-        moment.calls.pop_if(|call| call.0 + 4 == view.pc.0);
         (moment.instructions, moment.pc, moment.cycle, moment.trap) =
             (view.instructions, view.pc, view.cycle, None);
         for (index, (trap, last)) in traps.iter_mut().enumerate() {
             let mut changes_to = |value: u128| last.replace(value).is_some_and(|old| old != value);
             let holds = match *trap {
-                Trap::Break(address) => address == view.pc,
+                Trap::Break(ref addresses) => addresses.binary_search(&view.pc).is_ok(),
                 Trap::Register(number) => changes_to(view.registers[usize::from(number)].to_u128()),
                 Trap::Store(address) => changes_to((0..4).fold(0, |quad, word| {
                     quad << 32 | u128::from(view.word(LsAddr((address.0 & !15) + 4 * word)))
@@ -186,7 +191,7 @@ impl Probe for Walker {
 
 impl Debugger {
     pub(super) fn travel(&self, spe: u8, goal: Goal) -> Moment {
-        let traps = self.traps.iter().map(|trap| (*trap, None)).collect();
+        let traps = self.traps.iter().map(|trap| (trap.clone(), None)).collect();
         let walker = Arc::new(Walker(Mutex::new(Walk {
             goal,
             traps,

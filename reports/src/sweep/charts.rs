@@ -4,8 +4,9 @@ use super::results::{Results, Row};
 use crate::{Chart, Scaling, Section, Style, Table};
 use cellsim_core::Stats;
 
-/// A chart has a colour for this many series, and a page has this many charts of each kind.
+/// A chart has a colour for this many series.
 const MOST_SERIES: usize = 8;
+const MOST_CHARTS: usize = 8;
 const MOST_SCALING_REPORTS: usize = 4;
 
 impl Results<'_> {
@@ -60,7 +61,7 @@ impl Results<'_> {
         };
         self.groups(rows.clone(), axis)
             .chunks(MOST_SERIES)
-            .take(MOST_SERIES)
+            .take(MOST_CHARTS + 1)
             .map(|groups| groups.iter().fold(blank.clone(), add))
             .collect()
     }
@@ -72,8 +73,9 @@ impl Results<'_> {
         };
         let simulated =
             self.rows.iter().filter(|row| !row.point.task.native && row.stored.error.is_none());
-        let mut sections = Vec::new();
-        for (label, rows) in self.groups(simulated, axis).into_iter().take(MOST_SCALING_REPORTS) {
+        let (mut sections, curves) = (Vec::new(), self.groups(simulated, axis));
+        let left_out = curves.len().saturating_sub(MOST_SCALING_REPORTS);
+        for (label, rows) in curves.into_iter().take(MOST_SCALING_REPORTS) {
             let (mut runs, alone): (Vec<Stats>, Vec<Stats>) =
                 rows.iter().map(|row| row.stats()).partition(|run| run.cores.len() > 1);
             runs.sort_by_key(|run| run.cores.len());
@@ -91,20 +93,30 @@ impl Results<'_> {
                 }));
             }
         }
+        if left_out > 0 && !sections.is_empty() {
+            let text = format!(
+                "{left_out} more curves have no scaling report; results.csv has their cycles."
+            );
+            sections.push(Section::new("Other curves").text(text));
+        }
         sections
     }
 
     /// The page's content.
     pub fn sections(&self) -> Vec<Section> {
-        let overview =
-            self.failures().into_iter().fold(Section::new("Results"), |section, failure| {
-                section.text(format!("Failed: {failure}"))
-            });
-        let mut overview = [false, true]
-            .into_iter()
-            .flat_map(|native| self.charts(native))
-            .fold(overview, Section::chart)
-            .table(self.table());
+        let failures = self.failures().into_iter().map(|failure| format!("Failed: {failure}"));
+        let warnings = self.warnings().into_iter().map(|warning| format!("Warning: {warning}"));
+        let mut overview = failures.chain(warnings).fold(Section::new("Results"), Section::text);
+        for charts in [false, true].map(|native| self.charts(native)) {
+            if charts.len() > MOST_CHARTS {
+                let shown = MOST_CHARTS * MOST_SERIES;
+                overview = overview.text(format!(
+                    "The charts show the first {shown} series; the table has every point."
+                ));
+            }
+            overview = charts.into_iter().take(MOST_CHARTS).fold(overview, Section::chart);
+        }
+        overview = overview.table(self.table());
         if let Some([header, rows @ ..]) = self.merged().as_deref() {
             let mut table = Table::new(header);
             rows.iter().for_each(|row| table.push(row));

@@ -16,7 +16,18 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use store::{Fingerprints, Task};
 
+/// What a sweep asks the command line about a point's arguments.
+#[doc(hidden)]
+pub trait CommandLine {
+    /// The files and folders that they name for reading, whether or not those exist.
+    fn inputs(&self, arguments: &[String]) -> Vec<PathBuf>;
+
+    /// Finds what is wrong with them, without running anything.
+    fn check(&mut self, arguments: &[String]) -> Result<Checked>;
+}
+
 /// What the command line makes of one point's arguments.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Checked {
@@ -24,8 +35,8 @@ pub struct Checked {
     pub machine: Machine,
     /// Whether it runs natively.
     pub native: bool,
-    /// Anything besides the named files that its result depends on, such as an assembled program.
-    pub content: Vec<u8>,
+    /// The files that its inputs include.
+    pub included: Vec<PathBuf>,
 }
 
 struct Point {
@@ -45,23 +56,27 @@ pub struct Sweep {
 
 impl Sweep {
     /// Checks every point before any runs. `program` is the `cellsim` binary.
+    #[doc(hidden)]
     pub fn plan(
         spec: &Spec,
         program: &Path,
         folder: &Path,
-        mut check: impl FnMut(&[String]) -> Result<Checked>,
+        command_line: &mut impl CommandLine,
     ) -> Result<Sweep> {
-        let (axes, mut fingerprints) = (spec.axis_names(), Fingerprints::default());
-        let point = |(values, arguments): (Vec<String>, Vec<String>)| {
+        let (axes, mut fingerprints) = (spec.axis_names(), Fingerprints::apart_from(folder));
+        let point = |(values, mut arguments): (Vec<String>, Vec<String>)| {
             let place = || {
                 axes.iter()
                     .zip(&values)
                     .map(|(axis, value)| format!(", {axis} = {value}"))
                     .collect::<String>()
             };
-            let checked = check(&arguments)
+            let mut inputs = spec.locate_inputs(&mut arguments, command_line);
+            let checked = command_line
+                .check(&arguments)
                 .map_err(|error| Error::input(format!("{}{}: {error}", spec.name, place())))?;
-            let key = fingerprints.key(&arguments, &checked.content)?;
+            inputs.extend(checked.included);
+            let key = fingerprints.key(&arguments, &inputs)?;
             Ok(Point {
                 values,
                 machine: checked.machine,
@@ -130,6 +145,7 @@ impl Sweep {
 }
 
 /// Runs one task of a plan that [`Slurm::run`] wrote. A job of the array does this.
+#[doc(hidden)]
 pub fn run_planned(program: &Path, plan: &Path, index: usize) -> Result<()> {
     let tasks: Vec<Task> =
         serde_json::from_slice(&cellsim_files::read_bytes(plan)?.1).map_err(Error::input)?;

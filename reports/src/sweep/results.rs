@@ -7,6 +7,8 @@ use cellsim_core::{Activity, Cycles, Stats, Work};
 use cellsim_files::{Result, write_csv};
 use serde_json::Value;
 
+const MOST_WARNINGS: usize = 20;
+
 pub(super) struct Row<'a> {
     pub point: &'a Point,
     pub stored: Stored,
@@ -24,6 +26,11 @@ impl Row<'_> {
     pub(super) fn spread(&self) -> (f64, f64) {
         let times = &self.stored.host_seconds;
         times.first().copied().zip(times.last().copied()).unwrap_or_default()
+    }
+
+    fn warnings(&self) -> impl Iterator<Item = &str> {
+        let warnings = self.stored.run["warnings"].as_array().into_iter().flatten();
+        warnings.filter_map(|warning| warning["message"].as_str()?.lines().next())
     }
 
     fn is_oversubscribed(&self) -> bool {
@@ -102,6 +109,22 @@ impl<'a> Results<'a> {
                 Some(format!("{}: {}", self.label(row, None), row.stored.error.as_ref()?))
             })
             .collect()
+    }
+
+    /// Each different warning or note of the runs, with the first point that gave it, up to a screenful.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut seen = std::collections::HashSet::new();
+        let all =
+            self.rows.iter().flat_map(|row| row.warnings().map(move |warning| (row, warning)));
+        let mut lines: Vec<_> = all
+            .filter(|(_, warning)| seen.insert(*warning))
+            .take(MOST_WARNINGS + 1)
+            .map(|(row, warning)| format!("{}: {warning}", self.label(row, None)))
+            .collect();
+        if let Some(last) = lines.get_mut(MOST_WARNINGS) {
+            *last = "there are more; see the `warnings` column of results.csv".into();
+        }
+        lines
     }
 
     /// The fields of `result` that are numbers.
@@ -192,7 +215,7 @@ impl<'a> Results<'a> {
             .cloned()
             .chain(COLUMNS.map(String::from))
             .chain(figures.iter().map(|name| format!("result.{name}")));
-        let mut table = vec![header.chain(["error".into()]).collect()];
+        let mut table = vec![header.chain(["warnings".into(), "error".into()]).collect()];
         for row in &self.rows {
             let (Stored { run, error, host_name, host_cores, .. }, (least, most)) =
                 (&row.stored, row.spread());
@@ -221,7 +244,10 @@ impl<'a> Results<'a> {
                     .iter()
                     .cloned()
                     .chain(measured)
-                    .chain([error.clone().unwrap_or_default()])
+                    .chain([
+                        row.warnings().collect::<Vec<_>>().join("; "),
+                        error.clone().unwrap_or_default(),
+                    ])
                     .collect(),
             );
         }
@@ -259,6 +285,7 @@ impl<'a> Results<'a> {
     }
 
     /// The machine of the first point, and its arguments.
+    #[doc(hidden)]
     pub fn first_point(&self) -> (cellsim_core::Machine, &[String]) {
         self.rows
             .first()

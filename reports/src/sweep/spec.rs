@@ -1,10 +1,11 @@
 //! Sweep files.
 
+use super::CommandLine;
 use cellsim_files::{Error, Result, Text};
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const FORMAT: u32 = 1;
 const MAX_POINTS: usize = 100_000;
@@ -67,18 +68,8 @@ impl Spec {
     /// Reads a sweep file and checks its shape.
     pub fn read(path: &Path) -> Result<Spec> {
         let text = Text::read_settings(path)?;
-        let file: File = ron::from_str(&text.content).map_err(|error| {
-            let cause = match error.code {
-                ron::Error::ExceededRecursionLimit => "lists nest too deeply".into(),
-                other => other.to_string(),
-            };
-            text.error(
-                error.span.start.line,
-                format!(
-                    "{cause}; write (command: [\"run\", \"apriori\"], axes: {{ \"spes\": [1, 2] }})"
-                ),
-            )
-        })?;
+        let remedy = r#"write (command: ["run", "apriori"], axes: { "spes": [1, 2] })"#;
+        let file = text.parse_ron(FORMAT, |file: &File| file.format, remedy)?;
         let spec = Spec {
             name: text.name,
             repeats: file.repeats,
@@ -104,10 +95,6 @@ impl Spec {
             return refuse("standard input cannot be shared by many runs; name a file".into());
         }
         match spec.axes.iter().fold(1usize, |size, (_, values)| size.saturating_mul(values.len())) {
-            _ if file.format > FORMAT => refuse(format!(
-                "has format {}, and this release reads format {FORMAT}",
-                file.format
-            )),
             _ if !(1..=1000).contains(&spec.repeats) => {
                 refuse("`repeats` must be from 1 to 1000".into())
             }
@@ -122,14 +109,34 @@ impl Spec {
         self.axes.iter().map(|(name, _)| name.clone()).collect()
     }
 
-    /// A file that is not in the current folder is looked for beside the sweep file.
-    fn located(&self, word: &str) -> String {
-        let beside = Path::new(&self.name).with_file_name(word);
-        if word.contains(['.', '/']) && !Path::new(word).exists() && beside.exists() {
-            beside.display().to_string()
-        } else {
-            word.into()
+    /// Gives a point's inputs. One that is not in the current folder is looked for beside the sweep
+    /// file, and its argument is changed.
+    pub(super) fn locate_inputs(
+        &self,
+        arguments: &mut [String],
+        command_line: &impl CommandLine,
+    ) -> Vec<PathBuf> {
+        let mut inputs = command_line.inputs(arguments);
+        for missing in inputs.clone().into_iter().filter(|path| !path.exists()) {
+            let (name, beside) =
+                (missing.to_string_lossy(), Path::new(&self.name).with_file_name(&missing));
+            for index in (0..arguments.len()).filter(|_| beside.exists()) {
+                let Some(start) = arguments[index]
+                    .strip_suffix(&*name)
+                    .filter(|start| start.is_empty() || start.ends_with('='))
+                else {
+                    continue;
+                };
+                // The same word may be a pattern or a workload's name, which must stay.
+                let moved = format!("{start}{}", beside.display());
+                let original = std::mem::replace(&mut arguments[index], moved);
+                match command_line.inputs(arguments) {
+                    changed if !changed.is_empty() && changed != inputs => inputs = changed,
+                    _ => arguments[index] = original,
+                }
+            }
         }
+        inputs
     }
 
     /// Each point's values and arguments. The last axis changes fastest.
@@ -142,9 +149,9 @@ impl Spec {
                 values.insert(0, spell(value));
                 options.extend(match value {
                     Value::Bool(set) => set.then(|| format!("--{name}")),
-                    _ if name == "file" => Some(self.located(&spell(value))),
+                    _ if name == "file" => Some(spell(value)),
                     _ if name.contains('.') => Some(format!("--set={name}={}", spell(value))),
-                    _ => Some(format!("--{name}={}", self.located(&spell(value)))),
+                    _ => Some(format!("--{name}={}", spell(value))),
                 });
             }
             // The order of the axes changes no point.
@@ -154,7 +161,7 @@ impl Spec {
                 self.command
                     .iter()
                     .filter(|word| *word != "--json")
-                    .map(|word| self.located(word))
+                    .cloned()
                     .chain(options)
                     .collect(),
             )

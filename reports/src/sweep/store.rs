@@ -11,46 +11,49 @@ use std::process::{Command, Stdio};
 
 const FORMAT: u32 = 1;
 
-/// The digests of the files that points name.
-#[derive(Default)]
-pub(super) struct Fingerprints(HashMap<String, Vec<u8>>);
-
-fn digest_tree(path: &Path, digest: &mut Sha256) -> io::Result<()> {
-    if path.is_file() {
-        let length = io::copy(&mut std::fs::File::open(path)?, digest)?;
-        digest.update(length.to_le_bytes());
-    } else if path.is_dir() {
-        let mut entries = path.read_dir()?.collect::<io::Result<Vec<_>>>()?;
-        entries.sort_by_key(std::fs::DirEntry::file_name);
-        for entry in
-            entries.iter().filter(|entry| !(entry.path().is_symlink() && entry.path().is_dir()))
-        {
-            digest.update(entry.file_name().as_encoded_bytes());
-            digest_tree(&entry.path(), digest)?;
-        }
-    }
-    Ok(())
+/// The digests of the files that points read.
+pub(super) struct Fingerprints {
+    known: HashMap<PathBuf, Vec<u8>>,
+    /// The sweep's own folder, which may lie in one that a program is granted.
+    results: PathBuf,
 }
 
 impl Fingerprints {
-    pub fn key(&mut self, arguments: &[String], content: &[u8]) -> Result<String> {
-        let mut key = Sha256::new_with_prefix(env!("CARGO_PKG_VERSION")).chain_update(content);
-        for (position, argument) in arguments.iter().enumerate() {
+    pub fn apart_from(results: &Path) -> Fingerprints {
+        Fingerprints { known: HashMap::new(), results: results.canonicalize().unwrap_or_default() }
+    }
+
+    /// A folder counts by its files, so that an empty one changes nothing.
+    fn digest_tree(&self, path: &Path, digest: &mut Sha256) -> io::Result<()> {
+        if path.is_file() {
+            digest.update(path.as_os_str().as_encoded_bytes());
+            let length = io::copy(&mut std::fs::File::open(path)?, digest)?;
+            digest.update(length.to_le_bytes());
+        } else if path.is_dir() && path.canonicalize()? != self.results {
+            let entries = path.read_dir()?.map(|entry| Ok(entry?.path()));
+            let mut paths = entries.collect::<io::Result<Vec<_>>>()?;
+            paths.retain(|path| !(path.is_symlink() && path.is_dir()));
+            paths.sort();
+            paths.iter().try_for_each(|path| self.digest_tree(path, digest))?;
+        }
+        Ok(())
+    }
+
+    pub fn key(&mut self, arguments: &[String], inputs: &[PathBuf]) -> Result<String> {
+        let mut key = Sha256::new_with_prefix(env!("CARGO_PKG_VERSION"));
+        for argument in arguments {
             key.update(argument);
             key.update([0]);
-            // A file may be a whole argument or follow an `=`. The command and the workload are no files.
-            let tails = argument.match_indices('=').map(|(at, _)| &argument[at + 1..]);
-            let is_name = position == 0 || position == 1 && arguments[0] == "run";
-            for path in tails.chain([&argument[..]]).filter(|_| !is_name) {
-                if !self.0.contains_key(path) {
-                    let mut digest = Sha256::new();
-                    digest_tree(path.as_ref(), &mut digest).map_err(|error| {
-                        Error::input(format!("{path}: cannot be read: {error}"))
-                    })?;
-                    self.0.insert(path.into(), digest.finalize().to_vec());
-                }
-                key.update(&self.0[path]);
+        }
+        for path in inputs {
+            if !self.known.contains_key(path) {
+                let mut digest = Sha256::new();
+                self.digest_tree(path, &mut digest).map_err(|error| {
+                    Error::input(format!("{}: cannot be read: {error}", path.display()))
+                })?;
+                self.known.insert(path.clone(), digest.finalize().to_vec());
             }
+            key.update(&self.known[path]);
         }
         Ok(format!("{:.32x}", key.finalize()))
     }
