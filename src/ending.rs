@@ -1,6 +1,5 @@
 //! Ends the process cleanly on a signal, or when the host's memory runs out.
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::Write;
 
 /// Leaves no hidden file and no odd terminal behind. It allocates nothing, on the usual paths.
@@ -45,41 +44,9 @@ pub fn watch_signals() {
 #[cfg(not(unix))]
 pub fn watch_signals() {}
 
-/// The system's allocator. Where that fails, it gives a message and exit code 1, not an abort.
-struct Reporting;
-
-#[global_allocator]
-static ALLOCATOR: Reporting = Reporting;
-
-#[inline]
-fn checked(memory: *mut u8) -> *mut u8 {
-    #[cold]
-    fn out_of_memory() -> ! {
-        tidy_up("error: the host is out of memory; use a smaller input, or allow the process more");
-        std::process::exit(crate::Exit::Failed as i32)
-    }
-    if memory.is_null() { out_of_memory() } else { memory }
-}
-
-// SAFETY: every call goes to `System` unchanged, and `checked` does not unwind.
-unsafe impl GlobalAlloc for Reporting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promises are the ones that `System` needs.
-        checked(unsafe { System.alloc(layout) })
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: as for `alloc`.
-        checked(unsafe { System.alloc_zeroed(layout) })
-    }
-
-    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: as for `alloc`, and `memory` came from `System`.
-        checked(unsafe { System.realloc(memory, layout, size) })
-    }
-
-    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        // SAFETY: as for `realloc`.
-        unsafe { System.dealloc(memory, layout) }
-    }
+/// Gives a message and exit code 1, where Rust would abort.
+#[cold]
+pub fn out_of_memory() -> ! {
+    tidy_up("error: the host is out of memory; use a smaller input, or allow the process more");
+    std::process::exit(crate::Exit::Failed as i32)
 }

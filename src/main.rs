@@ -1,5 +1,6 @@
 //! The `cellsim` command.
 
+mod allocator;
 mod course;
 mod debug;
 mod demo;
@@ -115,8 +116,23 @@ fn tell(text: impl std::fmt::Display) {
 
 fn main() -> ExitCode {
     ending::watch_signals();
-    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
-    let ended = match cli.command {
+    let exit = execute().unwrap_or_else(|error| {
+        tell(format_args!("error: {error}"));
+        if error.kind == ErrorKind::Input { Exit::BadInput } else { Exit::Failed }
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn execute() -> Result<Exit> {
+    let cli = match command().try_get_matches().and_then(|given| Cli::from_arg_matches(&given)) {
+        Ok(cli) => cli,
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        // Clap's own exit would hide a failure to write the help or the version.
+        Err(help) => {
+            return Output::new("-".as_ref())?.write(|_| help.print()).map(|()| Exit::Done);
+        }
+    };
+    match cli.command {
         Command::Demo(command) => command.execute(),
         Command::Run(command) => command.execute(),
         Command::Exec(command) => command.execute(),
@@ -136,10 +152,5 @@ fn main() -> ExitCode {
         Command::Sweep(command) => command.execute(),
         Command::SweepPoint(command) => command.execute(),
         Command::Report(command) => command.execute(),
-    };
-    let exit = ended.unwrap_or_else(|error| {
-        tell(format_args!("error: {error}"));
-        if error.kind == ErrorKind::Input { Exit::BadInput } else { Exit::Failed }
-    });
-    ExitCode::from(exit as u8)
+    }
 }

@@ -106,7 +106,9 @@ fn a_full_disk_is_found_before_the_run_or_else_keeps_the_earlier_file() {
     }
     if cfg!(target_os = "linux") {
         cellsim(&["exec", &endless, "--dump", "0:16=/dev/full"]).says(1, &["/dev/full"]);
-        in_shell("\"$CELLSIM\" machine show cell >/dev/full").says(1, &["standard output"]);
+        for arguments in ["machine show cell", "--help", "--version"] {
+            in_shell(&format!("\"$CELLSIM\" {arguments} >/dev/full")).says(1, &["standard output"]);
+        }
     }
 }
 

@@ -5,64 +5,9 @@
 
 use super::baskets::Baskets;
 use super::itemsets::{Itemsets, MAX_ITEMSETS, TOO_LONG};
+use super::occurrences::Database;
 use cellsim_files::Result;
-use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-/// Baskets of ranks, ascending, where rank 0 is the most frequent item.
-///
-/// Equal baskets are merged, and the count is split into powers of two. Sorted by that power, every
-/// bit of a bitmap word has the same weight, so a weighted count is a shifted population count.
-#[derive(Default)]
-struct Database {
-    ranks: Vec<u32>,
-    /// For each rank, the baskets that hold it: their weight's exponent, start, and its position.
-    occurrences: Vec<Vec<(u8, u32, u32)>>,
-}
-
-impl Database {
-    fn new(baskets: &Baskets, rank_of: &[u32], frequent: usize) -> Database {
-        let mut database = Database { ranks: Vec::new(), occurrences: vec![Vec::new(); frequent] };
-        let ranks = |basket: &'_ [u32], into: &mut Vec<u32>| {
-            into.extend(
-                basket.iter().map(|item| rank_of[*item as usize]).filter(|rank| *rank != u32::MAX),
-            );
-        };
-        if frequent > 64 {
-            // With so many items, equal baskets are too rare to be worth looking for.
-            baskets.iter().for_each(|basket| database.push(0, |into| ranks(basket, into)));
-            return database;
-        }
-        let bit_of: Vec<u64> = rank_of.iter().map(|rank| 1u64.unbounded_shl(*rank)).collect();
-        let mut weights = FxHashMap::<u64, u32>::default();
-        for basket in baskets.iter().filter(|basket| basket.len() > 1) {
-            *weights
-                .entry(basket.iter().fold(0, |set, item| set | bit_of[*item as usize]))
-                .or_default() += 1;
-        }
-        for exponent in 0..32 {
-            for (set, _) in weights.iter().filter(|(_, weight)| *weight >> exponent & 1 == 1) {
-                database.push(exponent, |into| {
-                    into.extend((0..frequent as u32).filter(|rank| set >> rank & 1 == 1))
-                });
-            }
-        }
-        database
-    }
-
-    fn push(&mut self, exponent: u8, fill: impl FnOnce(&mut Vec<u32>)) {
-        let start = self.ranks.len();
-        fill(&mut self.ranks);
-        self.ranks[start..].sort_unstable();
-        for position in start + 1..self.ranks.len() {
-            self.occurrences[self.ranks[position] as usize].push((
-                exponent,
-                start as u32,
-                position as u32,
-            ));
-        }
-    }
-}
 
 /// The items that can extend a prefix, each with its support and the bitmap of its baskets.
 #[derive(Default)]
@@ -81,6 +26,15 @@ struct Miner<'a> {
     found: Option<Itemsets>,
     unreported: usize,
     total: &'a AtomicUsize,
+}
+
+/// Room for finding pairs, kept from one rank to the next.
+#[derive(Default)]
+struct Tallies {
+    gathered: Vec<u32>,
+    /// These two are by rank.
+    supports: Vec<u32>,
+    words: Vec<u64>,
 }
 
 struct Overflow;
@@ -118,45 +72,38 @@ impl Miner<'_> {
         database: &Database,
         rank: usize,
         items: &[u32],
-        slots: &mut Vec<u32>,
+        Tallies { gathered, supports, words }: &mut Tallies,
     ) -> Extensions {
-        let occurrences = &database.occurrences[rank];
-        let partners =
-            |start: u32, position: u32| &database.ranks[start as usize..position as usize];
-        slots.clear();
-        slots.resize(rank, 0);
-        for &(exponent, start, position) in occurrences {
-            partners(start, position)
-                .iter()
-                .for_each(|other| slots[*other as usize] += 1 << exponent);
-        }
-        // Each count gives way to a row of the bitmaps. Row 0 takes the infrequent items.
-        let mut pairs = Extensions::default();
-        for (slot, item) in slots.iter_mut().zip(items) {
-            let support = std::mem::take(slot);
-            if support >= self.min_support {
-                pairs.items.push((*item, support));
-                *slot = pairs.items.len() as u32;
-            }
-        }
+        supports.clear();
+        supports.resize(rank + 1, 0);
         self.exponents.clear();
-        if pairs.items.len() > 1 {
-            let words =
-                || occurrences.chunk_by(|a, b| a.0 == b.0).flat_map(|equal| equal.chunks(64));
-            self.exponents.extend(words().map(|word| word[0].0));
-            let width = self.exponents.len();
-            pairs.bitmaps = vec![0; (pairs.items.len() + 1) * width];
-            for (column, word) in words().enumerate() {
-                for (bit, &(_, start, position)) in word.iter().enumerate() {
-                    let row = |other: &u32| slots[*other as usize] as usize;
-                    partners(start, position)
-                        .iter()
-                        .for_each(|other| pairs.bitmaps[row(other) * width + column] |= 1 << bit);
-                }
-            }
-            pairs.bitmaps.drain(..width);
+        for (exponent, word) in database.words(rank) {
+            self.exponents.push(exponent);
+            let others = database.gather(word, gathered);
+            others.iter().for_each(|other| supports[*other as usize] += 1 << exponent);
         }
-        pairs
+        let partners: Vec<_> =
+            (0..rank).filter(|other| supports[*other] >= self.min_support).collect();
+        let items = partners.iter().map(|other| (items[*other], supports[*other])).collect();
+        if partners.len() < 2 {
+            return Extensions { items, bitmaps: Vec::new() };
+        }
+        let width = self.exponents.len();
+        let mut bitmaps = vec![0; partners.len() * width];
+        words.resize(words.len().max(rank + 1), 0);
+        for (column, (_, word)) in database.words(rank).enumerate() {
+            partners.iter().for_each(|other| words[*other] = 0);
+            let mut bit = 1u64;
+            for other in database.gather(word, gathered) {
+                words[*other as usize] |= bit;
+                // The rank itself ends each basket.
+                bit <<= u32::from(*other as usize == rank);
+            }
+            for (row, other) in partners.iter().enumerate() {
+                bitmaps[row * width + column] = words[*other];
+            }
+        }
+        Extensions { items, bitmaps }
     }
 
     #[inline]
@@ -204,22 +151,23 @@ fn search(baskets: &Baskets, min_support: u32, threads: usize, keeps: bool) -> R
     let mut items: Vec<u32> =
         (1..supports.len() as u32).filter(|item| supports[*item as usize] >= min_support).collect();
     items.sort_by_key(|item| std::cmp::Reverse(supports[*item as usize]));
-    let mut rank_of = vec![u32::MAX; supports.len()];
+    let mut rank_of = vec![items.len() as u32; supports.len()];
     (0..).zip(&items).for_each(|(rank, item)| rank_of[*item as usize] = rank);
-    let database = Database::new(baskets, &rank_of, items.len());
+    let supports: Vec<u32> = items.iter().map(|item| supports[*item as usize]).collect();
+    let database = Database::new(baskets, &rank_of, &supports);
 
     let (taken, total) = (AtomicUsize::new(0), &AtomicUsize::new(0));
     let work = || {
         let ((exponents, prefix, spare), found) =
             (Default::default(), keeps.then(Itemsets::default));
-        let (mut miner, mut slots) = (
+        let (mut miner, mut tallies) = (
             Miner { min_support, exponents, prefix, spare, found, unreported: 0, total },
-            Vec::new(),
+            Tallies::default(),
         );
         while let Some(rank) = items.len().checked_sub(taken.fetch_add(1, Relaxed) + 1) {
             miner.prefix = vec![items[rank]];
-            miner.keep(supports[items[rank] as usize]);
-            let pairs = miner.pairs(&database, rank, &items, &mut slots);
+            miner.keep(supports[rank]);
+            let pairs = miner.pairs(&database, rank, &items, &mut tallies);
             miner.extend(&pairs).ok()?;
         }
         Some(miner.found.unwrap_or_default())

@@ -9,6 +9,7 @@ mod itemsets;
 mod layout;
 mod master;
 mod names;
+mod occurrences;
 mod plain;
 mod reader;
 mod report;

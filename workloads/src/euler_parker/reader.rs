@@ -14,6 +14,23 @@ fn is_title(line: &str) -> bool {
         && (letters.count() > line.matches(char::is_numeric).count() || line.contains([':', '=']))
 }
 
+const CELL_SEPARATORS: [char; 3] = [',', ';', '\t'];
+
+/// Whether a line names the columns, as pandas and R do; and if so, whether rows start with a label.
+fn header_above(line: &str, next: &str) -> Option<bool> {
+    let names = || line.split(CELL_SEPARATORS).map(|name| name.trim().trim_matches('"'));
+    let has_labels = names().next() == Some("") && !next.trim_start().starts_with(CELL_SEPARATORS);
+    let counts = |stem: &str, first: usize| {
+        let mut columns = (first..).zip(names().skip(has_labels.into()));
+        columns.all(|(column, name)| name == format!("{stem}{column}"))
+    };
+    let width = next.split(CELL_SEPARATORS).count();
+    let is_header = width > 1
+        && width == names().count()
+        && (counts("V", 1) || counts("X", 1) || has_labels && (counts("", 0) || counts("", 1)));
+    is_header.then_some(has_labels)
+}
+
 /// The rows on a line: one, several as words, or a whole square with nothing between its rows.
 fn rows_of(line: &str) -> std::result::Result<Vec<Vec<u8>>, String> {
     let words: Vec<&str> = line
@@ -167,7 +184,17 @@ fn read(
     // Among longer rows, a lone symbol is a square's number or its order, and no square of order 1.
     let is_lone = |line: &str| line.matches(char::is_alphanumeric).count() < 2;
     let has_rows = lines.clone().any(|(_, line)| !is_lone(line) && !is_title(line));
-    for (number, line) in lines {
+    let (mut lines, mut has_labels) =
+        (lines.filter(|(_, line)| !line.is_empty()).peekable(), false);
+    while let Some((number, mut line)) = lines.next() {
+        let next = lines.peek().filter(|_| draft.rows.is_empty());
+        if let Some(labels) = next.and_then(|(_, next)| header_above(line, next)) {
+            has_labels = labels;
+            continue;
+        }
+        if has_labels {
+            line = line.split_once(CELL_SEPARATORS).map_or(line, |(_, cells)| cells);
+        }
         let is_rule = line.chars().all(|c| c.is_whitespace() || "-=_+*|".contains(c));
         if is_rule
             || line.trim_start().starts_with("//")
