@@ -247,6 +247,11 @@ fn printf_follows_c() {
         args: .long -5,0,0,0, -1,0,0,0; .space 32; .double 2.5,0; .quad -1 << 40, 0; .long name,0,0,0, 'x',0,0,0
         format: .asciz "%04d %x %6.2f %lld %-4s|%c%%"; name: .asciz "ab""#;
     assert_eq!(first_spe(source, &[])["stdout"], "-005 ffffffff   2.50 -1099511627776 ab  |x%");
+    let source = r#"stop 0x2100; .long call + (37 << 24); stop 0x2000
+        .balign 16; call: .long format,0,0,0, args,0,0,0, 0,0,0,0
+        args: .long name,0,0,0, name,0,0,0, -1,0,0,0, name,0,0,0
+        format: .asciz "[%8s][%.4s][%.*s]"; name: .asciz "é bc""#;
+    assert_eq!(first_spe(source, &[])["stdout"], "[   é bc][é b][é bc]");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The one event stream that statistics and traces consume.
 
 use crate::dma::Command;
-use crate::{Activity, Channel, CoreId, Cycle, Cycles, DmaId, Fault, SpeId, Work};
+use crate::{Activity, Channel, CoreId, Cycle, Cycles, DmaId, Fault, SpeId, Tag, Work};
 use serde::{Deserialize, Serialize};
 
 /// A set of SPEs, with bit n for SPE n.
@@ -93,13 +93,18 @@ pub enum Action {
     Fail(Fault),
     /// The core's program has ended.
     Finish,
+    /// Asks which of several unfinished lists of a tag have stalled: a bit for each, oldest first.
+    /// The next parts go to those.
+    AcknowledgeLists(Tag),
 }
 
 impl Action {
     /// What a core is doing while it waits for this action.
     pub fn waiting_activity(&self) -> Activity {
         match self {
-            Action::Dma(_) | Action::WaitTags(_) => Activity::ChannelDma,
+            Action::Dma(_) | Action::WaitTags(_) | Action::AcknowledgeLists(_) => {
+                Activity::ChannelDma
+            }
             Action::Read(channel) | Action::Write(channel, _) => match channel.0 {
                 3 | 4 | 28..=30 => Activity::ChannelMailbox,
                 9 | 16..=27 => Activity::ChannelDma,

@@ -24,6 +24,10 @@ pub mod register {
     pub const SIGNAL_1: u32 = 0x1_400c;
     /// The second signal register.
     pub const SIGNAL_2: u32 = 0x1_c00c;
+
+    pub(crate) fn exists(offset: u32) -> bool {
+        matches!(offset, OUTBOUND_MAILBOX | INBOUND_MAILBOX | MAILBOX_STATUS | SIGNAL_1 | SIGNAL_2)
+    }
 }
 
 impl SpeId {

@@ -8,6 +8,8 @@ use cellsim_core::SpeId;
 
 /// Each stream is timed over this much.
 const STREAM_BYTES: u32 = 1 << 20;
+/// Where a stream's buffers start in the local store.
+const BUFFERS: u32 = 0x10000;
 
 /// SPEs that each keep `depth` commands of `bytes` going, each command with a tag of its own.
 pub(crate) struct Streams {
@@ -43,6 +45,11 @@ impl Streams {
     /// The rate of all together, in GB/s.
     pub fn rate(&self, bench: &Bench) -> Modelled {
         let Streams { bytes, depth, window, .. } = *self;
+        if BUFFERS + bytes.saturating_mul(depth).min(1 << 30)
+            > 1024 * bench.machine.spe.local_store_kib
+        {
+            return Err("its buffers do not fit the local store".into());
+        }
         let entry = |flow: &Option<(bool, u64)>| {
             let (put, address) = flow.unwrap_or_default();
             format!(".long {address}, {}, 0, 0\n", if put { "PUT" } else { "GET" })
@@ -52,7 +59,7 @@ impl Streams {
             format!(
                 "rotqbyi $3, $3, 4; shli $3, $3, 4; ila $20, table; lqx $16, $20, $3; rotqbyi $12, $16, 4
                  brz $16, done
-                 li $10, {commands}; il $13, {bytes}; il $11, 1; ila $17, 0x10000; li $19, {window} - 1
+                 li $10, {commands}; il $13, {bytes}; il $11, 1; ila $17, {BUFFERS}; li $19, {window} - 1
                  1: shl $20, $11, $14; wait $20
                  mpyu $22, $14, $13; a $22, $22, $17; a $21, $16, $15
                  dma $12, $22, $21, $13, $14

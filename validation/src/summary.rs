@@ -40,7 +40,7 @@ pub struct Check {
 #[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct Validation {
-    /// Whether every check passed.
+    /// Whether any row was compared, and every check passed.
     pub passed: bool,
     /// The limits.
     pub checks: Vec<Check>,
@@ -123,7 +123,7 @@ impl Validation {
         let checks =
             checks.map(|(name, value, limit)| Check { name, value, limit, passed: value <= limit });
         Validation {
-            passed: checks.iter().all(|check| check.passed),
+            passed: checks.iter().all(|check| check.passed) && errors(rows.iter()).0 > 0,
             checks: checks.into(),
             families,
             rows,
@@ -182,7 +182,9 @@ impl Validation {
         let noted = self.rows.iter().filter(|row| !row.note.is_empty());
         let unlimited = self.rows.iter().any(|row| group_of(row) == Group::Others);
         let scope = unlimited.then(|| "ls_port, spu_branch and static rows are shown, but count in no mean or greatest error".into());
-        scope.into_iter().chain(noted.map(|row| {
+        let nothing =
+            (errors(self.rows.iter()).0 == 0).then(|| "FAILED: no row could be compared".into());
+        nothing.into_iter().chain(scope).chain(noted.map(|row| {
             format!(
                 "{}: {}{}",
                 row.id,

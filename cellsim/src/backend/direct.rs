@@ -210,7 +210,11 @@ impl<H: Host> Channels for DirectSpe<'_, H> {
             Channel::COMMAND => {
                 self.commands.borrow_mut().build(word, &self.store).map(|built| vec![built])
             }
-            Channel::LIST_STALL_ACK => self.commands.borrow_mut().resume(word, &self.store),
+            Channel::LIST_STALL_ACK => self.commands.borrow_mut().resume(
+                crate::Tag(word as u8 & 31),
+                u32::MAX,
+                &self.store,
+            ),
             _ => self.unsupported(format!("writing {channel}"), site),
         };
         match built {

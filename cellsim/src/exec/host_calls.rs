@@ -99,11 +99,14 @@ impl Interpreter<'_> {
     fn bytes(&self, address: u32, length: u32) -> Vec<u8> {
         let mut bytes = vec![0; length.min(self.spu.store.size()) as usize];
         self.spu.store.read(LsAddr(address), &mut bytes);
+        self.spu.watch_host(address, bytes.len(), false, &self.site());
         bytes
     }
 
     fn string(&self, address: u32) -> Vec<u8> {
-        printf::c_string(&self.spu.store, address)
+        let text = printf::c_string(&self.spu.store, address);
+        self.spu.watch_host(address, text.len() + 1, false, &self.site());
+        text
     }
 
     fn format(&self, format: u32, next_argument: u32, caller_stack: u32) -> Vec<u8> {
@@ -151,6 +154,7 @@ impl Interpreter<'_> {
         let mut bytes = self.bytes(address, length);
         let count =
             if file == 0 { 0 } else { self.file(file)?.read(&mut bytes).or(Err(Errno::IO))? };
+        self.spu.watch_host(address, count, true, &self.site());
         self.spu.store.write(LsAddr(address), &bytes[..count]);
         Ok(count as u32)
     }

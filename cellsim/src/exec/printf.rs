@@ -38,7 +38,11 @@ impl Arguments<'_> {
         let (mut spec, mut sizes) = (String::from("%"), String::new());
         for &option in options {
             match option {
-                b'*' => spec += &(self.take_word() as i32).to_string(),
+                b'*' => match self.take_word() as i32 {
+                    // A negative precision counts as none.
+                    ..0 if spec.ends_with('.') => _ = spec.pop(),
+                    number => spec += &number.to_string(),
+                },
                 b'a'..=b'z' | b'L' => sizes.push(option.into()),
                 _ => spec.push(option.into()),
             }
@@ -56,22 +60,25 @@ impl Arguments<'_> {
         };
         let bits = self.take();
         let top = if unused_bits == 0 { bits } else { bits >> 32 << unused_bits };
-        // Each byte of a string travels as one character, so that any encoding passes unchanged.
-        let text: String = match conversion {
-            b's' => c_string(self.store, (bits >> 32) as u32).into_iter().map(char::from).collect(),
-            _ => char::from((bits >> 32) as u8).into(),
+        let text = match conversion {
+            b's' => c_string(self.store, (bits >> 32) as u32),
+            _ => vec![(bits >> 32) as u8],
         };
+        // C pads and cuts a string by bytes, in any encoding.
+        let stand_in = "x".repeat(text.len());
         let (conversion, argument): (u8, Arg) = match conversion {
             b'd' | b'i' => (b'd', (top as i64 >> unused_bits).to_arg()),
             b'u' | b'x' | b'X' | b'o' | b'p' => (conversion, (top >> unused_bits).to_arg()),
-            b'c' | b's' => (b's', text.as_str().to_arg()),
+            b'c' | b's' => (b's', stand_in.as_str().to_arg()),
             b'a' | b'A' | b'e'..=b'g' | b'E'..=b'G' => (conversion, f64::from_bits(bits).to_arg()),
             _ => return None,
         };
         spec.push(conversion.into());
         let mut formatted = String::new();
         fish_printf::printf_c_locale(&mut formatted, spec.as_str(), &mut [argument]).ok()?;
-        Some(formatted.chars().map(|c| c as u8).collect())
+        let mut text = text.into_iter().filter(|_| conversion == b's');
+        let restore = |byte| if byte == b' ' { byte } else { text.next().unwrap_or(byte) };
+        Some(formatted.bytes().map(restore).collect())
     }
 }
 

@@ -121,6 +121,7 @@ impl Kernel {
                     Part { command: command.clone(), data: std::mem::take(&mut request.data) },
                 );
             }
+            Action::AcknowledgeLists(tag) => answer = Answer::Word(unit.queue.acknowledge(tag)),
             Action::RequestTags(mask, wait) => {
                 unit.tag_request = Some((mask, wait));
                 (unit.tag_status, unit.tag_status_due) = (None, None);
@@ -330,6 +331,10 @@ impl Kernel {
         else {
             return;
         };
+        // A program has been left once it passes the limit, and cannot go on.
+        if at > self.setup.limit {
+            return;
+        }
         let adds_to_tags = |request: &Request| match &request.action {
             Action::Dma(command) | Action::ResumeList(command) => command.tag.mask() & mask != 0,
             _ => false,

@@ -214,6 +214,11 @@ impl Kernel {
                 }
                 break;
             };
+            // A cancelled alarm must not move the clock, or it would hide a deadlock until then.
+            if matches!(job, Job::Decrementer(spe) if !self.spes[spe.index()].awaits_decrementer(at))
+            {
+                continue;
+            }
             self.now = at.min(limit);
             if at > limit {
                 self.end(Some(self.out_of_cycles()));

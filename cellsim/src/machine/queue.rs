@@ -39,9 +39,11 @@ pub(super) fn patch(pieces: &[Piece], data: &mut [u8], delivery: &Delivery) {
 pub(super) struct Entry {
     pub id: DmaId,
     pub part: Part,
-    /// The next part of a list, when it was acknowledged before it stalled.
-    pub following: Option<Part>,
+    /// The next parts of a list that was acknowledged before it stalled.
+    pub following: Vec<Part>,
     pub stalled: bool,
+    /// Its next part is on its way.
+    acknowledged: bool,
     pub in_flight: u32,
     /// When the last of the lines that have set off arrives.
     pub arrives: Cycle,
@@ -61,10 +63,16 @@ impl Entry {
         self.piece == self.part.command.pieces.len()
     }
 
+    /// Whether this is a list of `tag` that has not been given its last part.
+    fn is_open_list(&self, tag: Tag) -> bool {
+        self.part.command.tag == tag && self.following.last().unwrap_or(&self.part).command.stalls
+    }
+
     /// Waits for the list's next part, unless it is here already.
     pub fn stall(&mut self, now: Cycle) {
         (self.stalled, self.in_flight) = (true, 0);
-        if let Some(part) = self.following.take() {
+        if !self.following.is_empty() {
+            let part = self.following.remove(0);
             self.restart(part, now);
         }
     }
@@ -73,6 +81,7 @@ impl Entry {
         (self.part.data, self.part.command.pieces) = (part.data, part.command.pieces);
         self.part.command.stalls = part.command.stalls;
         (self.piece, self.offset, self.stalled, self.ready) = (0, 0, false, ready);
+        self.acknowledged = false;
     }
 }
 
@@ -104,8 +113,9 @@ impl Queue {
         self.entries.push(Entry {
             id,
             part,
-            following: None,
+            following: Vec::new(),
             stalled: false,
+            acknowledged: false,
             in_flight: 0,
             arrives: ready,
             ready,
@@ -134,10 +144,19 @@ impl Queue {
         self.entries.iter().fold(0, |mask, entry| mask | entry.part.command.tag.mask())
     }
 
-    /// The oldest list of `tag` that has not been given its next part.
+    /// Marks the open lists of `tag` that have stalled, and gives a bit for each.
+    pub fn acknowledge(&mut self, tag: Tag) -> u32 {
+        let open = self.entries.iter_mut().filter(|entry| entry.is_open_list(tag));
+        (0..u32::BITS).zip(open).fold(0, |stalled, (bit, entry)| {
+            entry.acknowledged = entry.stalled;
+            stalled | u32::from(entry.stalled) << bit
+        })
+    }
+
+    /// The list that takes the next part of `tag`: the oldest acknowledged one, or else the oldest.
     pub fn open_list(&mut self, tag: Tag) -> Option<&mut Entry> {
-        let is_open = |e: &&mut Entry| e.part.command.stalls && e.following.is_none();
-        self.entries.iter_mut().filter(is_open).find(|entry| entry.part.command.tag == tag)
+        let open = self.entries.iter_mut().filter(|entry| entry.is_open_list(tag));
+        open.min_by_key(|entry| !entry.acknowledged)
     }
 
     fn apply_order(&mut self) {

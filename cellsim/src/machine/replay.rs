@@ -33,6 +33,7 @@ fn is_possible(action: &Action, spes: usize) -> bool {
         | Action::WriteRegister(spe, ..)
         | Action::ReadRegister(spe, _) => exists(*spe),
         Action::Receive { mail, room } => SpeSet(mail.0 | room.0).iter().all(exists),
+        Action::AcknowledgeLists(tag) => tag.0 < 32,
         Action::Poll { period, .. } => period.0 < 1 << 40,
         _ => true,
     }

@@ -3,6 +3,7 @@
 use super::queue::{Delivery, Part, Queue};
 use crate::event::TagWait;
 use crate::{Cycle, DmaId, LINE_BYTES, config, event_bit};
+use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
 
 /// An atomic reservation, with the line as it was, to notice the PPE's stores.
@@ -47,6 +48,8 @@ pub(super) struct SpeUnit {
     pub held_line: Option<u32>,
 
     pub deliveries: VecDeque<Delivery>,
+    /// How many were left when the overwritten ones were last dropped.
+    deliveries_kept: usize,
     /// DMA accesses to the local store so far.
     pub store_accesses: u64,
     /// Counts everything that a polling loop could notice.
@@ -74,6 +77,22 @@ impl SpeUnit {
         if self.decrementer_due.take_if(|due| *due <= now).is_some() {
             self.raise(event_bit::DECREMENTER);
         }
+    }
+
+    pub fn awaits_decrementer(&self, at: Cycle) -> bool {
+        self.decrementer_due == Some(at) && self.event_mask & event_bit::DECREMENTER != 0
+    }
+
+    /// Bounds what piles up while the SPU is blocked. It must then take all deliveries at once.
+    pub fn drop_overwritten_deliveries(&mut self) {
+        if self.deliveries.len() < 2 * self.deliveries_kept + 64 {
+            return;
+        }
+        let (mut places, all) = (FxHashSet::default(), std::mem::take(&mut self.deliveries));
+        let latest =
+            all.into_iter().rev().filter(|own| places.insert((own.address.0, own.bytes.len())));
+        latest.for_each(|delivery| self.deliveries.push_front(delivery));
+        self.deliveries_kept = self.deliveries.len();
     }
 
     pub fn inbound_room(&self, spe: &config::Spe) -> u32 {

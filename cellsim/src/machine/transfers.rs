@@ -32,7 +32,7 @@ impl Kernel {
         if entry.stalled {
             entry.restart(part, ready);
         } else {
-            entry.following = Some(part);
+            entry.following.push(part);
         }
         self.emit(Event::DmaQueued { id, spe, command: &command });
         self.pump_at(spe, ready);
@@ -288,5 +288,8 @@ impl Kernel {
             }
         }
         unit.deliveries.push_back(delivery);
+        if self.setup.lockstep {
+            unit.drop_overwritten_deliveries();
+        }
     }
 }

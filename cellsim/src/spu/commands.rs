@@ -5,7 +5,7 @@ use crate::dma::{
     self, Command, Kind, MAX_LIST_ELEMENTS, MAX_TRANSFER_BYTES, Order, Piece, opcode,
 };
 use crate::memory::Place;
-use crate::{Channel, EffAddr, Fault, FaultKind, LINE_BYTES, LsAddr, Tag};
+use crate::{Channel, EffAddr, Fault, FaultKind, LINE_BYTES, LsAddr, Tag, register};
 use std::ops::Range;
 
 /// What effective addresses exist.
@@ -35,7 +35,8 @@ pub(crate) struct Commands {
     space: AddressSpace,
     /// LSA, EAH, EAL, size and tag.
     parameters: [u32; 5],
-    stalled: Vec<List>,
+    /// In the order of the queue.
+    open: Vec<List>,
 }
 
 fn refuse<T>(kind: FaultKind, message: String) -> Result<T, Fault> {
@@ -63,7 +64,7 @@ fn decode(code: u32) -> Option<(Kind, Order, bool)> {
 
 impl Commands {
     pub fn new(space: AddressSpace) -> Commands {
-        Commands { space, parameters: [0; 5], stalled: Vec::new() }
+        Commands { space, parameters: [0; 5], open: Vec::new() }
     }
 
     /// Takes a write to one of the five parameter channels.
@@ -121,20 +122,37 @@ impl Commands {
         Ok(Built { command, elements: 0..0 })
     }
 
-    /// The address and tag of the list that `word` would start, if it waits for its tag's commands.
-    pub fn ordered_list(&self, word: u32) -> Option<(u32, Tag)> {
+    /// The elements, tag and order of the list that `word` would start.
+    pub fn list_of(&self, word: u32, store: &LocalStore) -> Option<(Range<u32>, Tag, Order)> {
         let (_, order, list) = decode(word & 0xffff)?;
-        (list && order != Order::Free)
-            .then_some((self.parameters[2], Tag(self.parameters[4] as u8 & 31)))
+        let [_, _, address, bytes, tag] = self.parameters;
+        let first = store.wrap(address);
+        list.then(|| (first..first.saturating_add(bytes), Tag(tag as u8 & 31), order))
     }
 
-    /// Takes a write to `MFC_WrListStallAck`, and gives the next part of each list of that tag.
-    pub fn resume(&mut self, tag: u32, store: &LocalStore) -> Result<Vec<Built>, Fault> {
-        let lists: Vec<List> = self
-            .stalled
-            .extract_if(.., |list| u32::from(list.template.tag.0) == tag & 31)
-            .collect();
-        lists.into_iter().map(|list| self.walk(list, store)).collect()
+    /// How many lists of `tag` have elements that are still unread.
+    pub fn open_lists(&self, tag: Tag) -> usize {
+        self.open.iter().filter(|list| list.template.tag == tag).count()
+    }
+
+    /// Gives the next part of each open list of `tag` that has a bit in `stalled`, oldest first.
+    pub fn resume(
+        &mut self,
+        tag: Tag,
+        mut stalled: u32,
+        store: &LocalStore,
+    ) -> Result<Vec<Built>, Fault> {
+        let mut parts = Vec::new();
+        for list in std::mem::take(&mut self.open) {
+            let is_own = list.template.tag == tag;
+            if is_own && stalled & 1 == 1 {
+                parts.push(self.walk(list, store)?);
+            } else {
+                self.open.push(list);
+            }
+            stalled = stalled.rotate_right(is_own.into());
+        }
+        Ok(parts)
     }
 
     fn walk(&mut self, mut list: List, store: &LocalStore) -> Result<Built, Fault> {
@@ -163,7 +181,7 @@ impl Commands {
         }
         let elements = start..list.elements.start;
         if command.stalls {
-            self.stalled.push(list);
+            self.open.push(list);
         }
         Ok(Built { command, elements })
     }
@@ -217,6 +235,11 @@ impl Commands {
             )),
             Place::Store(spe, at) if spe.index() < spes && at.0 + piece.bytes <= store.size() => {
                 Ok(())
+            }
+            Place::Register(spe, offset) if spe.index() < spes && !register::exists(offset) => {
+                Err(format!(
+                    "is past the first 256 KiB of the local store of {spe}, and is none of its mailboxes or signals; check the address"
+                ))
             }
             Place::Register(spe, _) if spe.index() < spes && piece.bytes == 4 => Ok(()),
             Place::Register(spe, _) if spe.index() < spes => {

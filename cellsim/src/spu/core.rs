@@ -12,7 +12,7 @@ use crate::isa::Op;
 use crate::machine::Reply;
 use crate::machine::scheduler::{Link, TICK};
 use crate::profile::{Lines, Profiler};
-use crate::{Activity, Channel, Cycle, Fault, FaultKind, Site, Work};
+use crate::{Activity, Channel, Cycle, Fault, FaultKind, Site, Tag, Work};
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
@@ -258,6 +258,13 @@ impl SpuCore {
         );
     }
 
+    /// Like [`SpuCore::watch`], for a buffer that the host reads or writes.
+    pub(crate) fn watch_host(&self, address: u32, length: usize, store: bool, site: &Site) {
+        let start = self.store.wrap(address);
+        let bytes = start..start.saturating_add(length as u32);
+        self.report_race(self.races.check_access(bytes, "host call", store, site), site);
+    }
+
     fn check_direction(&self, channel: Channel, wanted: Direction, site: &Site) -> bool {
         let direction = channel.direction();
         if direction.is_some_and(|direction| direction != wanted) {
@@ -336,7 +343,7 @@ impl SpuCore {
         match channel {
             Channel::COMMAND => return self.command(word, site).await,
             Channel::TAG_UPDATE => return self.request_tags(word, site),
-            Channel::LIST_STALL_ACK => return self.resume_list(word, site),
+            Channel::LIST_STALL_ACK => return self.resume_lists(Tag(word as u8 & 31), site).await,
             Channel::WRITE_EVENT_MASK => self.event_mask.set(word),
             Channel::WRITE_DECREMENTER => self.decrementer.set((Some(self.pipeline.now()), word)),
             Channel::EVENT_ACK
@@ -375,13 +382,13 @@ impl SpuCore {
     }
 
     async fn command(&self, word: u32, site: &Site) {
-        // The elements are read here and now, so a list that is fenced behind its own get waits for that.
-        let ordered = self.commands.borrow().ordered_list(word);
-        if let Some((_, tag)) =
-            ordered.filter(|(list, _)| self.races.is_suspect(self.store.wrap(*list), false))
-        {
-            self.call(Action::WaitTags(tag.mask()), site).await;
-            self.races.tags_ended(tag.mask(), self.races.serial());
+        // The elements are read here and now, so a list that is ordered behind its own get waits for that.
+        let list = self.commands.borrow().list_of(word, &self.store);
+        let bringing =
+            list.map_or(0, |(elements, tag, order)| self.races.tags_bringing(elements, tag, order));
+        if bringing != 0 {
+            self.call(Action::WaitTags(bringing), site).await;
+            self.races.tags_ended(bringing, self.races.serial());
         }
         let built = self.commands.borrow_mut().build(word, &self.store);
         let built = built.unwrap_or_else(|fault| self.fail(fault, site));
@@ -396,12 +403,23 @@ impl SpuCore {
         }
     }
 
-    fn resume_list(&self, tag: u32, site: &Site) {
-        let parts = self.commands.borrow_mut().resume(tag, &self.store);
-        self.races.list_resumed(crate::Tag(tag as u8 & 31));
+    async fn resume_lists(&self, tag: Tag, site: &Site) {
+        let open = self.commands.borrow().open_lists(tag);
+        let stalled = match open {
+            0 | 1 => 1,
+            2..=32 => self.call(Action::AcknowledgeLists(tag), site).await,
+            _ => {
+                let message = format!(
+                    "tag {tag} has {open} stalling lists, and the limit is 32; spread them over more tags"
+                );
+                self.fail(Fault::new(FaultKind::Unsupported, message), site)
+            }
+        };
+        let parts = self.commands.borrow_mut().resume(tag, stalled, &self.store);
         for mut built in parts.unwrap_or_else(|fault| self.fail(fault, site)) {
             built.command.order = Order::Fence;
             let data = self.begin(&built, site);
+            self.races.continues_list(tag);
             self.send(Action::ResumeList(built.command), data, site, false);
         }
     }

@@ -3,8 +3,8 @@
 //! A transfer counts as in flight until the program has *seen* it end, so a race is reported even
 //! when the timing happened to hide it.
 
-use crate::dma::{Command, Order, Piece, overlap};
-use crate::{Cycle, Site, Tag};
+use crate::dma::{Command, Kind, Order, Piece, overlap};
+use crate::{Cycle, EffAddr, LsAddr, Site, Tag};
 use rustc_hash::FxHashSet;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
@@ -66,6 +66,10 @@ fn first_overlap(a: &[Piece], b: &[Piece], range: fn(&Piece) -> Range<u64>) -> O
     near.find_map(|x| b.iter().find_map(|y| overlap(range(x), range(y))))
 }
 
+fn local_piece(bytes: Range<u32>) -> Piece {
+    Piece { local: LsAddr(bytes.start), remote: EffAddr(0), bytes: bytes.len() as u32 }
+}
+
 impl Races {
     pub fn new(local_store_bytes: u32) -> Races {
         Races {
@@ -90,11 +94,7 @@ impl Races {
         site: &Site,
     ) -> Option<String> {
         let Log { transfers, reported, .. } = &mut *self.log.borrow_mut();
-        let access_piece = [Piece {
-            local: crate::LsAddr(bytes.start),
-            remote: crate::EffAddr(0),
-            bytes: bytes.len() as u32,
-        }];
+        let access_piece = [local_piece(bytes)];
         transfers.iter().find_map(|transfer| {
             let kind = transfer.command.kind;
             (kind.is_get() || store && kind.is_put()).then_some(())?;
@@ -173,9 +173,31 @@ impl Races {
 
     /// The program saw that the tags in `mask` were idle after command `serial`.
     pub fn tags_ended(&self, mask: u32, serial: u64) {
-        self.retire(&mut self.log.borrow_mut(), |Transfer { command, serial: own, .. }| {
-            !command.kind.is_atomic() && command.tag.mask() & mask != 0 && *own <= serial
+        let log = &mut *self.log.borrow_mut();
+        let is_seen = |own: &Transfer| {
+            !own.command.kind.is_atomic()
+                && own.command.tag.mask() & mask != 0
+                && own.serial <= serial
+        };
+        // What has ended was held back by any barrier up to it, and so has all before that.
+        let latest = log.transfers.iter().filter(|own| is_seen(own)).map(|own| own.serial).max();
+        let barriers = log.transfers.iter().filter(|own| own.command.order == Order::QueueBarrier);
+        let passed =
+            barriers.map(|own| Some(own.serial)).filter(|own| *own <= latest).max().flatten();
+        self.retire(log, |own| {
+            is_seen(own) || !own.command.kind.is_atomic() && Some(own.serial) <= passed
         });
+    }
+
+    /// The tags of the gets into `elements` that a list with this tag and order would wait for.
+    pub fn tags_bringing(&self, elements: Range<u32>, tag: Tag, order: Order) -> u32 {
+        let (log, list) = (self.log.borrow(), [local_piece(elements)]);
+        let bringing = log.transfers.iter().filter(|Transfer { command, precedes, .. }| {
+            command.kind == Kind::Get
+                && (precedes & tag.mask() != 0 || command.tag == tag && order != Order::Free)
+                && first_overlap(&command.pieces, &list, Piece::local_range).is_some()
+        });
+        bringing.fold(0, |tags, transfer| tags | transfer.command.tag.mask())
     }
 
     pub fn atomic_ended(&self) {
@@ -194,11 +216,18 @@ impl Races {
         self.unmark(&ended, log);
     }
 
-    /// A stalled list of `tag` is about to be noted again with its next part.
-    pub fn list_resumed(&self, tag: Tag) {
-        self.retire(&mut self.log.borrow_mut(), |Transfer { command, .. }| {
-            command.stalls && command.tag == tag && command.pieces.is_empty()
-        });
+    /// The latest command is the next part of a list of `tag`, and takes that list's place in order.
+    pub fn continues_list(&self, tag: Tag) {
+        let transfers = &mut self.log.borrow_mut().transfers;
+        let Some(mut part) = transfers.pop() else { return };
+        let is_list = |own: &Transfer| own.command.stalls && own.command.tag == tag;
+        if let Some(list) = transfers.iter().find(|own| is_list(own)) {
+            (part.serial, part.precedes) = (list.serial, list.precedes);
+        }
+        match transfers.iter().position(|own| is_list(own) && own.command.pieces.is_empty()) {
+            Some(stalled) => transfers[stalled] = part,
+            None => transfers.push(part),
+        }
     }
 
     fn retire(&self, log: &mut Log, has_ended: impl Fn(&Transfer) -> bool) {
