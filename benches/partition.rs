@@ -9,7 +9,7 @@ fn job(workload: &str, shape: &[&str], options: &[&str]) -> Box<dyn Job> {
     let entry = find(workload).unwrap();
     let (generator, mut input) = (entry.generators[0], Vec::new());
     let command = (generator.options)(clap::Command::new(generator.kind)).no_binary_name(true);
-    (generator.write)(&command.get_matches_from(shape), 1, &mut input).unwrap();
+    (generator.write)(&command.get_matches_from(shape), 1, "", &mut input).unwrap();
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, input).unwrap();
     entry.job(&[&[file.path().to_str().unwrap()], options].concat()).unwrap()

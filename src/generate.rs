@@ -35,9 +35,12 @@ impl Shared for GenerateOptions {
 
 impl Generate {
     pub fn execute(self) -> Result<Exit> {
+        let extension =
+            self.shared.output.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         for generator in generators().filter(|generator| generator.kind == self.name) {
-            Output::new(&self.shared.output)?
-                .write(|file| (generator.write)(&self.matches, self.shared.seed, file))?;
+            Output::new(&self.shared.output)?.write(|file| {
+                (generator.write)(&self.matches, self.shared.seed, &extension, file)
+            })?;
         }
         Ok(Exit::Done)
     }

@@ -137,6 +137,14 @@ fn other_layouts_of_a_table_give_the_same_baskets() {
         "Order ID,Item\n7,milk\n8,bread\n7,bread\n8,milk\n8,eggs\n",
         "TID,Items\n1,\"milk,bread\"\n2,\"milk, bread, eggs\"\n",
         "['milk', 'bread']\n['milk', 'bread', 'eggs']\n",
+        ",items\n0,\"['milk', 'bread']\"\n1,\"['milk', 'bread', 'eggs']\"\n",
+        "\"\",\"items\"\n\"1\",\"{milk,bread}\"\n\"2\",\"{milk,bread,eggs}\"\n",
+        "id,items\n1,\"('milk', 'bread')\"\n2,\"{'milk', 'bread', 'eggs'}\"\n",
+        "order,item\n1,milk\n,bread\n2,milk\n,bread\n,eggs\n",
+        "user_id,product\n1,milk\n1,bread\n2,milk\n2,bread\n",
+        "Order;Item\n1;milk\n1;bread\n1;cream 1,5%\n2;milk\n2;bread\n2;cream 3,5%\n",
+        "milk,bread,eggs\n1,1,NA\n1,1,1\n",
+        "milk, \"bread\", \"ham, raw\"\nmilk, bread, \"ham, smoked\"\n",
         ",0,1,2,3\n0,milk,bread,NA,NA\n1,milk,bread,eggs,NA\n",
     ] {
         assert_eq!(
@@ -147,6 +155,23 @@ fn other_layouts_of_a_table_give_the_same_baskets() {
     }
     itemsets("shop.csv", b"InvoiceNo,Item,Price\n1,milk,2\n")
         .says(2, &["shop.csv:1:", "several other columns"]);
+}
+
+#[test]
+fn numbers_are_the_same_items_among_names() {
+    let expected = "101 (2)\n102 (2)\n101 102 (2)\n";
+    for (name, contents) in [
+        ("a.csv", "order_id,101,102,103\n1,1,1,0\n2,1,1,1\n"),
+        ("a.csv", "101,102,103\n101,102,X1\n"),
+        ("a.dat", "101 102 # milk, bread\n101 102\n"),
+    ] {
+        assert_eq!(itemsets(name, contents.as_bytes()).stdout.replace('\t', " "), expected);
+    }
+    assert_eq!(itemsets("a.csv", b"A1,A2\nA1,B\n").stdout, "A1 (2)\n");
+    let folder = Scratch::default();
+    let files = [folder.write("jan.csv", "1,2\n"), folder.write("feb.csv", "1,3,85123A\n")];
+    let both = cellsim(&["run", "apriori", &files[0], &files[1], "--min-support=2e0", "-o", "-"]);
+    assert_eq!(both.stdout, "1 (2)\n");
 }
 
 #[test]

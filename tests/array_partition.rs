@@ -120,3 +120,10 @@ fn bad_options_are_refused_before_the_run() {
         cellsim(&[&["run", "array-partition"], options].concat()).says(2, &[phrase]);
     }
 }
+
+#[test]
+fn a_generated_csv_file_is_one() {
+    let file = Scratch::default();
+    cellsim(&["generate", "sparse-array", "--cells=1e2", "-o", &file.path("a.CSV")]).says(0, &[]);
+    assert!(file.read("a.CSV").starts_with("x1,x2,value\n"));
+}

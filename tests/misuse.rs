@@ -70,6 +70,16 @@ fn a_doubtful_table_is_refused_or_noted() {
             "several other columns",
         ),
         (["apriori", "--native"], "\"V1\" \"V2\"\n\"1\" 5 6\n", 2, "row.names"),
+        (cells, "name,x,y\n\"a,1,2\nb,3,4\n", 2, ":2: has an unclosed quote"),
+        (cells, "0,1,2\n5,6,7\n", 0, "looks like a header"),
+        (cells, "n,x,y\na,1700000000123456789.0,1\n", 2, "too long to hold"),
+        (["array-partition", "--columns=x,y"], "x y v\n1 2 3\n", 2, "not spaces"),
+        (similarity, "doc,x,y\n0,5,6\n1,7,8\n2,9,9\n", 0, "counts the rows"),
+        (similarity, "2021,2022,2023\n5,6,7\n", 0, "data frame's header"),
+        (["apriori", "--native"], "0,1,2\n5,6,7\n", 0, "--skip-lines 1"),
+        (["apriori", "--native"], "tea,jam,ham\n1,0,2\n1,1,1\n0,1,1\n", 0, "or counts"),
+        (["apriori", "--native"], ",items\n0,1 2\n1,2 3\n", 0, "read as one item"),
+        (["euler-parker", "--native"], "W X Y Z\n0123\n2301\n3210\n1032\n", 2, ":1:"),
         (similarity, "1 2\n1e-20 2e-20\n", 2, "row 2"),
     ] {
         cellsim(&["run", command[0], command[1], &folder.write("t.csv", text)])

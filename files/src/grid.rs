@@ -41,6 +41,26 @@ fn uncommented(line: &str) -> &str {
         .unwrap_or(line.len())]
 }
 
+/// The length of a label that numbers follow, in which a `#` or `%` starts no comment.
+fn label_length(line: &str, separator: char) -> usize {
+    let starts_number = |rest: &str| {
+        rest.trim_start_matches(['"', '-', '−', '.']).starts_with(|c: char| c.is_ascii_digit())
+    };
+    let parts =
+        line.split_once(separator).filter(|(_, rest)| separator != ' ' && starts_number(rest));
+    parts.map_or(0, |(label, _)| label.len())
+}
+
+/// Whether fields count up from 0, as a data frame's columns do, or are years in a row.
+fn counts_columns(fields: &[&str]) -> bool {
+    let first = fields.first().and_then(|first| first.parse().ok());
+    first
+        .filter(|first| *first == 0 || fields.len() > 1 && (1900..2100).contains(first))
+        .is_some_and(|first| {
+            (first..).zip(fields).all(|(count, field)| field.parse::<u32>() == Ok(count))
+        })
+}
+
 /// Tabs also indent and align. They mark cells if the rows have equally many in unlike places, or if a
 /// space between them may group thousands.
 fn has_tabbed_cells(text: &Text) -> bool {
@@ -91,7 +111,7 @@ impl<'t> Grid<'t> {
             let mut after = grid.clone();
             let Some(line) = after.next_row()?.filter(|_| after.is_title()) else { break };
             // Data frames leave the corner above their row labels empty.
-            let has_labels = after.fields[0].is_empty() || after.lacks_corner();
+            let has_labels = after.has_empty_corner() || after.lacks_corner();
             after.labels = after.labels.max(has_labels.into());
             let what =
                 if after.labels > grid.labels { "a header above row labels" } else { "a title" };
@@ -114,13 +134,34 @@ impl<'t> Grid<'t> {
         Ok(grid)
     }
 
-    /// R's `write.table` leaves the corner out, and quotes the labels.
+    /// A title that starts in the second column is no header: it does not span the row below.
+    fn has_empty_corner(&self) -> bool {
+        let mut below = Grid { labels: 1, ..self.clone() };
+        self.fields[0].is_empty()
+            && matches!(below.next_row(), Ok(Some(_)))
+            && (below.fields.len() <= self.fields.len() || below.fields[0].is_empty())
+    }
+
+    /// R's `write.table` leaves the corner out. Its labels are quoted, or count the rows.
     fn lacks_corner(&self) -> bool {
-        let mut below = self.clone();
-        self.lines.rest().starts_with('"')
-            && below.next_row().is_ok()
+        let is_quoted = self.lines.rest().starts_with('"')
+            && self.lines.clone().next().is_some_and(|(_, line)| !line.ends_with('"'));
+        let (mut below, mut labels) = (self.clone(), Vec::new());
+        while labels.len() < 3
+            && matches!(below.next_row(), Ok(Some(_)))
             && below.fields.len() == self.fields.len() + 1
-            && self.lines.clone().next().is_some_and(|(_, line)| !line.ends_with('"'))
+        {
+            labels.push(below.fields[0]);
+        }
+        // Between spaces, any title has a number of words.
+        let is_table = self.fields.len() > 1 && self.separator.is_some_and(|end| end != ' ');
+        is_quoted && !labels.is_empty()
+            || is_table && matches!(labels[..], ["0", "1", "2"] | ["1", "2", "3"])
+    }
+
+    /// Whether the current row could be a header, although it is all numbers.
+    pub fn counts_columns(&self) -> bool {
+        counts_columns(self.fields())
     }
 
     fn is_title(&self) -> bool {
@@ -130,10 +171,9 @@ impl<'t> Grid<'t> {
         let is_missing = first.parse::<f64>().is_ok()
             || first.starts_with('#')
             || ["na", "n/a", "null"].iter().any(|word| first.eq_ignore_ascii_case(word));
-        let counts_columns = (0..).zip(&self.fields[1..]).all(|(n, field)| field.parse() == Ok(n));
         match first.chars().next() {
             _ if self.labels > 0 => numbers == 0,
-            None => numbers == 0 || counts_columns,
+            None => numbers == 0 || counts_columns(&self.fields[1..]),
             Some(start) => {
                 !is_missing
                     && !"0123456789-+−.,".contains(start)
@@ -146,7 +186,9 @@ impl<'t> Grid<'t> {
     #[inline]
     pub fn next_row(&mut self) -> Result<Option<usize>> {
         for (number, line) in self.lines.by_ref() {
-            let (line, most) = (uncommented(line), MAX_FIELDS + 1);
+            let label =
+                self.separator.filter(|_| self.labels > 0).map_or(0, |end| label_length(line, end));
+            let (line, most) = (&line[..label + uncommented(&line[label..]).len()], MAX_FIELDS + 1);
             self.fields.clear();
             match self.separator {
                 None => self.fields.extend(line.split_whitespace().take(most)),
@@ -214,11 +256,21 @@ mod tests {
             (",0,1\n0,1.5,-2\n1,3000,4\n", 1),
             ("\"\",\"V1\",\"V2\"\n\"a\",1.5,-2\n\"b\",3000,4\n", 1),
             ("\"V1\" \"V2\"\n\"1\" 1.5 -2\n\"2\" 3000 4\n", 1),
+            (",x,y\n#ai,1.5,-2\n# a remark, in words\nIssue #1,3000,4\n", 1),
+            (",2023,2024\na,1.5,-2\n% growth,3000,4 % too\n", 1),
             ("\tx\ty\na\t1.5\t-2\nb\t3000\t4\n", 1),
         ] {
             let expected = (vec![vec![1.5, -2.0], vec![3000.0, 4.0]], notes);
             assert_eq!(read(content), Ok(expected), "{content:?}");
         }
+    }
+
+    #[test]
+    fn only_a_header_makes_the_first_column_labels() {
+        let first_row = |content| read(content).unwrap().0.remove(0);
+        assert_eq!(first_row(",Title,,\n1,0,2\n0,3,1\n"), [1.0, 0.0, 2.0]);
+        assert_eq!(first_row("x,y\n1,5,6\n2,7,8\n3,9,9\n"), [5.0, 6.0]);
+        assert_eq!(first_row("My tensor\n1 5 6\n2 7 8\n3 9 9\n"), [1.0, 5.0, 6.0]);
     }
 
     #[test]

@@ -7,6 +7,7 @@ use std::io::{self, Read};
 use std::rc::Rc;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
+const LINE_ENDS: [char; 2] = ['\r', '\n'];
 
 /// A row that has at least one field with something in it.
 #[derive(Clone, Debug)]
@@ -70,6 +71,58 @@ impl Read for Rationed<'_> {
     }
 }
 
+/// Whether a row has a quote that runs on into later lines and closes nowhere, or within a field.
+/// The CSV reader would join those lines in silence.
+fn has_runaway_quote(row: &str, separator: char) -> bool {
+    let mut rest = row;
+    loop {
+        if let Some(quoted) = rest.strip_prefix('"') {
+            let mut quotes = quoted.match_indices('"').map(|(at, _)| at).peekable();
+            let end =
+                std::iter::from_fn(|| quotes.next().map(|at| (at, quotes.next_if_eq(&(at + 1)))))
+                    .find(|(_, doubled)| doubled.is_none());
+            let Some((end, _)) = end else { return true };
+            rest = quoted[end + 1..].trim_start_matches(' ');
+            if quoted[..end].contains(LINE_ENDS)
+                && rest.starts_with(|c| c != separator && !LINE_ENDS.contains(&c))
+            {
+                return true;
+            }
+        }
+        match rest.find([separator, '\r', '\n']) {
+            Some(end) if rest[end..].starts_with(separator) => rest = &rest[end + 1..],
+            _ => return false,
+        }
+    }
+}
+
+/// Honours a quote after a space, as in `a, "b, c"`, which the CSV reader takes for text.
+fn with_spaced_quotes(fields: csv::StringRecord, separator: char) -> csv::StringRecord {
+    let opens = |field: &str| field.starts_with(' ') && field.trim_start().starts_with('"');
+    if !fields.iter().any(opens) {
+        return fields;
+    }
+    let (mut mended, mut rest) = (csv::StringRecord::new(), fields.iter());
+    while let Some(field) = rest.next() {
+        let (mut joined, mut after) = (field.trim_start().to_owned(), rest.clone());
+        let mut is_open = opens(field) && joined.matches('"').count() == 1;
+        while is_open && let Some(next) = after.next() {
+            joined.push(separator);
+            joined.push_str(next);
+            is_open = !next.contains('"');
+        }
+        let inner = joined.trim_end().strip_prefix('"').and_then(|inner| inner.strip_suffix('"'));
+        match inner.filter(|inner| opens(field) && !inner.contains('"')) {
+            Some(inner) => {
+                mended.push_field(inner);
+                rest = after;
+            }
+            None => mended.push_field(field),
+        }
+    }
+    mended
+}
+
 impl Text {
     /// The rows of a delimited file. Empty rows and a `sep=` line are left out.
     pub fn rows(&self, separator: u8) -> impl Iterator<Item = Result<Row>> {
@@ -93,7 +146,12 @@ impl Text {
                         byte == b'\n' || byte == b'\r' && bytes.get(counted) != Some(&b'\n'),
                     );
                 }
-                Ok(Row { line, fields })
+                if memchr::memchr2(b'\n', b'\r', fields.as_slice().as_bytes()).is_some()
+                    && has_runaway_quote(self.content.get(counted..).unwrap_or_default(), separator.into())
+                {
+                    return Err(self.error(line, "has an unclosed quote, which takes in the lines below; close it, or remove it"));
+                }
+                Ok(Row { line, fields: with_spaced_quotes(fields, separator.into()) })
             });
         rows.filter(|row| {
             row.as_ref().map_or(true, |row| row.fields().any(|field| !field.is_empty()))
@@ -116,6 +174,25 @@ mod tests {
             let rows: Vec<_> =
                 rows.iter().map(|row| (row.line, row.fields().collect::<Vec<_>>())).collect();
             assert_eq!(rows, [(1, vec!["a", "b;c"]), (4, vec!["d", "e"])], "{content:?}");
+        }
+    }
+
+    #[test]
+    fn quotes_hold_a_field_together_or_are_refused() {
+        let read = |content: &str| -> Result<Vec<String>> {
+            let joined = |row: Row| row.fields().collect::<Vec<_>>().join("|");
+            Text::new("t", content).rows(b',').map(|row| row.map(joined)).collect()
+        };
+        for (content, row) in [
+            ("a, \"b, c\" , \"d\"\n", "a|b, c|d"),
+            ("5\" pipe, \"b,c\n", "5\" pipe|\"b|c"),
+            ("a,\"b\n\"\"c\"\"\",\"\"\r\n", "a|b\n\"c\"|"),
+            ("\"a\" b,\"c\nd\"", "a b|c\nd"),
+        ] {
+            assert_eq!(read(content).unwrap(), [row]);
+        }
+        for content in ["x\na,\"b\nc,d\n", "x\n\"a,1\nb,2\n\"c\",3\n", "x\n\"a\"\"\nb"] {
+            assert!(read(content).unwrap_err().message.starts_with("t:2: has an unclosed quote"));
         }
     }
 }

@@ -70,13 +70,18 @@ pub struct Generator {
     /// Adds its options to a command.
     #[doc(hidden)]
     pub options: fn(Command) -> Command,
-    /// Writes the input for those options and a seed.
+    /// Writes the input for those options, a seed and the file's extension.
     #[doc(hidden)]
-    pub write: fn(&ArgMatches, u64, &mut dyn Write) -> io::Result<()>,
+    pub write: fn(&ArgMatches, u64, &str, &mut dyn Write) -> io::Result<()>,
 }
 
 /// The options of a [`Generator`].
 pub trait Generate: Args + FromArgMatches {
+    /// The options for a file with this extension, which is in lower case and may be empty.
+    fn for_extension(self, _extension: &str) -> Self {
+        self
+    }
+
     /// Writes the input that these options and `seed` give.
     fn write(self, seed: u64, file: &mut dyn Write) -> io::Result<()>;
 }
@@ -84,8 +89,11 @@ pub trait Generate: Args + FromArgMatches {
 impl Generator {
     /// The generator for `G`.
     pub const fn of<G: Generate>(kind: &'static str, about: &'static str) -> Generator {
-        let write = |matches: &ArgMatches, seed, file: &mut dyn Write| {
-            G::from_arg_matches(matches).map_err(io::Error::other)?.write(seed, file)
+        let write = |matches: &ArgMatches, seed, extension: &str, file: &mut dyn Write| {
+            G::from_arg_matches(matches)
+                .map_err(io::Error::other)?
+                .for_extension(extension)
+                .write(seed, file)
         };
         Generator { kind, about, options: G::augment_args, write }
     }

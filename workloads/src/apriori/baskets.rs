@@ -15,6 +15,15 @@ pub(super) enum Label {
     Name(String),
 }
 
+impl Label {
+    /// A number among names is the same item as in a file of numbers.
+    pub fn of(name: &str) -> Label {
+        let is_plain = name == "0" || !name.starts_with(['0', '+']);
+        let number = name.parse().ok().filter(|_| is_plain);
+        number.map_or_else(|| Label::Name(cellsim_files::composed(name).into()), Label::Number)
+    }
+}
+
 impl std::fmt::Display for Label {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {

@@ -26,7 +26,7 @@ use crate::{Answer, Generator, Job, Workload};
 use answer::Found;
 use baskets::Baskets;
 use cellsim_core::{Options, Outcome};
-use cellsim_files::{Error, Output, OutputPath, Result, Text};
+use cellsim_files::{Error, Output, OutputPath, Result, Text, whole_within};
 use itemsets::Itemsets;
 use rules::Rules;
 use std::path::PathBuf;
@@ -73,7 +73,7 @@ pub(crate) struct Apriori {
     #[arg(long, value_name = "FILE", requires = "min_confidence")]
     rules: Option<OutputPath>,
     /// Leave out the first N lines of each file, such as a header
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = whole_within::<usize>(0..=u64::MAX))]
     skip_lines: usize,
 }
 

@@ -3,7 +3,7 @@
 use super::baskets::{Baskets, Label, MAX_BASKETS, MAX_DISTINCT_ITEMS, MAX_ITEMS};
 use super::names::{self, Layout};
 use super::plain;
-use cellsim_files::{Error, Result, Text, composed, excerpt, separator_of};
+use cellsim_files::{Error, Result, Text, excerpt, separator_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Numbers below this find their item through a table, and the rest through a hash map.
@@ -90,13 +90,22 @@ impl Reader {
         let titles =
             content.clone().take(TITLE_LINES).take_while(|(_, line)| is_title(line)).count();
         let mut body = content.clone().skip(titles);
-        let all_numbers = |(_, line): (usize, &str)| words(line).all(is_number);
+        let all_numbers = |(_, line): (usize, &str)| {
+            words(line.split(" # ").next().unwrap_or(line)).all(is_number)
+        };
         let layout = separator
             .map_or(Ok(Layout::Rows), |separator| names::layout(text, separator, skip_lines))?;
         if let (Some(separator), Layout::OneHot | Layout::Pairs { .. } | Layout::Headed(1)) =
             (separator, layout)
         {
             return self.read_names(text, separator, skip_lines, layout);
+        }
+        if names::looks_like_flags(body.clone().map(|(_, line)| words(line))) {
+            self.baskets.notes.push(format!(
+                "{}: the cells were read as items, but look like yes and no, or counts; for a column \
+                 to each item, use CSV with a header of names, and only 0 or 1 below it",
+                text.name
+            ));
         }
         let is_csv = matches!(text.extension().as_str(), "csv" | "tsv");
         let Some((_, first)) = body.clone().next().filter(|line| match (is_csv, separator) {
@@ -116,11 +125,18 @@ impl Reader {
                 (None, None) => Ok(()),
             };
         };
+        let start = first.as_ptr().addr() - text.content.as_ptr().addr();
+        let line = text.line_at(start);
         if titles > 0 && first.starts_with("\"1\" ") && !first.ends_with('"') {
-            let line = text.line_at(first.as_ptr().addr() - text.content.as_ptr().addr());
             return Err(
                 text.error(line, "starts with a row name of R's; save it with row.names = FALSE")
             );
+        }
+        if titles == 0 && is_csv && layout == Layout::Headed(0) {
+            let doubt = format!(
+                "looks like a data frame's header, but is read as a basket; if it is one, pass --skip-lines {line}"
+            );
+            self.baskets.notes.push(text.error(line, doubt).message);
         }
         // msnbc lists its categories between two comments.
         let is_msnbc = text.content.starts_with("% Different categories");
@@ -131,7 +147,7 @@ impl Reader {
                 excerpt(title)
             ));
         }
-        self.read_numbers(text, first.as_ptr() as usize - text.content.as_ptr() as usize)
+        self.read_numbers(text, start)
     }
 
     fn item(&mut self, label: Label) -> u32 {
@@ -205,10 +221,10 @@ impl Reader {
         layout: Layout,
     ) -> Result<()> {
         let (first_basket, mut two_columns) = (self.baskets.len(), true);
-        let any_missing = names::read(text, separator, skip_lines, layout, |line, names| {
+        let assumed = names::read(text, separator, skip_lines, layout, |line, names| {
             two_columns &= names.len() == 2;
             for name in names {
-                let item = self.item(Label::Name(composed(name).into()));
+                let item = self.item(Label::of(name));
                 self.baskets.add(item);
             }
             self.baskets.close();
@@ -219,15 +235,34 @@ impl Reader {
         let note = |what: &str| vec![format!("{}:{line}: took this row for {what}", text.name)];
         let notes = match layout {
             Layout::Rows => self.doubts(text, first_basket, line, two_columns),
-            Layout::Headed(_) => note("a header, not a basket"),
+            Layout::Headed(_) => {
+                [note("a header, not a basket"), self.doubt_of_single_items(text, first_basket)]
+                    .concat()
+            }
             Layout::OneHot => note("the names of the items, with a yes or no below each"),
             Layout::Pairs { .. } => note("a header, and joined the rows of each order"),
         };
         self.baskets.notes.extend(notes);
-        self.baskets.notes.extend(
-            any_missing.then(|| format!("{}: cells such as NA and NaN count as empty", text.name)),
-        );
+        let assumptions = [
+            (assumed.missing, "cells such as NA and NaN count as empty"),
+            (assumed.same_order, "a row with no order belongs to the order above"),
+            (assumed.commas_separate == Some(true), "commas within a cell separate items"),
+            (
+                assumed.commas_separate == Some(false),
+                "commas within a cell are part of the item's name; for lists, call the column `items`",
+            ),
+        ];
+        for (_, what) in assumptions.iter().filter(|(is_made, _)| *is_made) {
+            self.baskets.notes.push(format!("{}: {what}", text.name));
+        }
         Ok(())
+    }
+
+    fn doubt_of_single_items(&self, text: &Text, first_basket: usize) -> Vec<String> {
+        let doubt =
+            format!("{}: each row was read as one item; put commas between items", text.name);
+        let mut rows = self.baskets.iter().skip(first_basket);
+        rows.all(|row| row.len() == 1).then_some(doubt).into_iter().collect()
     }
 
     /// A table of names can be misread in ways that only its owner can judge.
@@ -249,9 +284,7 @@ impl Reader {
                  title or a header, pass --skip-lines {first_line}"
             ));
         }
-        if top.len() == 1 && rows.clone().all(|row| row.len() == 1) {
-            notes.push(format!("{name}: each row was read as one item; put commas between items"));
-        }
+        notes.extend(self.doubt_of_single_items(text, first_basket));
         let firsts: FxHashSet<u32> = rows.clone().map(|row| row[0]).collect();
         if two_columns
             && firsts.len() > 2

@@ -1,5 +1,6 @@
 //! Supports and confidences, kept as exact fractions: 0.56 of 25 baskets is 14, not 14.000000000000002.
 
+use cellsim_files::whole_within;
 use std::str::FromStr;
 
 /// A number from 0 to 1.
@@ -59,9 +60,9 @@ impl FromStr for Support {
 
     fn from_str(text: &str) -> Result<Support, String> {
         let text = text.trim();
-        let support = match text.contains(['.', '%']) || text.contains("e-") {
+        let support = match text.contains(['.', '%']) || text.to_lowercase().contains("e-") {
             true => Fraction::parse(text).filter(|share| share.numerator > 0).map(Support::Share),
-            false => text.parse().ok().filter(|count| *count > 0).map(Support::Baskets),
+            false => whole_within(1..=u32::MAX.into())(text).ok().map(Support::Baskets),
         };
         support.ok_or_else(|| "give a number of baskets from 1 (990), a fraction up to 1 (0.001) or a percentage (0.1%), above zero".into())
     }

@@ -28,16 +28,16 @@ pub(super) struct Shape {
     #[arg(long, default_value_t = 1_000_000, value_parser = whole_within::<u32>(1..=u32::MAX.into()))]
     extent: u32,
     /// How many dense regions; 0 spreads the cells evenly
-    #[arg(long, default_value_t = 12)]
+    #[arg(long, default_value_t = 12, value_parser = whole_within::<u16>(0..=u16::MAX.into()))]
     clusters: u16,
-    /// The kind of file
-    #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Tns)]
-    format: Format,
+    /// The kind of file [default: csv for a name that ends so, and else tns]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<Format>,
 }
 
 impl Shape {
     pub fn plane(cells: u32) -> Shape {
-        Shape { cells, dimensions: 2, extent: 1_000_000, clusters: 12, format: Format::Tns }
+        Shape { cells, dimensions: 2, extent: 1_000_000, clusters: 12, format: None }
     }
 
     fn draw(self, seed: u64) -> impl Iterator<Item = (Vec<f64>, f64)> {
@@ -72,9 +72,13 @@ impl Shape {
 }
 
 impl Generate for Shape {
+    fn for_extension(self, extension: &str) -> Shape {
+        Shape { format: self.format.or((extension == "csv").then_some(Format::Csv)), ..self }
+    }
+
     fn write(self, seed: u64, file: &mut dyn Write) -> io::Result<()> {
-        let separator = if self.format == Format::Csv { ',' } else { ' ' };
-        if self.format == Format::Csv {
+        let separator = if self.format == Some(Format::Csv) { ',' } else { ' ' };
+        if self.format == Some(Format::Csv) {
             (1..=self.dimensions).try_for_each(|axis| write!(file, "x{axis},"))?;
             writeln!(file, "value")?;
         } else {

@@ -167,7 +167,7 @@ pub(super) struct RandomSquares {
     #[arg(long, default_value_t = 10, value_parser = whole_within::<u8>(4..=MAX_ORDER as u64))]
     order: u8,
     /// How many squares
-    #[arg(long, default_value_t = 100)]
+    #[arg(long, default_value_t = 100, value_parser = cellsim_files::whole_within::<u32>(0..=u32::MAX.into()))]
     count: u32,
 }
 

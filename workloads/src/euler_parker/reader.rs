@@ -10,8 +10,28 @@ fn is_title(line: &str) -> bool {
     let letters = line.chars().filter(|c| c.is_alphabetic());
     let beyond_symbols =
         letters.clone().any(|letter| !matches!(letter.to_ascii_uppercase(), 'A'..='L'));
+    let is_spelt_out = line.split([' ', '\t', ',', ';']).all(|word| word.len() < 2);
     beyond_symbols
+        && !(is_spelt_out && letters.clone().count() > 2)
         && (letters.count() > line.matches(char::is_numeric).count() || line.contains([':', '=']))
+}
+
+/// The rows after a name, as in `Row 1: 0 1 2 3` or `rows = [[0,1,2,3],`. `order` is the latest square's.
+fn named_rows(line: &str, order: Option<usize>) -> Option<&str> {
+    let (_, rest) = line.rsplit_once([':', '='])?;
+    let rows = rows_of(rest).ok()?;
+    let is_row = |row: &Vec<u8>| {
+        let symbols =
+            std::collections::BTreeSet::from_iter(row.iter().map(|symbol| usize::from(*symbol)));
+        [0, 1, 10].iter().any(|first| symbols.iter().copied().eq(*first..first + row.len()))
+    };
+    let length = rows.first()?.len();
+    // One short word may be the square's number.
+    let is_long = match rest.trim().contains(|c: char| !c.is_alphanumeric()) || rows.len() > 1 {
+        true => length > 2,
+        false => length > 3 && order.is_none_or(|order| order == length),
+    };
+    (is_long && rows.iter().all(is_row)).then_some(rest)
 }
 
 const CELL_SEPARATORS: [char; 3] = [',', ';', '\t'];
@@ -186,6 +206,7 @@ fn read(
     let has_rows = lines.clone().any(|(_, line)| !is_lone(line) && !is_title(line));
     let (mut lines, mut has_labels) =
         (lines.filter(|(_, line)| !line.is_empty()).peekable(), false);
+    let mut order = None;
     while let Some((number, mut line)) = lines.next() {
         let next = lines.peek().filter(|_| draft.rows.is_empty());
         if let Some(labels) = next.and_then(|(_, next)| header_above(line, next)) {
@@ -194,6 +215,9 @@ fn read(
         }
         if has_labels {
             line = line.split_once(CELL_SEPARATORS).map_or(line, |(_, cells)| cells);
+        }
+        if !line.trim_start().starts_with("//") {
+            line = named_rows(line, order).unwrap_or(line);
         }
         let is_rule = line.chars().all(|c| c.is_whitespace() || "-=_+*|".contains(c));
         if is_rule
@@ -205,6 +229,7 @@ fn read(
         for row in rows_of(line)
             .map_err(|why| text.error(number, format!("square {}: {why}", draft.number)))?
         {
+            order = Some(row.len());
             draft.push(number, row)?;
             if draft.rows.len() == draft.order() {
                 visit(draft.finish(diagonal)?, &draft)?;

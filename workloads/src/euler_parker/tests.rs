@@ -212,17 +212,21 @@ fn both_kernels_pass_the_audit_and_do_not_grow_with_the_input() {
 }
 
 #[test]
-fn a_data_frames_header_and_row_labels_are_no_symbols() {
+fn headers_and_names_of_rows_are_no_symbols() {
     for saved in [
         ",0,1,2\n0,1,2,3\n1,2,3,1\n2,3,1,2\n",
         "\t0\t1\t2\r\n\r\n0\t1\t2\t3\r\n1\t2\t3\t1\r\n2\t3\t1\t2\r\n",
         "\"\";\"V1\";\"V2\";\"V3\"\n\"1\";1;2;3\n\"2\";2;3;1\n\"3\";3;1;2\n",
         "\"X1\",\"X2\",\"X3\"\n1,2,3\n2,3,1\n3,1,2\n",
+        "rows = [[1,2,3],\n[2,3,1],\n[3,1,2]]\n",
+        "Square: 123\nRow 1: 1 2 3\nRow 2: 2 3 1\nRow 3: 3 1 2\n",
+        "sq1: 123 231 312\n",
         // An empty first column is no header.
         ",1,2,3\n,2,3,1\n,3,1,2\n",
     ] {
         let mut read = Vec::new();
-        reader::squares(&cellsim_files::Text::new("q.csv", saved), false, &mut read).unwrap();
+        super::reader::squares(&cellsim_files::Text::new("q.csv", saved), false, &mut read)
+            .unwrap();
         let cells: Vec<_> = read.iter().map(|square| (square.order, square.cells)).collect();
         assert_eq!(cells, [(3, table_of(3, |row, column| (row + column) % 3).cells)], "{saved}");
     }

@@ -84,7 +84,9 @@ fn check_sides(text: &Text, line: usize, sides: [u64; 2]) -> Result<()> {
 }
 
 fn read_rows(text: &Text, notes: &mut Vec<String>) -> Result<Matrix> {
+    let earlier_notes = notes.len();
     let (mut grid, mut matrix) = (Grid::of(text, 10 * MAX_SIDE, notes)?, Matrix::zeros(0, 0));
+    let may_have_header = notes.len() > earlier_notes;
     while let Some(line) = grid.next_row()? {
         let fields = grid.fields();
         check_sides(text, line, [matrix.rows as u64 + 1, fields.len() as u64])?;
@@ -96,17 +98,22 @@ fn read_rows(text: &Text, notes: &mut Vec<String>) -> Result<Matrix> {
         for field in fields {
             matrix.entries.push(entry(text, line, grid.number(line, field, "an entry")?)?);
         }
-        let counts_columns =
-            || (0..).zip(fields).all(|(column, field)| field.parse() == Ok(column));
         if matrix.rows == 0
             && (fields.len() > 2 || text.content.starts_with("0,1"))
-            && counts_columns()
+            && grid.counts_columns()
         {
             let doubt =
                 "looks like a data frame's header, but is read as a row; remove it if it is one";
             notes.push(text.error(line, doubt).message);
         }
         (matrix.rows, matrix.columns) = (matrix.rows + 1, fields.len());
+    }
+    let counts_from = |first: u16| {
+        (first..).zip(matrix.each_row()).all(|(count, row)| row[0] == f32::from(count))
+    };
+    if may_have_header && matrix.rows > 2 && (counts_from(0) || counts_from(1)) {
+        let doubt = "the first column counts the rows, but is read as entries; if it holds labels, empty its header cell";
+        notes.push(format!("{}: {doubt}", text.name));
     }
     match matrix.rows {
         0 => Err(Error::input(format!("{}: has no numbers; give a row to a line", text.name))),

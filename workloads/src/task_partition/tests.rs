@@ -274,6 +274,14 @@ fn the_readers_follow_their_grammars() {
             "digraph { \"a\\\"\" + \"b\" [label=<<b>]</b>>][Weight=\"1e2\"]; \"no\\\nde\", é [size=3] }",
             "a\"b=100 node=3 é=3",
         ),
+        (
+            "digraph { node [Weight=1] edge [Weight=2] subgraph p { subgraph s { a } } subgraph q { subgraph s { b } -> c } }",
+            "a=1 b=1 b>c=2 c=1",
+        ),
+        (
+            "digraph { node [Weight=1] subgraph s { a } node [Weight=7] subgraph s { b } }",
+            "a=1 b=7",
+        ),
         ("digraph { node [Weight=1] a -> b [Weight=2] a -> b [size=30] }", "a=1 a>b=5 b=1"),
         ("strict digraph { node [Weight=1] a -> b [Weight=2] a -> b [Weight=3] }", "a=1 a>b=3 b=1"),
         ("1\n0 0 0\n1 4 1\n0 7\n2 0 1\n1 2\n# end", "0=0 0>1=7 1=4 1>2=2 2=0"),

@@ -75,7 +75,16 @@ fn coordinate(
 ) -> Result<f64> {
     let value = notation.parse(field).ok_or_else(|| text.not_a_number(line, field, what))?;
     let is_rounded = |whole: i128| whole != value as i128;
-    if value.abs() > MAX_WHOLE && notation.plain(field).parse().is_ok_and(is_rounded) {
+    let whole_part = || {
+        notation
+            .plain(field)
+            .split('.')
+            .next()?
+            .parse()
+            .ok()
+            .filter(|_| !field.contains(char::is_alphabetic))
+    };
+    if value.abs() > MAX_WHOLE && whole_part().is_some_and(is_rounded) {
         let cause = format!("{what} is {}, too long to hold exactly", excerpt(field));
         return Err(text.error(line, format!("{cause}; keep it below 9e15")));
     }

@@ -7,8 +7,8 @@ use cellsim_files::{Error, Marks, Notation, Result, Row, Text, composed, excerpt
 /// The header may lie below a title, within this many rows.
 const HEADER_ROWS: usize = 20;
 
-fn top_rows(text: &Text, separator: u8) -> Vec<Row> {
-    text.rows(separator).map_while(Result::ok).take(HEADER_ROWS).collect()
+fn top_rows(text: &Text, separator: u8) -> Result<Vec<Row>> {
+    text.rows(separator).take(HEADER_ROWS).collect()
 }
 
 fn filled(row: &Row) -> usize {
@@ -32,13 +32,20 @@ fn refuse_header(text: &Text, rows: &[Row], cause: &str) -> Error {
         ));
     };
     let names: Vec<_> = header.fields().take(30).map(excerpt).collect();
-    let remedy = format!("give --columns names or numbers, from: {}", names.join(", "));
+    let remedy = match &names[..] {
+        [only] if only.contains(' ') => "put commas or tabs between the columns, not spaces".into(),
+        _ => format!("give --columns names or numbers, from: {}", names.join(", ")),
+    };
     text.error(header.line, format!("{cause}; {remedy}"))
 }
 
 pub(super) fn ask_for_columns(text: &Text) -> Error {
-    let rows = top_rows(text, separator_of(text).unwrap_or(b','));
-    refuse_header(text, &rows, "a table does not say which columns are coordinates")
+    match top_rows(text, separator_of(text).unwrap_or(b',')) {
+        Ok(rows) => {
+            refuse_header(text, &rows, "a table does not say which columns are coordinates")
+        }
+        Err(error) => error,
+    }
 }
 
 fn by_name(header: &Row, name: &str) -> Vec<usize> {
@@ -80,7 +87,8 @@ fn header_doubt(
             if first
                 .fields()
                 .zip(second.fields())
-                .any(|(name, below)| !is_number(name) && is_number(below)) =>
+                .any(|(name, below)| !is_number(name) && is_number(below))
+                || (0..).zip(first.fields()).all(|(column, name)| name.parse() == Ok(column)) =>
         {
             (first, "looks like a header, but is read as a cell; remove it if it is one")
         }
@@ -170,7 +178,7 @@ pub(super) fn read(text: &Text, columns: &Columns) -> Result<Cells> {
     let names: Vec<&str> =
         columns.coordinates.iter().chain(&columns.value).map(|name| name.trim()).collect();
     let separator = separator_of(text).unwrap_or(b',');
-    let top = top_rows(text, separator);
+    let top = top_rows(text, separator)?;
     let (places, header) = locate(text, &top, &names)?;
     let title = |&place: &usize| {
         let name = header.and_then(|header| header.fields().nth(place));

@@ -31,11 +31,15 @@ impl Costs {
 }
 
 /// The graph or a subgraph. A named one can be opened again.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Scope {
     node_defaults: Costs,
     edge_defaults: Costs,
+    /// The defaults for nodes and for edges that it set itself. The rest follow its parent's.
+    own_defaults: [Costs; 2],
     members: BTreeSet<usize>,
+    /// A name means one subgraph only within one parent.
+    subgraphs: FxHashMap<String, Scope>,
 }
 
 struct Parser<'a> {
@@ -50,7 +54,7 @@ struct Parser<'a> {
     node_index: FxHashMap<String, usize>,
     edges: Vec<((usize, usize), Costs, usize)>,
     strict_edges: FxHashMap<(usize, usize), usize>,
-    subgraphs: FxHashMap<String, Scope>,
+    named_subgraphs: usize,
 }
 
 impl Parser<'_> {
@@ -155,9 +159,13 @@ impl Parser<'_> {
         self.require("{")?;
         while !self.accept("}")? {
             if self.accept("node")? {
-                scope.node_defaults.update(&self.attributes()?);
+                let costs = self.attributes()?;
+                scope.node_defaults.update(&costs);
+                scope.own_defaults[0].update(&costs);
             } else if self.accept("edge")? {
-                scope.edge_defaults.update(&self.attributes()?);
+                let costs = self.attributes()?;
+                scope.edge_defaults.update(&costs);
+                scope.own_defaults[1].update(&costs);
             } else if self.accept("graph")? {
                 self.attributes()?;
             } else if !self.accept(";")? {
@@ -171,18 +179,20 @@ impl Parser<'_> {
     fn subgraph(&mut self, outer: &mut Scope) -> Result<Vec<usize>> {
         let is_named = self.accept("subgraph")? && !self.is_at("{");
         let name = is_named.then(|| self.name("the subgraph's name or `{`")).transpose()?;
-        let (node_defaults, edge_defaults) =
+        let earlier = name.as_ref().and_then(|name| outer.subgraphs.remove(name));
+        self.named_subgraphs += usize::from(is_named && earlier.is_none());
+        let mut scope = earlier.unwrap_or_default();
+        (scope.node_defaults, scope.edge_defaults) =
             (outer.node_defaults.clone(), outer.edge_defaults.clone());
-        let earlier = name.as_ref().and_then(|name| self.subgraphs.remove(name));
-        let mut scope =
-            earlier.unwrap_or(Scope { node_defaults, edge_defaults, ..Scope::default() });
+        scope.node_defaults.update(&scope.own_defaults[0]);
+        scope.edge_defaults.update(&scope.own_defaults[1]);
         if self.is_at("{") || !is_named {
             self.body(&mut scope)?;
         }
         let members: Vec<usize> = scope.members.iter().copied().collect();
         outer.members.extend(&members);
-        self.subgraphs.extend(name.map(|name| (name, scope)));
-        check_size(self.text, self.line, self.subgraphs.len(), 0)?;
+        outer.subgraphs.extend(name.map(|name| (name, scope)));
+        check_size(self.text, self.line, self.named_subgraphs, 0)?;
         Ok(members)
     }
 
@@ -312,7 +322,7 @@ pub(super) fn read(text: &Text, rates: EdgeRates) -> Result<Draft> {
         node_index: FxHashMap::default(),
         edges: Vec::new(),
         strict_edges: FxHashMap::default(),
-        subgraphs: FxHashMap::default(),
+        named_subgraphs: 0,
     };
     parser.graph()?;
     parser.draft(rates)
