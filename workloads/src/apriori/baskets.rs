@@ -77,6 +77,25 @@ impl Baskets {
         starts.zip(&self.ends).map(|(start, end)| &self.items[*start as usize..*end as usize])
     }
 
+    /// Calls `visit` with the union of the bits of each basket's items, of which no two share one.
+    pub fn each_set(&self, bit_of: &[u64], mut visit: impl FnMut(u64)) {
+        // Differences of a running sum spare a loop for each basket, whose end the host would mispredict.
+        let (mut sums, mut start) = (Vec::new(), 0);
+        for ends in self.ends.chunks(1024) {
+            let (mut sum, end) = (0u64, ends[ends.len() - 1] as usize);
+            sums.clear();
+            sums.extend(self.items[start..end].iter().map(|item| {
+                sum = sum.wrapping_add(bit_of[*item as usize]);
+                sum
+            }));
+            let mut before = 0;
+            for sum in ends.iter().map(|end| sums[*end as usize - 1 - start]) {
+                visit(sum.wrapping_sub(std::mem::replace(&mut before, sum)));
+            }
+            start = end;
+        }
+    }
+
     pub fn new_item(&mut self, label: Label) -> u32 {
         self.labels.push(label);
         self.last_seen.push(0);

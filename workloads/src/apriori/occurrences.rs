@@ -37,10 +37,7 @@ impl Database {
         let bit = |rank: &u32| if *rank < frequent { 1u64 << rank } else { 0 };
         let bit_of: Vec<u64> = rank_of.iter().map(bit).collect();
         let mut weights = FxHashMap::<u64, u32>::default();
-        for basket in baskets.iter().filter(|basket| basket.len() > 1) {
-            let set = basket.iter().fold(0, |set, item| set | bit_of[*item as usize]);
-            *weights.entry(set).or_default() += 1;
-        }
+        baskets.each_set(&bit_of, |set| *weights.entry(set).or_default() += 1);
         let ranks = |set: u64| (0..frequent).filter(move |rank| set >> rank & 1 == 1);
         let mut counts = vec![0; supports.len()];
         for (set, weight) in &weights {

@@ -56,17 +56,20 @@ fn simulated(spes: usize, local_store_kib: u32) -> Options {
     options
 }
 
+fn supports_of(itemsets: &super::Itemsets) -> Supports {
+    let sorted = |items: &[u32]| {
+        std::collections::BTreeSet::from_iter(items.iter().copied()).into_iter().collect()
+    };
+    itemsets.iter().map(|(items, support)| (sorted(items), support)).collect()
+}
+
 fn check(baskets: &Baskets, min_support: u32, targets: &[Options]) {
     let expected = brute_force(baskets, min_support);
     for (algorithm, kernel) in VARIANTS {
         let mining = Mining::new(baskets.clone(), Support::Baskets(min_support), algorithm, kernel);
         for options in targets {
             let itemsets = mining.mine(options).result.unwrap().unwrap();
-            let sorted = |items: &[u32]| {
-                std::collections::BTreeSet::from_iter(items.iter().copied()).into_iter().collect()
-            };
-            let found: Supports =
-                itemsets.iter().map(|(items, support)| (sorted(items), support)).collect();
+            let found = supports_of(&itemsets);
             assert_eq!(itemsets.len(), expected.len());
             assert!(
                 found == expected,
@@ -90,6 +93,18 @@ fn every_variant_agrees_with_brute_force() {
         let min_support = 2 + shape.baskets / random.u32(5..60);
         let targets = [simulated(round % 9, [256, 64][round % 2]), Options::native(1 + round % 3)];
         check(&shape.make(round as u64).unwrap(), min_support, &targets);
+    }
+}
+
+#[test]
+fn native_tuned_agrees_on_long_baskets_and_on_either_side_of_64_frequent_items() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for (items, longest, min_support) in [(6, 5, 9), (64, 40, 150), (65, 40, 150), (300, 90, 45)] {
+        let basket = |_| (0..random.u32(1..longest)).map(|_| random.u32(..items)).collect();
+        let baskets = baskets_of((0..1500).map(basket));
+        let found = super::eclat::mine(&baskets, min_support, 2).unwrap();
+        let (found, expected) = (supports_of(&found), brute_force(&baskets, min_support));
+        assert!(found == expected && found.len() > items as usize, "{items} items");
     }
 }
 
