@@ -80,6 +80,9 @@ impl Run {
         if native && self.matches.contains_id("spes") {
             tell("note: --spes has no effect with --native; --threads sets the workers");
         }
+        if audit && options.spes == 0 {
+            tell("note: --audit checks SPEs, and has no effect with --spes 0");
+        }
         let output = output.as_deref().map(Output::new).transpose()?;
         let job = (cellsim_workloads::find(&self.name)?.load)(&self.matches)?;
         let notes: Vec<_> = job.notes().into_iter().chain(simulation.thread_note()).collect();

@@ -89,6 +89,12 @@ fn a_transfer_that_must_have_ended_is_no_race() {
         "list: .long 0x80000010, 0x10100, 16, 0x10200",
         &[0x10200],
     );
+    assert_mails(
+        "dma 0x44, 0x3000, list, 16, 1; dma 0xc0, 0, 0, 0, 2; dma 0x20, 0x3000, 0x30000, 32, 3
+         resume 1; wait 14; mail 0x3010",
+        "list: .long 0x80000010, 0x10100, 16, 0x10200",
+        &[0x10200],
+    );
     let (get, barrier) = ("dma 0x40, 0x2000, 0x10000, 16, 1", "dma 0xc0, 0, 0, 0, 2");
     assert_mails(&format!("{get}; {barrier}; wait 4; mail 0x2000"), "", &[0x10000]);
     run(&format!("{barrier}; {get}; wait 4; mail 0x2000"), "", &[]).says(3, &["DMA race"]);

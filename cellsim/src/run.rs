@@ -328,12 +328,14 @@ pub fn run<P: PpeProgram, S: SpeProgram>(
                 ppe = ppe.with_worker(worker, &desk);
             }
             let output = master.run(&ppe).await;
-            ppe.join_worker(Site::Unknown);
+            ppe.join_worker().await;
             output
         },
         &|id, spu| match options.audit || options.sees_every_instruction() {
             true => Box::pin(async move {
-                run_on_spe(Audited::new(spu), id, machine, worker).await.report(&mut audit.lock())
+                run_on_spe(Audited::new(spu, options.audit), id, machine, worker)
+                    .await
+                    .report(&mut audit.lock())
             }),
             false => Box::pin(async move { _ = run_on_spe(spu, id, machine, worker).await }),
         },

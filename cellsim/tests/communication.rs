@@ -313,3 +313,66 @@ fn the_ppe_can_poll_for_a_flag_that_a_fenced_list_fetched() {
         assert_eq!((run.result, run.warnings), (Ok(77), vec![]));
     }
 }
+
+#[test]
+fn a_conditional_put_erases_no_store_of_a_busy_ppe() {
+    let run = cell!(
+        &spes(1),
+        [] = [],
+        |ppe| -> Vec<u32> {
+            ppe.receive(0).await;
+            ppe.scalar(DATA).store_word(64, 7);
+            ppe.range(0, 50_000, 1).for_each(drop);
+            ppe.join().await;
+            ppe.memory().read_words(EffAddr((DATA + 64).into()), 1)
+        },
+        |spe| {
+            let line = spe.alloc::<u8>("line", 128).start();
+            spe.mfc_getllar(line, spe.scalar(DATA)).await;
+            spe.spu_write_out_mbox(0).await;
+            spe.range(0, 5_000, 1).for_each(drop);
+            spe.mfc_putllc(line, spe.scalar(DATA)).await;
+        }
+    );
+    assert_eq!(run.result, Ok(vec![7]));
+}
+
+#[test]
+fn a_worker_may_watch_its_mailboxs_count_while_it_waits_or_works() {
+    for options in everywhere(1) {
+        let run = cell!(
+            &options,
+            [] = [],
+            |ppe| -> u32 {
+                let first = ppe.receive(0).await;
+                ppe.send(0, first + 1).await;
+                ppe.reveal(ppe.receive(0).await)
+            },
+            |spe| {
+                let mut sum = spe.spu_readchcnt(Channel::COMMAND).await;
+                for _ in spe.range(0, 9, 1) {
+                    sum += spe.spu_readchcnt(Channel::INBOUND_MAILBOX).await + 1;
+                }
+                spe.spu_write_out_mbox(sum).await;
+                while spe.unlikely(spe.spu_readchcnt(Channel::INBOUND_MAILBOX).await.is_zero()) {}
+                spe.spu_write_out_mbox(spe.spu_read_in_mbox().await).await;
+            }
+        );
+        assert_eq!(run.result, Ok(16 + 9 + 1));
+    }
+}
+
+#[test]
+#[should_panic]
+fn a_native_workers_panic_ends_a_polling_master() {
+    cell!(
+        &Options::native(1),
+        [] = [],
+        |ppe| -> () {
+            loop {
+                ppe.poll().await;
+            }
+        },
+        |spe| { panic!("on purpose") }
+    );
+}

@@ -64,12 +64,15 @@ type Stamp = (u64, u32);
 
 pub struct Audited {
     spu: SpuCore,
+    /// A profile needs every instruction too, but not the memory that live ranges take.
+    followed: usize,
     record: RefCell<Record>,
 }
 
 impl Audited {
-    pub(crate) fn new(spu: SpuCore) -> Audited {
-        Audited { spu, record: RefCell::default() }
+    pub(crate) fn new(spu: SpuCore, follows_values: bool) -> Audited {
+        let followed = if follows_values { FOLLOWED_INSTRUCTIONS } else { 0 };
+        Audited { spu, followed, record: RefCell::default() }
     }
 
     #[inline(never)]
@@ -88,7 +91,7 @@ impl Audited {
         // A loaded constant is stored with the code.
         record.block_bytes += if op == Op::Lqr { 20 } else { 4 };
         let index = record.last_use.len();
-        if index == FOLLOWED_INSTRUCTIONS {
+        if index == self.followed {
             return u32::MAX;
         }
         for (_, maker) in inputs {

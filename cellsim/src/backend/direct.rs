@@ -5,9 +5,10 @@ use crate::isa::Fpscr;
 use crate::memory::Place;
 use crate::program::backend::{Channels, Core, Hidden, Paid, Timing};
 use crate::program::space::Allocator;
-use crate::spu::{AddressSpace, Commands, LocalStore};
+use crate::spu::{AddressSpace, Commands, EVERY_LIST, LocalStore};
 use crate::{Channel, Fault, FaultKind, LINE_BYTES, MainMemory, Monitor, Site, SpeId};
 use std::cell::{Cell, RefCell};
+use std::sync::atomic::{Ordering, fence};
 
 /// Where caches see a worker's buffers: clear of main memory.
 const BUFFERS: u32 = MainMemory::MAX_BYTES as u32;
@@ -36,12 +37,18 @@ pub(crate) trait Host {
     /// Lets others run during a polling loop.
     async fn pause(&self, site: &Site);
 
+    /// The same for a loop that may have work of its own.
+    async fn give_way(&self, site: &Site) {
+        self.pause(site).await;
+    }
+
     fn raise(&self, fault: Fault, site: Site) -> !;
 }
 
 pub(crate) struct DirectSpe<'a, H> {
     host: H,
     index: u32,
+    queue_commands: u32,
     store: LocalStore,
     memory: &'a MainMemory,
     monitor: &'a Monitor,
@@ -72,6 +79,7 @@ impl<'a, H: Host> DirectSpe<'a, H> {
         DirectSpe {
             host,
             index: index as u32,
+            queue_commands: shared.machine.mfc.queue_commands,
             store: LocalStore::new(shared.machine.local_store_bytes()),
             memory: shared.memory,
             monitor: shared.monitor,
@@ -97,12 +105,17 @@ impl<'a, H: Host> DirectSpe<'a, H> {
     }
 
     fn execute(&self, command: &Command, site: Site) {
+        // Main memory's words are relaxed, and a host such as Arm would reorder them.
+        fence(Ordering::AcqRel);
         for piece in &command.pieces {
             let bytes = &mut self.scratch.borrow_mut()[..piece.bytes as usize];
             let (local, remote) = (BUFFERS + piece.local.0, piece.remote.0 as u32);
             match command.kind {
                 kind if kind.is_get() => self.host.charge_copy(local, remote, piece.bytes),
-                Kind::Zero => bytes.fill(0),
+                Kind::Zero => {
+                    self.host.charge_copy(remote, local, piece.bytes);
+                    bytes.fill(0);
+                }
                 _ => {
                     self.host.charge_copy(remote, local, piece.bytes);
                     self.store.read(piece.local, bytes);
@@ -144,9 +157,17 @@ impl<'a, H: Host> DirectSpe<'a, H> {
                 4
             }
             Kind::PutConditional if !reserved => 1,
+            Kind::PutConditional => {
+                // Plain stores take no lock, so one that has just landed on another word must stay.
+                let words = (address.0..).step_by(4).zip(bytes.chunks(4).zip(line.chunks(4)));
+                for (at, (new, _)) in words.filter(|(_, (new, old))| new != old) {
+                    self.memory.write(crate::EffAddr(at), new);
+                }
+                0
+            }
             _ => {
                 self.memory.write(address, bytes);
-                if kind == Kind::PutConditional { 0 } else { 2 }
+                2
             }
         });
     }
@@ -212,7 +233,7 @@ impl<H: Host> Channels for DirectSpe<'_, H> {
             }
             Channel::LIST_STALL_ACK => self.commands.borrow_mut().resume(
                 crate::Tag(word as u8 & 31),
-                u32::MAX,
+                EVERY_LIST,
                 &self.store,
             ),
             _ => self.unsupported(format!("writing {channel}"), site),
@@ -235,11 +256,16 @@ impl<H: Host> Channels for DirectSpe<'_, H> {
         })
     }
 
-    async fn channel_count(&self, channel: Channel, _: Site) -> Hidden<u32> {
+    async fn channel_count(&self, channel: Channel, site: Site) -> Hidden<u32> {
         Hidden(match channel {
             Channel::INBOUND_MAILBOX | Channel::SIGNAL_1 | Channel::SIGNAL_2 => {
-                self.host.waiting(channel)
+                if self.host.waiting(channel) == 0 {
+                    self.host.give_way(&site).await;
+                }
+                let is_signal = channel != Channel::INBOUND_MAILBOX;
+                self.host.waiting(channel).min(if is_signal { 1 } else { u32::MAX })
             }
+            Channel::COMMAND => self.queue_commands,
             Channel::LIST_STALL_STATUS => (self.stalled_tags.get() != 0).into(),
             Channel::EVENT_STATUS => 0,
             _ => 1,

@@ -96,13 +96,20 @@ impl Exchange {
 
     /// Runs one thread's program. Nothing here ever suspends it, since waiting blocks the thread.
     fn run<T>(&self, program: impl Future<Output = T>) -> Option<T> {
-        struct Leaving<'a>(&'a AtomicUsize);
+        struct Leaving<'a>(&'a Exchange);
         impl Drop for Leaving<'_> {
             fn drop(&mut self) {
-                self.0.fetch_sub(1, SeqCst);
+                self.0.busy.fetch_sub(1, SeqCst);
+                if std::thread::panicking() {
+                    // This only stops the other threads. The panic is what the caller sees.
+                    self.0
+                        .fault
+                        .lock()
+                        .get_or_insert(Fault::new(FaultKind::Unsupported, "a panic"));
+                }
             }
         }
-        let _leaving = Leaving(&self.busy);
+        let _leaving = Leaving(self);
         match unless_abandoned(|| {
             std::pin::pin!(program).poll(&mut Context::from_waker(Waker::noop()))
         })? {
@@ -249,7 +256,11 @@ impl Master for NativePpe<'_> {
                 return Answer::Word(waiting.min(255) as u32);
             }
             Action::Sync if self.exchange.fault.lock().is_some() => abandon(),
-            Action::Sync => std::thread::yield_now(),
+            Action::Sync => {
+                std::thread::yield_now();
+                // What follows a loop that saw a flag must see what was put before it.
+                std::sync::atomic::fence(SeqCst);
+            }
             Action::Receive { mail, .. } => return self.receive(mail, mail, &site),
             _ => return self.receive(SpeSet::default(), SpeSet::EVERY, &site),
         }

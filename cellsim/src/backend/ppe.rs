@@ -11,7 +11,7 @@ use crate::program::backend::{Core, Hidden, Master, Paid, Timing};
 use crate::program::space::Allocator;
 use crate::run::Shared;
 use crate::{Channel, Fault, FaultKind, Site, SpeId};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
@@ -21,6 +21,8 @@ use std::task::{Context, Poll, Waker};
 pub(crate) struct Desk {
     inboxes: [RefCell<VecDeque<u32>>; 3],
     outbox: RefCell<VecDeque<u32>>,
+    /// The worker paused only to give way, and may get further on its own.
+    is_busy: Cell<bool>,
 }
 
 struct OnPpe<'a> {
@@ -81,6 +83,11 @@ impl Host for OnPpe<'_> {
         .await;
     }
 
+    async fn give_way(&self, site: &Site) {
+        self.desk.is_busy.set(true);
+        self.pause(site).await;
+    }
+
     fn raise(&self, fault: Fault, site: Site) -> ! {
         self.core.fail(fault, site)
     }
@@ -125,12 +132,38 @@ impl<'a> SimulatedPpe<'a> {
         self.worker.borrow_mut().take_if(|worker| worker.as_mut().poll(&mut context).is_ready());
     }
 
-    /// The local worker must be able to end, like any other.
-    pub fn join_worker(&self, site: Site) {
+    /// The local worker's next word, if it is in `mail`.
+    fn local_mail(&self, mail: SpeSet) -> Option<Answer> {
+        let own = SpeId(self.spes as u8);
+        let watched = mail.0 & SpeSet::of(own).0 != 0;
+        self.desk?.outbox.borrow_mut().pop_front_if(|_| watched).map(|word| Answer::Mail(own, word))
+    }
+
+    /// With no SPE left to help it, the local worker must send a word that is awaited, or end.
+    fn wait_for_worker(&self, mail: SpeSet, site: Site) -> Answer {
+        let mut idle_rounds = 0;
+        loop {
+            if let Some(answer) = self.local_mail(mail) {
+                return answer;
+            }
+            let Some(desk) = self.desk.filter(|_| self.worker.borrow().is_some()) else {
+                return Answer::Done;
+            };
+            if idle_rounds == 2 {
+                let message = "deadlock: the worker on the PPE still waits for a mailbox or a signal, and so does its master";
+                self.core.fail(Fault::new(FaultKind::Deadlock, message), site);
+            }
+            desk.is_busy.set(false);
+            self.run_worker();
+            idle_rounds = if desk.is_busy.get() { 0 } else { idle_rounds + 1 };
+        }
+    }
+
+    /// The local worker must be able to end, like any other. It may need the SPEs to end first.
+    pub async fn join_worker(&self) {
         self.run_worker();
         if self.worker.borrow().is_some() {
-            let message = "deadlock: the worker on the PPE still waits for a mailbox or a signal, and so does its master";
-            self.core.fail(Fault::new(FaultKind::Deadlock, message), site);
+            self.perform(Action::Join, 0, Site::Unknown).await;
         }
     }
 
@@ -150,21 +183,13 @@ impl<'a> SimulatedPpe<'a> {
             }
             Action::Receive { mail, .. } => {
                 self.run_worker();
-                let watched = mail.iter().any(|spe| spe == own);
-                if let Some(word) = desk.outbox.borrow_mut().pop_front_if(|_| watched) {
-                    return Some(Answer::Mail(own, word));
-                }
-                if mail.0 & SpeSet::first(self.spes).0 != 0 {
-                    return None;
-                }
-                self.join_worker(site.clone());
+                return match mail.0 & SpeSet::first(self.spes).0 {
+                    0 => Some(self.wait_for_worker(mail, site.clone())),
+                    _ => self.local_mail(mail),
+                };
             }
-            Action::Sync => {
+            Action::Sync | Action::Join => {
                 self.run_worker();
-                return None;
-            }
-            Action::Join => {
-                self.join_worker(site.clone());
                 return None;
             }
             _ => return None,
@@ -210,9 +235,19 @@ impl Master for SimulatedPpe<'_> {
         if let Some(answer) = self.perform_locally(&action, &site) {
             return answer;
         }
-        if let Action::Receive { mail, room } = &mut action {
-            [mail, room].into_iter().for_each(|set| set.0 &= SpeSet::first(self.spes).0);
+        // What is still awaited of the local worker once the SPEs have finished.
+        let awaited = match &mut action {
+            Action::Receive { mail, room } => {
+                let own = SpeSet(mail.0 & SpeSet::of(SpeId(self.spes as u8)).0);
+                [mail, room].into_iter().for_each(|set| set.0 &= SpeSet::first(self.spes).0);
+                (own.0 != 0).then_some(own)
+            }
+            Action::Join => Some(SpeSet::default()),
+            _ => None,
+        };
+        match (self.core.call(action, site.clone()).await, awaited) {
+            (Answer::Done, Some(mail)) => self.wait_for_worker(mail, site),
+            (answer, _) => answer,
         }
-        self.core.call(action, site).await
     }
 }

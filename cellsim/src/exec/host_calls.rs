@@ -110,15 +110,15 @@ impl Interpreter<'_> {
     }
 
     fn format(&self, format: u32, next_argument: u32, caller_stack: u32) -> Vec<u8> {
-        printf::format(&self.spu.store, format, next_argument, caller_stack)
+        printf::format(&self.spu.store, self.string(format), next_argument, caller_stack)
             .unwrap_or_else(|why| self.fail(FaultKind::HostCall, why))
     }
 
     fn store_string(&self, address: u32, room: u32, text: &[u8]) -> u32 {
         if let Some(most) = room.checked_sub(1) {
-            self.spu
-                .store
-                .write(LsAddr(address), &[&text[..text.len().min(most as usize)], &[0]].concat());
+            let bytes = [&text[..text.len().min(most as usize)], &[0]].concat();
+            self.spu.watch_host(address, bytes.len(), true, &self.site());
+            self.spu.store.write(LsAddr(address), &bytes);
         }
         text.len() as u32
     }

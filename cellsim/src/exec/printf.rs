@@ -84,12 +84,11 @@ impl Arguments<'_> {
 
 pub(super) fn format(
     store: &LocalStore,
-    format: u32,
+    format: Vec<u8>,
     next: u32,
     caller_stack: u32,
 ) -> Result<Vec<u8>, String> {
-    let (format, mut arguments) =
-        (c_string(store, format), Arguments { store, next, caller_stack });
+    let mut arguments = Arguments { store, next, caller_stack };
     let (mut rest, mut output) = (&format[..], Vec::new());
     while let Some(&byte) = rest.split_off_first() {
         if byte != b'%' {

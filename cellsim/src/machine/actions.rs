@@ -279,8 +279,9 @@ impl Kernel {
         self.wake(spe);
     }
 
-    /// The PPE stores without telling the kernel, so reserved lines are compared when it acts.
-    fn notice_ppe_stores(&mut self) {
+    /// The PPE stores without telling the kernel, so reserved lines are compared when it acts, and
+    /// before a conditional put.
+    pub(super) fn notice_ppe_stores(&mut self) {
         for spe in SpeSet::first(self.spes.len()).iter() {
             let Some(held) = &self.spes[spe.index()].reservation else { continue };
             let (line, mut bytes) = (held.line, [0; LINE_BYTES as usize]);

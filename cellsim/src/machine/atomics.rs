@@ -46,6 +46,10 @@ impl Kernel {
     }
 
     pub(super) fn finish_atomic(&mut self, spe: SpeId) {
+        let is_conditional = |(_, part): &(_, Part)| part.command.kind == Kind::PutConditional;
+        if self.spes[spe.index()].atomic.as_ref().is_some_and(is_conditional) {
+            self.notice_ppe_stores();
+        }
         let unit = &mut self.spes[spe.index()];
         let Some((id, Part { command, data })) = unit.atomic.take() else { return };
         let Some(piece) = command.pieces.first() else { return };

@@ -53,7 +53,7 @@ pub trait PpeProgram {
     /// The result.
     type Output;
 
-    /// Whether the simulated PPE is one more worker, the last, whenever the master waits.
+    /// Whether the simulated PPE is one more worker, the last. It runs before the master waits.
     fn works_too(&self) -> bool {
         false
     }

@@ -49,10 +49,14 @@ impl Allocator {
             true => (FaultKind::LocalStoreOverflow, "the local store", "spe.local_store_kib"),
             false => (FaultKind::OutOfMemory, "main memory", "memory.size_mib"),
         };
+        // The code and the stack are set aside at first, and may be too large on their own.
+        let (bytes, left) = match self.used() {
+            used if used > self.capacity => (used, self.capacity),
+            _ => (bytes, self.free_bytes().into()),
+        };
         let mut message = format!(
-            "`{name}` needs {bytes} bytes, but {memory} has {} of its {} left; use less, or enlarge \
+            "`{name}` needs {bytes} bytes, but {memory} has {left} of its {} left; use less, or enlarge \
              it with --set {field}=N. It holds:",
-            self.free_bytes(),
             self.capacity
         );
         let mut start = 0;

@@ -8,6 +8,9 @@ use crate::memory::Place;
 use crate::{Channel, EffAddr, Fault, FaultKind, LINE_BYTES, LsAddr, Tag, register};
 use std::ops::Range;
 
+/// For [`Commands::resume`], however many lists there are.
+pub(crate) const EVERY_LIST: u32 = u32::MAX;
+
 /// What effective addresses exist.
 #[derive(Clone, Copy)]
 pub(crate) struct AddressSpace {
@@ -133,6 +136,11 @@ impl Commands {
     /// How many lists of `tag` have elements that are still unread.
     pub fn open_lists(&self, tag: Tag) -> usize {
         self.open.iter().filter(|list| list.template.tag == tag).count()
+    }
+
+    /// The tags that cannot become idle until the program resumes a list.
+    pub fn open_tags(&self) -> u32 {
+        self.open.iter().fold(0, |tags, list| tags | list.template.tag.mask())
     }
 
     /// Gives the next part of each open list of `tag` that has a bit in `stalled`, oldest first.

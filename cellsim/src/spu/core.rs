@@ -1,6 +1,6 @@
 //! A simulated SPU's channels, and its dealings with the event kernel.
 
-use super::commands::{AddressSpace, Built, Commands};
+use super::commands::{AddressSpace, Built, Commands, EVERY_LIST};
 use super::races::Races;
 use super::{LocalStore, Pipeline};
 use crate::channel::Direction;
@@ -384,8 +384,9 @@ impl SpuCore {
     async fn command(&self, word: u32, site: &Site) {
         // The elements are read here and now, so a list that is ordered behind its own get waits for that.
         let list = self.commands.borrow().list_of(word, &self.store);
-        let bringing =
-            list.map_or(0, |(elements, tag, order)| self.races.tags_bringing(elements, tag, order));
+        let bringing = list.map_or(0, |(elements, tag, order)| {
+            self.races.tags_bringing(elements, tag, order) & !self.commands.borrow().open_tags()
+        });
         if bringing != 0 {
             self.call(Action::WaitTags(bringing), site).await;
             self.races.tags_ended(bringing, self.races.serial());
@@ -394,7 +395,7 @@ impl SpuCore {
         let built = built.unwrap_or_else(|fault| self.fail(fault, site));
         let may_block =
             self.races.unseen() >= self.queue_commands || built.command.kind.is_atomic();
-        let data = self.begin(&built, site);
+        let data = self.begin(&built, false, site);
         if may_block {
             self.call_with(Action::Dma(built.command), data, site).await;
             self.pipeline.leave_channel(Channel::COMMAND);
@@ -406,7 +407,7 @@ impl SpuCore {
     async fn resume_lists(&self, tag: Tag, site: &Site) {
         let open = self.commands.borrow().open_lists(tag);
         let stalled = match open {
-            0 | 1 => 1,
+            0 | 1 => EVERY_LIST,
             2..=32 => self.call(Action::AcknowledgeLists(tag), site).await,
             _ => {
                 let message = format!(
@@ -418,16 +419,15 @@ impl SpuCore {
         let parts = self.commands.borrow_mut().resume(tag, stalled, &self.store);
         for mut built in parts.unwrap_or_else(|fault| self.fail(fault, site)) {
             built.command.order = Order::Fence;
-            let data = self.begin(&built, site);
-            self.races.continues_list(tag);
+            let data = self.begin(&built, true, site);
             self.send(Action::ResumeList(built.command), data, site, false);
         }
     }
 
     /// Checks a command for races, and copies what it will put, since the SPU runs on.
-    fn begin(&self, Built { command, elements }: &Built, site: &Site) -> Vec<u8> {
+    fn begin(&self, Built { command, elements }: &Built, resumes: bool, site: &Site) -> Vec<u8> {
         self.report_race(self.races.check_access(elements.clone(), "list", false, site), site);
-        self.report_race(self.races.begin(command, self.now(), site), site);
+        self.report_race(self.races.begin(command, resumes, self.now(), site), site);
         if let Some(piece) =
             command.pieces.iter().find(|piece| piece.local_range().end > self.store.size().into())
         {

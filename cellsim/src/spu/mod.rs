@@ -7,6 +7,6 @@ mod pipeline;
 mod races;
 
 pub(crate) use self::core::{SpuCore, SpuSetup};
-pub(crate) use commands::{AddressSpace, Commands};
+pub(crate) use commands::{AddressSpace, Commands, EVERY_LIST};
 pub(crate) use local_store::LocalStore;
 pub(crate) use pipeline::{Clock, Pipeline};

@@ -114,10 +114,23 @@ impl Races {
         })
     }
 
-    /// Notes a new command, and describes its race with an earlier one.
-    pub fn begin(&self, command: &Command, at: Cycle, site: &Site) -> Option<String> {
+    /// Notes a new command, and describes its race with an earlier one. A part that `resumes` a list
+    /// takes that list's place in the order.
+    pub fn begin(
+        &self,
+        command: &Command,
+        resumes: bool,
+        at: Cycle,
+        site: &Site,
+    ) -> Option<String> {
         let log = &mut *self.log.borrow_mut();
         let (mut race, tag) = (None, command.tag.mask());
+        let is_list =
+            |own: &Transfer| resumes && own.command.stalls && own.command.tag == command.tag;
+        let list = log.transfers.iter().position(is_list);
+        let (serial, precedes) = list.map_or((log.serial + 1, 0), |list| {
+            (log.transfers[list].serial, log.transfers[list].precedes)
+        });
         for earlier in &mut log.transfers {
             let queued = !earlier.command.kind.is_atomic() && !command.kind.is_atomic();
             let same_tag = queued && earlier.command.tag == command.tag;
@@ -126,8 +139,9 @@ impl Races {
                 Order::QueueBarrier if queued => earlier.precedes = u32::MAX,
                 _ => {}
             }
-            let ordered =
-                queued && earlier.precedes & tag != 0 || same_tag && command.order == Order::Fence;
+            let ordered = queued && earlier.precedes & tag != 0
+                || same_tag && command.order == Order::Fence
+                || queued && precedes & earlier.command.tag.mask() != 0;
             if let Some(bytes) =
                 conflict(&earlier.command, command, site).filter(|_| !ordered && race.is_none())
                 && log.reported.insert((site.key(), earlier.site.key()))
@@ -147,13 +161,13 @@ impl Races {
         }
         log.serial += 1;
         self.mark(command);
-        log.transfers.push(Transfer {
-            command: command.clone(),
-            serial: log.serial,
-            at,
-            site: site.clone(),
-            precedes: 0,
-        });
+        let transfer =
+            Transfer { command: command.clone(), serial, at, site: site.clone(), precedes };
+        // A part that was seen to stall has no bytes left to watch.
+        match log.transfers.iter_mut().find(|own| is_list(own) && own.command.pieces.is_empty()) {
+            Some(stalled) => *stalled = transfer,
+            None => log.transfers.push(transfer),
+        }
         if log.transfers.len() > REMEMBERED {
             let last = log.transfers[REMEMBERED / 8].serial;
             self.retire(log, |transfer| transfer.serial <= last);
@@ -214,20 +228,6 @@ impl Races {
             }
         }
         self.unmark(&ended, log);
-    }
-
-    /// The latest command is the next part of a list of `tag`, and takes that list's place in order.
-    pub fn continues_list(&self, tag: Tag) {
-        let transfers = &mut self.log.borrow_mut().transfers;
-        let Some(mut part) = transfers.pop() else { return };
-        let is_list = |own: &Transfer| own.command.stalls && own.command.tag == tag;
-        if let Some(list) = transfers.iter().find(|own| is_list(own)) {
-            (part.serial, part.precedes) = (list.serial, list.precedes);
-        }
-        match transfers.iter().position(|own| is_list(own) && own.command.pieces.is_empty()) {
-            Some(stalled) => transfers[stalled] = part,
-            None => transfers.push(part),
-        }
     }
 
     fn retire(&self, log: &mut Log, has_ended: impl Fn(&Transfer) -> bool) {
