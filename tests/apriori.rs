@@ -167,6 +167,9 @@ fn numbers_are_the_same_items_among_names() {
     ] {
         assert_eq!(itemsets(name, contents.as_bytes()).stdout.replace('\t', " "), expected);
     }
+    assert_eq!(itemsets("a.csv", b"Na,K\n1,0\n1,1\n").stdout, "Na (2)\n");
+    assert_eq!(itemsets("a.csv", b"[a] b [c]\n[a] b [c]\n").stdout, "[a] b [c] (2)\n");
+    itemsets("a.csv", b"customer,item\n1,a\n1,b\n,c\n").says(2, &[":4: has no order"]);
     assert_eq!(itemsets("a.csv", b"A1,A2\nA1,B\n").stdout, "A1 (2)\n");
     let folder = Scratch::default();
     let files = [folder.write("jan.csv", "1,2\n"), folder.write("feb.csv", "1,3,85123A\n")];

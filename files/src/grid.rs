@@ -26,6 +26,8 @@ pub struct Grid<'t> {
     separator: Option<char>,
     /// The leading fields of each row that are its label.
     labels: usize,
+    /// The current row, whole and in fields.
+    line: &'t str,
     fields: Vec<&'t str>,
     text: &'t Text,
 }
@@ -41,14 +43,16 @@ fn uncommented(line: &str) -> &str {
         .unwrap_or(line.len())]
 }
 
-/// The length of a label that numbers follow, in which a `#` or `%` starts no comment.
+/// The length of a label that numbers follow, within which a `#` or `%` starts no comment.
 fn label_length(line: &str, separator: char) -> usize {
     let starts_number = |rest: &str| {
         rest.trim_start_matches(['"', '-', '−', '.']).starts_with(|c: char| c.is_ascii_digit())
     };
     let parts =
         line.split_once(separator).filter(|(_, rest)| separator != ' ' && starts_number(rest));
-    parts.map_or(0, |(label, _)| label.len())
+    parts
+        .filter(|(label, _)| !uncommented(label).trim().is_empty())
+        .map_or(0, |(label, _)| label.len())
 }
 
 /// Whether fields count up from 0, as a data frame's columns do, or are years in a row.
@@ -106,7 +110,8 @@ impl<'t> Grid<'t> {
         let (mut lines, separator) = (text.lines(), find_separator(text));
         declared_separator(text).inspect(|_| _ = lines.next());
         let notation = Notation::Point;
-        let mut grid = Grid { notation, lines, separator, labels: 0, fields: Vec::new(), text };
+        let mut grid =
+            Grid { notation, lines, separator, labels: 0, line: "", fields: Vec::new(), text };
         for _ in 0..TITLE_ROWS {
             let mut after = grid.clone();
             let Some(line) = after.next_row()?.filter(|_| after.is_title()) else { break };
@@ -121,6 +126,10 @@ impl<'t> Grid<'t> {
             );
             grid = after;
         }
+        notes.extend(grid.commented_row().map(|line| {
+            let doubt = "is left out as a comment; if it is a row, start its label with a letter";
+            text.error(line, doubt).message
+        }));
         let in_a_field = if separator == Some(',') { b'"' } else { b',' };
         if separator == Some(';')
             || memchr::memchr(in_a_field, grid.lines.rest().as_bytes()).is_some()
@@ -132,6 +141,16 @@ impl<'t> Grid<'t> {
             grid.notation = marks.notation(text, notes)?;
         }
         Ok(grid)
+    }
+
+    /// The first comment below a header that has a label and as many cells.
+    fn commented_row(&self) -> Option<usize> {
+        let separator = self.separator.filter(|_| self.labels > 0)?;
+        let is_row = |line: &str| {
+            line.trim_start_matches('"').starts_with(['#', '%'])
+                && line.split(separator).count() == self.fields.len()
+        };
+        self.lines.clone().find(|(_, line)| is_row(line)).map(|(number, _)| number)
     }
 
     /// A title that starts in the second column is no header: it does not span the row below.
@@ -153,8 +172,10 @@ impl<'t> Grid<'t> {
         {
             labels.push(below.fields[0]);
         }
-        // Between spaces, any title has a number of words.
-        let is_table = self.fields.len() > 1 && self.separator.is_some_and(|end| end != ' ');
+        // A title has spaces, and may have any number of words and commas.
+        let is_table = self.fields.len() > 1
+            && self.separator.is_some_and(|end| end != ' ')
+            && !self.line.trim().contains(' ');
         is_quoted && !labels.is_empty()
             || is_table && matches!(labels[..], ["0", "1", "2"] | ["1", "2", "3"])
     }
@@ -189,6 +210,7 @@ impl<'t> Grid<'t> {
             let label =
                 self.separator.filter(|_| self.labels > 0).map_or(0, |end| label_length(line, end));
             let (line, most) = (&line[..label + uncommented(&line[label..]).len()], MAX_FIELDS + 1);
+            self.line = line;
             self.fields.clear();
             match self.separator {
                 None => self.fields.extend(line.split_whitespace().take(most)),
@@ -256,8 +278,9 @@ mod tests {
             (",0,1\n0,1.5,-2\n1,3000,4\n", 1),
             ("\"\",\"V1\",\"V2\"\n\"a\",1.5,-2\n\"b\",3000,4\n", 1),
             ("\"V1\" \"V2\"\n\"1\" 1.5 -2\n\"2\" 3000 4\n", 1),
-            (",x,y\n#ai,1.5,-2\n# a remark, in words\nIssue #1,3000,4\n", 1),
-            (",2023,2024\na,1.5,-2\n% growth,3000,4 % too\n", 1),
+            (",x,y\nIssue #1,1.5,-2\n# March 3,2024\nb,3000,4\n", 1),
+            (",x,y\na,1.5,-2\n#b,5,6\nc,3000,4\n", 2),
+            (",2023,2024\na,1.5,-2\nup 5 %,3000,4 % too\n", 1),
             ("\tx\ty\na\t1.5\t-2\nb\t3000\t4\n", 1),
         ] {
             let expected = (vec![vec![1.5, -2.0], vec![3000.0, 4.0]], notes);
@@ -270,6 +293,7 @@ mod tests {
         let first_row = |content| read(content).unwrap().0.remove(0);
         assert_eq!(first_row(",Title,,\n1,0,2\n0,3,1\n"), [1.0, 0.0, 2.0]);
         assert_eq!(first_row("x,y\n1,5,6\n2,7,8\n3,9,9\n"), [5.0, 6.0]);
+        assert_eq!(first_row("A, 3x3\n1,5,6\n2,7,8\n3,9,9\n"), [1.0, 5.0, 6.0]);
         assert_eq!(first_row("My tensor\n1 5 6\n2 7 8\n3 9 9\n"), [1.0, 5.0, 6.0]);
     }
 

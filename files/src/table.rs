@@ -82,7 +82,8 @@ fn has_runaway_quote(row: &str, separator: char) -> bool {
                 std::iter::from_fn(|| quotes.next().map(|at| (at, quotes.next_if_eq(&(at + 1)))))
                     .find(|(_, doubled)| doubled.is_none());
             let Some((end, _)) = end else { return true };
-            rest = quoted[end + 1..].trim_start_matches(' ');
+            rest =
+                quoted[end + 1..].trim_start_matches(|c| matches!(c, ' ' | '\t') && c != separator);
             if quoted[..end].contains(LINE_ENDS)
                 && rest.starts_with(|c| c != separator && !LINE_ENDS.contains(&c))
             {
@@ -99,22 +100,23 @@ fn has_runaway_quote(row: &str, separator: char) -> bool {
 /// Honours a quote after a space, as in `a, "b, c"`, which the CSV reader takes for text.
 fn with_spaced_quotes(fields: csv::StringRecord, separator: char) -> csv::StringRecord {
     let opens = |field: &str| field.starts_with(' ') && field.trim_start().starts_with('"');
+    let has_odd_quotes = |field: &str| field.matches('"').count() % 2 == 1;
     if !fields.iter().any(opens) {
         return fields;
     }
     let (mut mended, mut rest) = (csv::StringRecord::new(), fields.iter());
     while let Some(field) = rest.next() {
         let (mut joined, mut after) = (field.trim_start().to_owned(), rest.clone());
-        let mut is_open = opens(field) && joined.matches('"').count() == 1;
+        let mut is_open = opens(field) && has_odd_quotes(field);
         while is_open && let Some(next) = after.next() {
             joined.push(separator);
             joined.push_str(next);
-            is_open = !next.contains('"');
+            is_open = !has_odd_quotes(next);
         }
         let inner = joined.trim_end().strip_prefix('"').and_then(|inner| inner.strip_suffix('"'));
-        match inner.filter(|inner| opens(field) && !inner.contains('"')) {
+        match inner.filter(|inner| opens(field) && !inner.replace("\"\"", "").contains('"')) {
             Some(inner) => {
-                mended.push_field(inner);
+                mended.push_field(&inner.replace("\"\"", "\""));
                 rest = after;
             }
             None => mended.push_field(field),
@@ -185,6 +187,8 @@ mod tests {
         };
         for (content, row) in [
             ("a, \"b, c\" , \"d\"\n", "a|b, c|d"),
+            ("a, \"b \"\"x\"\", c\"\n", "a|b \"x\", c"),
+            ("\"a\nb\"\t,c", "a\nb|c"),
             ("5\" pipe, \"b,c\n", "5\" pipe|\"b|c"),
             ("a,\"b\n\"\"c\"\"\",\"\"\r\n", "a|b\n\"c\"|"),
             ("\"a\" b,\"c\nd\"", "a b|c\nd"),

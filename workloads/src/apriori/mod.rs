@@ -16,6 +16,7 @@ mod report;
 mod rules;
 mod subset;
 mod synthetic;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod threshold;

@@ -1,8 +1,8 @@
 //! Reads baskets: FIMI files, the msnbc file as published, and CSV with named items.
 
 use super::baskets::{Baskets, Label, MAX_BASKETS, MAX_DISTINCT_ITEMS, MAX_ITEMS};
-use super::names::{self, Layout};
-use super::plain;
+use super::tables::{self, Layout};
+use super::{names, plain};
 use cellsim_files::{Error, Result, Text, excerpt, separator_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -78,7 +78,7 @@ impl Reader {
         text.limit_lines(MAX_BASKETS)?;
         let separator = separator_of(text);
         let title_end =
-            separator.and_then(|separator| names::title_end(text, separator, skip_lines));
+            separator.and_then(|separator| tables::title_end(text, separator, skip_lines));
         let took_title =
             |line| text.error(line, "took this and any rows above it for a title").message;
         self.baskets.notes.extend(title_end.map(took_title));
@@ -94,13 +94,13 @@ impl Reader {
             words(line.split(" # ").next().unwrap_or(line)).all(is_number)
         };
         let layout = separator
-            .map_or(Ok(Layout::Rows), |separator| names::layout(text, separator, skip_lines))?;
+            .map_or(Ok(Layout::Rows), |separator| tables::layout(text, separator, skip_lines))?;
         if let (Some(separator), Layout::OneHot | Layout::Pairs { .. } | Layout::Headed(1)) =
             (separator, layout)
         {
             return self.read_names(text, separator, skip_lines, layout);
         }
-        if names::looks_like_flags(body.clone().map(|(_, line)| words(line))) {
+        if tables::looks_like_flags(body.clone().map(|(_, line)| words(line))) {
             self.baskets.notes.push(format!(
                 "{}: the cells were read as items, but look like yes and no, or counts; for a column \
                  to each item, use CSV with a header of names, and only 0 or 1 below it",
@@ -231,7 +231,7 @@ impl Reader {
             if self.baskets.is_too_large() { Err(too_large(text, line)) } else { Ok(()) }
         })?;
         let line =
-            names::rows(text, separator, skip_lines).next().transpose()?.map_or(1, |row| row.line);
+            tables::rows(text, separator, skip_lines).next().transpose()?.map_or(1, |row| row.line);
         let note = |what: &str| vec![format!("{}:{line}: took this row for {what}", text.name)];
         let notes = match layout {
             Layout::Rows => self.doubts(text, first_basket, line, two_columns),

@@ -16,22 +16,19 @@ fn is_title(line: &str) -> bool {
         && (letters.count() > line.matches(char::is_numeric).count() || line.contains([':', '=']))
 }
 
-/// The rows after a name, as in `Row 1: 0 1 2 3` or `rows = [[0,1,2,3],`. `order` is the latest square's.
-fn named_rows(line: &str, order: Option<usize>) -> Option<&str> {
-    let (_, rest) = line.rsplit_once([':', '='])?;
-    let rows = rows_of(rest).ok()?;
-    let is_row = |row: &Vec<u8>| {
+/// The rows after a name, as in `Row 1: 0 1 2 3`, `rows = [[0,1,2,3],` or `first: 0123 2301`.
+fn named_rows(line: &str) -> Option<&str> {
+    let (name, rest) = line.rsplit_once([':', '='])?;
+    let rows = rows_of(rest).ok().filter(|rows| rows.first().is_some_and(|row| row.len() > 2))?;
+    let is_permutation = |row: &Vec<u8>| {
         let symbols =
             std::collections::BTreeSet::from_iter(row.iter().map(|symbol| usize::from(*symbol)));
         [0, 1, 10].iter().any(|first| symbols.iter().copied().eq(*first..first + row.len()))
     };
-    let length = rows.first()?.len();
-    // One short word may be the square's number.
-    let is_long = match rest.trim().contains(|c: char| !c.is_alphanumeric()) || rows.len() > 1 {
-        true => length > 2,
-        false => length > 3 && order.is_none_or(|order| order == length),
-    };
-    (is_long && rows.iter().all(is_row)).then_some(rest)
+    // One permutation under another name may be a seed or a transversal.
+    let is_row = name.trim_matches(|c: char| !c.is_alphabetic()).eq_ignore_ascii_case("row");
+    let are_rows = rows.len() > 1 || rest.trim_start().starts_with("[[");
+    (is_row || are_rows && rows.iter().all(is_permutation)).then_some(rest)
 }
 
 const CELL_SEPARATORS: [char; 3] = [',', ';', '\t'];
@@ -206,7 +203,6 @@ fn read(
     let has_rows = lines.clone().any(|(_, line)| !is_lone(line) && !is_title(line));
     let (mut lines, mut has_labels) =
         (lines.filter(|(_, line)| !line.is_empty()).peekable(), false);
-    let mut order = None;
     while let Some((number, mut line)) = lines.next() {
         let next = lines.peek().filter(|_| draft.rows.is_empty());
         if let Some(labels) = next.and_then(|(_, next)| header_above(line, next)) {
@@ -217,7 +213,7 @@ fn read(
             line = line.split_once(CELL_SEPARATORS).map_or(line, |(_, cells)| cells);
         }
         if !line.trim_start().starts_with("//") {
-            line = named_rows(line, order).unwrap_or(line);
+            line = named_rows(line).unwrap_or(line);
         }
         let is_rule = line.chars().all(|c| c.is_whitespace() || "-=_+*|".contains(c));
         if is_rule
@@ -229,7 +225,6 @@ fn read(
         for row in rows_of(line)
             .map_err(|why| text.error(number, format!("square {}: {why}", draft.number)))?
         {
-            order = Some(row.len());
             draft.push(number, row)?;
             if draft.rows.len() == draft.order() {
                 visit(draft.finish(diagonal)?, &draft)?;

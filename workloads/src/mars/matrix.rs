@@ -112,7 +112,7 @@ fn read_rows(text: &Text, notes: &mut Vec<String>) -> Result<Matrix> {
         (first..).zip(matrix.each_row()).all(|(count, row)| row[0] == f32::from(count))
     };
     if may_have_header && matrix.rows > 2 && (counts_from(0) || counts_from(1)) {
-        let doubt = "the first column counts the rows, but is read as entries; if it holds labels, empty its header cell";
+        let doubt = "the first column counts the rows, but is read as entries; if it holds labels, put them under a header whose first cell is empty";
         notes.push(format!("{}: {doubt}", text.name));
     }
     match matrix.rows {
