@@ -75,6 +75,7 @@ fn a_doubtful_table_is_refused_or_noted() {
         (cells, "n,x,y\na,1700000000123456789.0,1\n", 2, "too long to hold"),
         (["array-partition", "--columns=x,y"], "x y v\n1 2 3\n", 2, "not spaces"),
         (similarity, "doc,x,y\n0,5,6\n1,7,8\n2,9,9\n", 0, "counts the rows"),
+        (similarity, ",x,y\na,5,0.1\nb,7,0.2\nTotal,12,0.3\n", 0, "sum of the others"),
         (similarity, "2021,2022,2023\n5,6,7\n", 0, "data frame's header"),
         (["apriori", "--native"], "0,1,2\n5,6,7\n", 0, "--skip-lines 1"),
         (["apriori", "--native"], "tea,jam,ham\n1,0,2\n1,1,1\n0,1,1\n", 0, "or counts"),

@@ -54,6 +54,16 @@ fn rows_of(line: &str) -> std::result::Result<Vec<Vec<u8>>, String> {
         .split(|c: char| c.is_whitespace() || ",;|[](){}\"'&\\".contains(c))
         .filter(|word| !word.is_empty())
         .collect();
+    // NumPy writes `2.000000000000000000e+00`.
+    let as_float = |word: &&str| {
+        let value = word.parse::<f64>().ok().filter(|_| word.contains('.'))?;
+        (f64::from(value as u8) == value).then_some(value as u8).filter(|symbol| *symbol < 36)
+    };
+    if let Some(row) =
+        words.iter().map(as_float).collect::<Option<Vec<_>>>().filter(|row| row.len() > 1)
+    {
+        return Ok(vec![row]);
+    }
     let symbol = |c: char| {
         c.to_digit(36).map(|value| value as u8).ok_or_else(|| {
             format!(

@@ -221,6 +221,7 @@ fn headers_and_names_of_rows_are_no_symbols() {
         "rows = [[1,2,3],\n[2,3,1],\n[3,1,2]]\n",
         "Square: 123\nRow 1: 1 2 3\nRow 2: 2 3 1\nRow 3: 3 1 2\n",
         "seed=1023\nSymbols: 1 2 3\n123\n231\n312\nTransversal: 1 3 2\n",
+        "1.000e+00 2.000e+00 3.000e+00\n2.0,3.0,1.0\n[3. 1. 2.]\n",
         "sq1: 123 231 312\n",
         // An empty first column is no header.
         ",1,2,3\n,2,3,1\n,3,1,2\n",

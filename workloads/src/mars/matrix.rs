@@ -47,6 +47,18 @@ impl Matrix {
         Ok(())
     }
 
+    fn ends_with_totals(&self) -> bool {
+        let is_total = |(column, total): (usize, &f32)| {
+            let above = self.each_row().take(self.rows - 1);
+            let sum: f64 = above.map(|row| f64::from(row[column])).sum();
+            (sum as f32 - total).abs() <= 1e-6 * total.abs()
+        };
+        let last = &self.entries[self.entries.len() - self.columns..];
+        self.rows > 2
+            && last.iter().any(|total| *total != 0.0)
+            && last.iter().enumerate().all(is_total)
+    }
+
     /// Refuses a row whose length would vanish when its entries are squared.
     pub fn check_lengths(&self, name: &str) -> Result<()> {
         let largest = |row: &[f32]| row.iter().fold(0f32, |most, entry| most.max(entry.abs()));
@@ -113,6 +125,10 @@ fn read_rows(text: &Text, notes: &mut Vec<String>) -> Result<Matrix> {
     };
     if may_have_header && matrix.rows > 2 && (counts_from(0) || counts_from(1)) {
         let doubt = "the first column counts the rows, but is read as entries; if it holds labels, put them under a header whose first cell is empty";
+        notes.push(format!("{}: {doubt}", text.name));
+    }
+    if matrix.ends_with_totals() {
+        let doubt = "the last row is the sum of the others, but is read as a row; remove it if it holds totals";
         notes.push(format!("{}: {doubt}", text.name));
     }
     match matrix.rows {
