@@ -54,7 +54,7 @@ pub enum FaultKind {
 }
 
 /// A mistake that ended a run or, as a warning, did not.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 #[non_exhaustive]
 pub struct Fault {
@@ -64,19 +64,51 @@ pub struct Fault {
     pub message: String,
     /// The guilty core, if there is just one.
     pub core: Option<CoreId>,
+    #[serde(skip)]
+    cause: Option<Box<str>>,
+    #[serde(skip)]
+    operands: Box<[u32]>,
+}
+
+/// Compares what a trace stores.
+impl PartialEq for Fault {
+    fn eq(&self, other: &Fault) -> bool {
+        (self.kind, &self.message, self.core) == (other.kind, &other.message, other.core)
+    }
 }
 
 impl Fault {
     /// A fault of the run as a whole.
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Fault {
-        Fault { kind, message: message.into(), core: None }
+        Fault { kind, message: message.into(), core: None, cause: None, operands: Box::default() }
+    }
+
+    /// The message without the core, the cycle and the source line. A fault that was read from a
+    /// trace gives its whole message.
+    pub fn cause(&self) -> &str {
+        self.cause.as_deref().unwrap_or(&self.message)
+    }
+
+    /// The values that a program gave to [`Cpu::fail_with`](crate::program::Cpu::fail_with). A
+    /// trace does not store them.
+    pub fn operands(&self) -> &[u32] {
+        &self.operands
+    }
+
+    pub(crate) fn with_operands(self, operands: impl Iterator<Item = u32>) -> Fault {
+        Fault { operands: operands.collect(), ..self }
+    }
+
+    /// Names the guilty core of a message that says who and when by itself.
+    pub(crate) fn of_core(self, core: CoreId) -> Fault {
+        Fault { core: Some(core), ..self }
     }
 
     /// Says who made the mistake, when and where.
     pub(crate) fn placed(self, core: CoreId, at: Option<Cycle>, site: &Site) -> Fault {
         let when = at.map(|cycle| format!(", cycle {cycle}")).unwrap_or_default();
         let message = format!("{core}{when}, {site}: {}", self.message);
-        Fault { kind: self.kind, message, core: Some(core) }
+        Fault { message, core: Some(core), cause: Some(self.message.into()), ..self }
     }
 }
 

@@ -267,11 +267,7 @@ impl Kernel {
                          status for room first",
                         self.now, config.inbound_mailbox_words
                     );
-                    self.warn(Fault {
-                        kind: FaultKind::MailboxOverwrite,
-                        message,
-                        core: Some(writer),
-                    });
+                    self.warn(Fault::new(FaultKind::MailboxOverwrite, message).of_core(writer));
                 }
             }
             _ => {}

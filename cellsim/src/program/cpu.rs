@@ -124,13 +124,15 @@ pub trait Cpu: Core {
         self.raise(Fault::new(FaultKind::Program, message), Site::caller())
     }
 
-    /// Like [`Cpu::fail`], with each `{}` of `message` replaced by the value of a register.
+    /// Like [`Cpu::fail`], with each `{}` of `message` replaced by the value of a register. The
+    /// values also come back as [`Fault::operands`].
     #[track_caller]
     fn fail_with(&self, message: &str, values: &[Scalar<'_, Self>]) -> ! {
         let fill = |text: String, value: &Scalar<'_, Self>| {
             text.replacen("{}", &value.word.to_string(), 1)
         };
-        self.fail(values.iter().fold(message.to_owned(), fill))
+        let fault = Fault::new(FaultKind::Program, values.iter().fold(message.to_owned(), fill));
+        self.raise(fault.with_operands(values.iter().map(|value| value.word)), Site::caller())
     }
 }
 
