@@ -12,6 +12,7 @@ use crate::machine::scheduler::{Link, TICK};
 use crate::program::backend::{Timing, latest};
 use crate::{Activity, CoreId, Cycle, Fault, LINE_BYTES, Site, Work, config};
 use cache::Caches;
+use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::panic::Location;
 use std::rc::Rc;
@@ -51,6 +52,8 @@ pub struct PpeCore {
     branch_fetched: Cell<u64>,
     miss_until: Cell<u64>,
     stalls: [Cell<u64>; Activity::ALL.len()],
+    /// Numbers the branches as they are first met, so that moving a line of source moves no cycle.
+    branches: RefCell<FxHashMap<u32, u32>>,
     counters: Box<[Cell<u8>]>,
     history: Cell<u32>,
     stores: [Cell<RecentStore>; 64],
@@ -71,6 +74,7 @@ impl PpeCore {
             branch_fetched: Cell::new(0),
             miss_until: Cell::new(0),
             stalls: Default::default(),
+            branches: RefCell::default(),
             counters: vec![Cell::new(1); config.predictor_entries.next_power_of_two() as usize]
                 .into(),
             history: Cell::new(0),
@@ -150,6 +154,13 @@ impl PpeCore {
         self.stores[address as usize / 16 % 64].set((address, bytes, cycle + u64::from(delay)));
         let (accepted, _) = self.caches.borrow_mut().bring_to_l2(address, cycle);
         self.stall_until(Activity::CacheMiss, accepted);
+    }
+
+    #[inline]
+    fn address_of_branch(&self, key: u32) -> u32 {
+        let mut branches = self.branches.borrow_mut();
+        let next = branches.len() as u32;
+        *branches.entry(key).or_insert(next)
     }
 
     /// Moves a value between the integer and vector registers, which takes a store and a load.
@@ -329,7 +340,7 @@ impl Timing for PpeCore {
         let config = &self.config;
         let cycle = self.issue(Unit::Branch, condition.max(self.branch_fetched.get()));
         // A counted loop's two branches have one site.
-        let address = source_key(site) ^ u32::from(closes_loop) << 7;
+        let address = self.address_of_branch(source_key(site) ^ u32::from(closes_loop) << 7);
         let index = (address.wrapping_mul(0x9e37_79b1) >> 12) ^ self.history.get();
         let counter = &self.counters[index as usize & (self.counters.len() - 1)];
         let predicted = counter.get() >= 2;
