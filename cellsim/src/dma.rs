@@ -28,7 +28,7 @@ pub mod opcode {
     pub const SNDSIG: u32 = 0xa0;
     /// Orders the whole queue.
     pub const QUEUE_BARRIER: u32 = 0xc0;
-    /// Orders one tag.
+    /// Orders the whole queue too, as on a PS3.
     pub const MFCSYNC: u32 = 0xcc;
     /// Gets a line and reserves it.
     pub const GETLLAR: u32 = 0xd0;
@@ -116,6 +116,11 @@ pub struct Piece {
 }
 
 impl Piece {
+    /// Bytes of the local store that go nowhere.
+    pub(crate) fn local(local: LsAddr, bytes: u32) -> Piece {
+        Piece { local, remote: EffAddr(0), bytes }
+    }
+
     pub(crate) fn local_range(&self) -> Range<u64> {
         u64::from(self.local.0)..u64::from(self.local.0) + u64::from(self.bytes)
     }
@@ -128,6 +133,20 @@ impl Piece {
 /// The part that two ranges share.
 pub(crate) fn overlap(a: Range<u64>, b: Range<u64>) -> Option<Range<u64>> {
     Some(a.start.max(b.start)..a.end.min(b.end)).filter(|shared| !shared.is_empty())
+}
+
+/// The first bytes that two lists of pieces share, at the end that `range` gives.
+pub(crate) fn first_overlap(
+    a: &[Piece],
+    b: &[Piece],
+    range: fn(&Piece) -> Range<u64>,
+) -> Option<Range<u64>> {
+    let span = |pieces: &[Piece]| {
+        pieces.iter().map(range).reduce(|x, y| x.start.min(y.start)..x.end.max(y.end))
+    };
+    let shared = overlap(span(a)?, span(b)?)?;
+    let mut near = a.iter().filter(|piece| overlap(range(piece), shared.clone()).is_some());
+    near.find_map(|x| b.iter().find_map(|y| overlap(range(x), range(y))))
 }
 
 /// A checked command. A list appears in parts, each up to a stall-and-notify element.

@@ -1,10 +1,10 @@
 //! The one event stream that statistics and traces consume.
 
 use crate::dma::Command;
-use crate::{Activity, Channel, CoreId, Cycle, Cycles, DmaId, Fault, SpeId, Tag, Work};
+use crate::{Activity, Channel, CoreId, Cycle, Cycles, DmaId, EffAddr, Fault, SpeId, Tag, Work};
 use serde::{Deserialize, Serialize};
 
-/// A set of SPEs, with bit n for SPE n.
+/// A set of up to 32 SPEs, with bit n for SPE n.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SpeSet(pub u32);
 
@@ -25,6 +25,27 @@ impl SpeSet {
     /// The members, in order.
     pub fn iter(self) -> impl Iterator<Item = SpeId> {
         (0..32 - self.0.leading_zeros() as u8).filter(move |bit| self.0 >> bit & 1 == 1).map(SpeId)
+    }
+}
+
+/// A set of up to 64 SPEs, with bit n for SPE n.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WideSpeSet(pub u64);
+
+impl WideSpeSet {
+    /// Just `spe`.
+    pub const fn of(spe: SpeId) -> WideSpeSet {
+        WideSpeSet(1u64.unbounded_shl(spe.0 as u32))
+    }
+
+    /// SPEs 0 to `count - 1`.
+    pub const fn first(count: usize) -> WideSpeSet {
+        WideSpeSet(!u64::MAX.unbounded_shl(count as u32))
+    }
+
+    /// The members, in order.
+    pub fn iter(self) -> impl Iterator<Item = SpeId> {
+        (0..64 - self.0.leading_zeros() as u8).filter(move |bit| self.0 >> bit & 1 == 1).map(SpeId)
     }
 }
 
@@ -96,9 +117,43 @@ pub enum Action {
     /// Asks which of several unfinished lists of a tag have stalled: a bit for each, oldest first.
     /// The next parts go to those.
     AcknowledgeLists(Tag),
+    /// [`Action::Receive`], where an SPE above 31 is watched.
+    ReceiveWide {
+        /// SPEs whose outbound mailboxes are watched.
+        mail: WideSpeSet,
+        /// SPEs whose inbound mailboxes are watched.
+        room: WideSpeSet,
+    },
+    /// The PPE misses its L2 cache, and waits only until the request can leave. The answer is the
+    /// number of cycles until the line arrives.
+    Miss {
+        /// The line that is read.
+        line: EffAddr,
+        /// A changed line that is written back to make room.
+        evicted: Option<EffAddr>,
+    },
 }
 
 impl Action {
+    /// [`Action::Receive`] if that can hold the sets, and otherwise [`Action::ReceiveWide`].
+    pub fn receive(mail: WideSpeSet, room: WideSpeSet) -> Action {
+        match (mail.0.try_into(), room.0.try_into()) {
+            (Ok(mail), Ok(room)) => Action::Receive { mail: SpeSet(mail), room: SpeSet(room) },
+            _ => Action::ReceiveWide { mail, room },
+        }
+    }
+
+    /// The `mail` and the `room` of either kind of receive.
+    pub fn watched(&self) -> Option<(WideSpeSet, WideSpeSet)> {
+        match *self {
+            Action::Receive { mail, room } => {
+                Some((WideSpeSet(mail.0.into()), WideSpeSet(room.0.into())))
+            }
+            Action::ReceiveWide { mail, room } => Some((mail, room)),
+            _ => None,
+        }
+    }
+
     /// What a core is doing while it waits for this action.
     pub fn waiting_activity(&self) -> Activity {
         match self {
@@ -110,11 +165,13 @@ impl Action {
                 9 | 16..=27 => Activity::ChannelDma,
                 _ => Activity::ChannelOther,
             },
-            Action::Send(..) | Action::Receive { .. } | Action::Start(_) => {
-                Activity::ChannelMailbox
-            }
+            Action::Send(..)
+            | Action::Receive { .. }
+            | Action::ReceiveWide { .. }
+            | Action::Start(_) => Activity::ChannelMailbox,
             Action::WriteRegister(..) | Action::ReadRegister(..) => Activity::ChannelMailbox,
             Action::AwaitStart | Action::Join | Action::Finish | Action::Fail(_) => Activity::Idle,
+            Action::Miss { .. } => Activity::CacheMiss,
             _ => Activity::ChannelOther,
         }
     }

@@ -1,10 +1,7 @@
 //! A simulated program's mistakes.
 
-use crate::{CoreId, Cycle, LsAddr};
+use crate::{CoreId, Cycle, Site};
 use serde::{Deserialize, Serialize};
-use std::fmt;
-use std::panic::Location;
-use std::sync::Arc;
 
 /// The rule that a program broke.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -51,6 +48,10 @@ pub enum FaultKind {
     CycleLimit,
     /// A [`Probe`](crate::exec::Probe) stopped the run.
     Paused,
+    /// A register was read before anything had written it.
+    UnwrittenRegister,
+    /// An instruction ran after a store had changed it, with no `sync` in between.
+    OverwrittenCode,
 }
 
 /// A mistake that ended a run or, as a warning, did not.
@@ -109,92 +110,5 @@ impl Fault {
         let when = at.map(|cycle| format!(", cycle {cycle}")).unwrap_or_default();
         let message = format!("{core}{when}, {site}: {}", self.message);
         Fault { message, core: Some(core), cause: Some(self.message.into()), ..self }
-    }
-}
-
-/// Turns the address of an instruction into a source line or a symbol.
-pub trait Symbols: Send + Sync {
-    /// Such as `sum.s:12` or `main+0x8`.
-    fn describe(&self, address: LsAddr) -> String;
-
-    /// The object that holds a data address, such as `buffer+0x10`.
-    fn name_data(&self, address: LsAddr) -> Option<String>;
-}
-
-/// Where in a program something happened.
-#[derive(Clone)]
-#[non_exhaustive]
-pub enum Site {
-    /// Not recorded.
-    Unknown,
-    /// A line of a Rust program.
-    Source(&'static Location<'static>),
-    /// An instruction of a machine-code program.
-    Code(LsAddr, Arc<dyn Symbols>),
-}
-
-impl Site {
-    #[track_caller]
-    #[inline(always)]
-    pub(crate) fn caller() -> Site {
-        Site::Source(Location::caller())
-    }
-
-    pub(crate) fn known(&self) -> Option<&Site> {
-        (!matches!(self, Site::Unknown)).then_some(self)
-    }
-
-    /// The symbol at a local-store address, in brackets, where the program has symbols.
-    pub(crate) fn name_data(&self, address: u32) -> String {
-        let Site::Code(_, symbols) = self else { return String::new() };
-        symbols.name_data(LsAddr(address)).map(|name| format!(" ({name})")).unwrap_or_default()
-    }
-
-    /// A number that is equal for equal sites.
-    pub(crate) fn key(&self) -> u64 {
-        match self {
-            Site::Unknown => 0,
-            Site::Source(location) => source_key(location).into(),
-            Site::Code(address, _) => address.0.into(),
-        }
-    }
-}
-
-/// Stands in for a code address. It leaves out the path, which differs between builds.
-#[inline(always)]
-pub(crate) fn source_key(location: &Location) -> u32 {
-    location.line() << 8 ^ location.column()
-}
-
-impl fmt::Display for Site {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Site::Unknown => f.write_str("an unrecorded line"),
-            Site::Source(location) => write!(f, "{}:{}", location.file(), location.line()),
-            Site::Code(address, symbols) => f.write_str(&symbols.describe(*address)),
-        }
-    }
-}
-
-impl fmt::Debug for Site {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-/// The payload that unwinds a core's program out of its synchronous loops after a fault.
-struct Abandoned;
-
-/// Leaves the running program. The fault has been reported already.
-pub(crate) fn abandon() -> ! {
-    std::panic::resume_unwind(Box::new(Abandoned))
-}
-
-/// Runs part of a program, giving `None` if it was abandoned. A real panic goes on.
-pub(crate) fn unless_abandoned<T>(part: impl FnOnce() -> T) -> Option<T> {
-    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(part)) {
-        Ok(value) => Some(value),
-        Err(payload) if payload.is::<Abandoned>() => None,
-        Err(payload) => std::panic::resume_unwind(payload),
     }
 }

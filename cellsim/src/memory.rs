@@ -1,76 +1,43 @@
-//! Main memory, and the map of effective addresses.
+//! Main memory.
 
-use crate::{EffAddr, LsAddr, SpeId};
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
-/// The size of a cache line, a bus transfer and an atomic reservation.
-pub const LINE_BYTES: u32 = 128;
+use crate::EffAddr;
+use crate::address_map::WINDOWS;
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::panic::Location;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 const PAGE_BYTES: usize = 1 << 18;
-const WINDOWS: u64 = 0xf000_0000;
-const WINDOW_BYTES: u64 = 0x10_0000;
-const PROBLEM_STATE: u64 = 0x4_0000;
-
-/// Offsets of an SPE's registers in its problem-state area.
-pub mod register {
-    /// Reading takes a word from the outbound mailbox.
-    pub const OUTBOUND_MAILBOX: u32 = 0x4004;
-    /// Writing adds a word to the inbound mailbox.
-    pub const INBOUND_MAILBOX: u32 = 0x400c;
-    /// Outbound words in the low byte, then free inbound slots, then interrupt words.
-    pub const MAILBOX_STATUS: u32 = 0x4014;
-    /// The first signal register.
-    pub const SIGNAL_1: u32 = 0x1_400c;
-    /// The second signal register.
-    pub const SIGNAL_2: u32 = 0x1_c00c;
-
-    pub(crate) fn exists(offset: u32) -> bool {
-        matches!(offset, OUTBOUND_MAILBOX | INBOUND_MAILBOX | MAILBOX_STATUS | SIGNAL_1 | SIGNAL_2)
-    }
-}
-
-impl SpeId {
-    /// Where this SPE's local store appears among the effective addresses.
-    pub const fn local_store_window(self) -> EffAddr {
-        EffAddr(WINDOWS + self.0 as u64 * WINDOW_BYTES)
-    }
-
-    /// The effective address of one of this SPE's [`register`]s.
-    pub const fn register(self, offset: u32) -> EffAddr {
-        EffAddr(self.local_store_window().0 + PROBLEM_STATE + offset as u64)
-    }
-}
-
-/// What an effective address refers to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
-    Memory(u32),
-    Store(SpeId, LsAddr),
-    Register(SpeId, u32),
-}
-
-impl Place {
-    /// Decodes an address without asking whether this machine has anything there.
-    pub fn of(address: EffAddr) -> Place {
-        let Some(offset) = address.0.checked_sub(WINDOWS) else {
-            return Place::Memory(address.0 as u32);
-        };
-        let spe = SpeId((offset / WINDOW_BYTES).min(255) as u8);
-        match (offset % WINDOW_BYTES).checked_sub(PROBLEM_STATE) {
-            Some(register) => Place::Register(spe, register as u32),
-            None => Place::Store(spe, LsAddr((offset % WINDOW_BYTES) as u32)),
-        }
-    }
-}
 
 /// Main memory. It starts zeroed and takes host memory only where it is written.
 ///
 /// Nothing here is charged: it is how the host stages input and collects results. Reads past the
 /// end give zeros and writes there are dropped, so check with [`MainMemory::holds`] first.
 pub struct MainMemory {
+    pages: Box<[OnceLock<Page>]>,
+    /// What the pages held when they were last saved or restored.
+    saved: Mutex<SavedPages>,
+    /// The host's accesses, while a race checker wants them.
+    journal: Mutex<Vec<HostAccess>>,
+    keeps_journal: AtomicBool,
+}
+
+struct Page {
     /// Each word holds its four bytes in address order. Native workers share them, hence atomics.
-    pages: Box<[OnceLock<Box<[AtomicU32]>>]>,
+    words: Box<[AtomicU32]>,
+    differs_from_saved: AtomicBool,
+}
+
+/// The pages that were ever written. Two copies share those that did not change in between.
+pub(crate) type SavedPages = BTreeMap<usize, Arc<[u32]>>;
+
+/// A read or a write by a PPE program through [`Ppe::memory`](crate::program::Ppe::memory).
+pub(crate) struct HostAccess {
+    pub bytes: Range<u64>,
+    pub writes: bool,
+    pub site: &'static Location<'static>,
 }
 
 impl MainMemory {
@@ -80,6 +47,69 @@ impl MainMemory {
     pub(crate) fn new(bytes: u64) -> MainMemory {
         MainMemory {
             pages: (0..bytes.div_ceil(PAGE_BYTES as u64)).map(|_| OnceLock::new()).collect(),
+            saved: Mutex::default(),
+            journal: Mutex::default(),
+            keeps_journal: AtomicBool::new(false),
+        }
+    }
+
+    fn written_pages(&self) -> impl Iterator<Item = (usize, &Page)> {
+        self.pages.iter().enumerate().filter_map(|(number, page)| Some((number, page.get()?)))
+    }
+
+    /// Copies only what has changed since the last time.
+    pub(crate) fn save(&self) -> SavedPages {
+        let mut saved = self.saved.lock();
+        for (number, page) in self.written_pages() {
+            if page.differs_from_saved.swap(false, Relaxed) {
+                saved.insert(number, page.words.iter().map(|word| word.load(Relaxed)).collect());
+            }
+        }
+        saved.clone()
+    }
+
+    /// Copies only what differs.
+    pub(crate) fn restore(&self, wanted: &SavedPages) {
+        let mut saved = self.saved.lock();
+        for number in wanted.keys().filter(|number| !saved.contains_key(number)) {
+            self.writable(number * PAGE_BYTES);
+        }
+        for (number, page) in self.written_pages() {
+            let [old, new] = [&*saved, wanted].map(|pages| pages.get(&number));
+            if page.differs_from_saved.swap(false, Relaxed)
+                || old.map(Arc::as_ptr) != new.map(Arc::as_ptr)
+            {
+                let words = new.into_iter().flat_map(|words| words.iter().copied());
+                let words = words.chain(std::iter::repeat(0));
+                page.words.iter().zip(words).for_each(|(word, value)| word.store(value, Relaxed));
+            }
+        }
+        saved.clone_from(wanted);
+    }
+
+    pub(crate) fn keep_journal(&self, keeps: bool) {
+        self.keeps_journal.store(keeps, Relaxed);
+    }
+
+    pub(crate) fn take_journal(&self) -> Vec<HostAccess> {
+        std::mem::take(&mut self.journal.lock())
+    }
+
+    #[track_caller]
+    fn note(&self, address: EffAddr, length: usize, writes: bool) {
+        if !self.keeps_journal.load(Relaxed) || length == 0 || address.0 >= WINDOWS {
+            return;
+        }
+        let (bytes, site) =
+            (address.0..WINDOWS.min(address.0.saturating_add(length as u64)), Location::caller());
+        let journal = &mut *self.journal.lock();
+        match journal.last_mut() {
+            Some(last)
+                if (last.site, last.writes, last.bytes.end) == (site, writes, bytes.start) =>
+            {
+                last.bytes.end = bytes.end
+            }
+            _ => journal.push(HostAccess { bytes, writes, site }),
         }
     }
 
@@ -97,13 +127,20 @@ impl MainMemory {
     /// The words from the one that holds `address` to the end of its page, if it was ever written.
     #[inline]
     fn existing(&self, address: usize) -> Option<&[AtomicU32]> {
-        Some(&self.pages.get(address / PAGE_BYTES)?.get()?[address % PAGE_BYTES / 4..])
+        Some(&self.pages.get(address / PAGE_BYTES)?.get()?.words[address % PAGE_BYTES / 4..])
     }
 
     #[inline]
     fn writable(&self, address: usize) -> Option<&[AtomicU32]> {
-        let zeroed = || (0..PAGE_BYTES / 4).map(|_| AtomicU32::new(0)).collect();
-        Some(&self.pages.get(address / PAGE_BYTES)?.get_or_init(zeroed)[address % PAGE_BYTES / 4..])
+        let page = self.pages.get(address / PAGE_BYTES)?.get_or_init(|| Page {
+            words: (0..PAGE_BYTES / 4).map(|_| AtomicU32::new(0)).collect(),
+            differs_from_saved: AtomicBool::new(true),
+        });
+        // Native workers would contend for the flag if each wrote it every time.
+        if !page.differs_from_saved.load(Relaxed) {
+            page.differs_from_saved.store(true, Relaxed);
+        }
+        Some(&page.words[address % PAGE_BYTES / 4..])
     }
 
     /// The bytes of the word that holds `address`.
@@ -145,7 +182,14 @@ impl MainMemory {
     }
 
     /// Copies bytes out.
-    pub fn read(&self, address: EffAddr, mut into: &mut [u8]) {
+    #[track_caller]
+    pub fn read(&self, address: EffAddr, into: &mut [u8]) {
+        self.note(address, into.len(), false);
+        self.copy_out(address, into);
+    }
+
+    /// The machine's own read, which is in no journal.
+    pub(crate) fn copy_out(&self, address: EffAddr, mut into: &mut [u8]) {
         let mut at = address.0.min(WINDOWS) as usize;
         while !into.is_empty() {
             let (run, rest) = into.split_at_mut(run_length(at, into.len()));
@@ -165,7 +209,14 @@ impl MainMemory {
     }
 
     /// Copies bytes in.
-    pub fn write(&self, address: EffAddr, mut bytes: &[u8]) {
+    #[track_caller]
+    pub fn write(&self, address: EffAddr, bytes: &[u8]) {
+        self.note(address, bytes.len(), true);
+        self.copy_in(address, bytes);
+    }
+
+    /// The machine's own write, which is in no journal.
+    pub(crate) fn copy_in(&self, address: EffAddr, mut bytes: &[u8]) {
         let mut at = address.0.min(WINDOWS) as usize;
         while !bytes.is_empty() {
             let (run, rest) = bytes.split_at(run_length(at, bytes.len()));
@@ -182,6 +233,7 @@ impl MainMemory {
     }
 
     /// `length` bytes.
+    #[track_caller]
     pub fn read_bytes(&self, address: EffAddr, length: usize) -> Vec<u8> {
         let mut bytes = vec![0; length];
         self.read(address, &mut bytes);
@@ -189,7 +241,9 @@ impl MainMemory {
     }
 
     /// `count` big-endian words from a word-aligned address.
+    #[track_caller]
     pub fn read_words(&self, address: EffAddr, count: usize) -> Vec<u32> {
+        self.note(address, count.saturating_mul(4), false);
         let word = |index| {
             u32::from_be_bytes(self.word(address.0.saturating_add(4 * index).min(WINDOWS) as u32))
         };
@@ -197,10 +251,14 @@ impl MainMemory {
     }
 
     /// Stores big-endian words from a word-aligned address on.
+    #[track_caller]
     pub fn write_words(&self, address: EffAddr, words: impl IntoIterator<Item = u32>) {
+        let mut length = 0;
         for (at, word) in (address.0..WINDOWS).step_by(4).zip(words) {
             self.set_within_word(at as u32 & !3, &word.to_be_bytes());
+            length += 4;
         }
+        self.note(address, length, true);
     }
 }
 
@@ -229,5 +287,21 @@ mod tests {
             }
             assert_eq!(memory.read_bytes(EffAddr(at as u64), length), plain[at..][..length]);
         }
+    }
+
+    #[test]
+    fn a_copy_shares_unchanged_pages_and_restores_the_rest() {
+        let (memory, page) = (MainMemory::new(3 * PAGE_BYTES as u64), PAGE_BYTES as u64);
+        let words = || [0, page, 2 * page].map(|at| memory.read_words(EffAddr(at), 1)[0]);
+        [0, page].into_iter().for_each(|at| memory.write_words(EffAddr(at), [1]));
+        let first = memory.save();
+        [page, 2 * page].into_iter().for_each(|at| memory.write_words(EffAddr(at), [2]));
+        let second = memory.save();
+        assert!(Arc::ptr_eq(&first[&0], &second[&0]));
+        memory.write_words(EffAddr(0), [3]);
+        memory.restore(&first);
+        assert_eq!(words(), [1, 1, 0]);
+        memory.restore(&second);
+        assert_eq!(words(), [1, 2, 2]);
     }
 }

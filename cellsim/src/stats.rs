@@ -62,6 +62,7 @@ struct Account {
 
 /// Books every cycle of every core to a phase and an activity.
 #[doc(hidden)]
+#[derive(Clone)]
 pub struct Ledger {
     accounts: Vec<Account>,
     /// When each stretch began, and its index in `stats.phases`.

@@ -76,6 +76,14 @@ impl Tag {
 }
 
 impl SpeId {
+    /// The most SPEs that a machine may have.
+    pub const MAX_COUNT: usize = 64;
+
+    /// SPEs 0 to `count - 1`.
+    pub(crate) fn first(count: usize) -> impl Iterator<Item = SpeId> + Clone {
+        (0..count as u8).map(SpeId)
+    }
+
     /// The id as an index.
     pub const fn index(self) -> usize {
         self.0 as usize

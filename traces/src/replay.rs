@@ -2,7 +2,7 @@
 
 use crate::format::{Ending, Record};
 use crate::reader::{Cursor, Deaf, Trace};
-use cellsim_core::event::{Action, Answer, SpeSet, TagWait};
+use cellsim_core::event::{Action, Answer, TagWait, WideSpeSet};
 use cellsim_core::{Channel, CoreId, FaultKind, Machine, Options, Outcome, Work};
 use cellsim_files::{Error, Result};
 use std::collections::VecDeque;
@@ -82,8 +82,8 @@ impl<'a> Steps<'a> {
             if (index == 0) == (core == CoreId::Ppe)
                 && self.only.is_none_or(|only| only.index() == usize::from(index))
             {
-                if let Action::Receive { mail, room } = &mut action {
-                    narrow(cursor, mail, room)?;
+                if action.watched().is_some() {
+                    narrow(cursor, &mut action)?;
                 }
                 let step =
                     work.unpack().filter(|work| work.cycles().0 > 0).map(|work| (work, action));
@@ -99,14 +99,14 @@ impl<'a> Steps<'a> {
 }
 
 /// What the PPE did next depended on who answered, so it must wait for the same SPE again.
-fn narrow(cursor: &mut Cursor, mail: &mut SpeSet, room: &mut SpeSet) -> Result<()> {
+fn narrow(cursor: &mut Cursor, receive: &mut Action) -> Result<()> {
     while let Some(record) = cursor.next()? {
         match record {
             Record::Resumed(0, Answer::Mail(spe, _)) => {
-                (*mail, *room) = (SpeSet::of(spe), SpeSet::default())
+                *receive = Action::receive(WideSpeSet::of(spe), WideSpeSet::default())
             }
             Record::Resumed(0, Answer::Room(spe)) => {
-                (*mail, *room) = (SpeSet::default(), SpeSet::of(spe))
+                *receive = Action::receive(WideSpeSet::default(), WideSpeSet::of(spe))
             }
             Record::Resumed(0, _) => {}
             _ => continue,

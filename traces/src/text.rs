@@ -3,16 +3,16 @@
 use crate::replay::Step;
 use crate::{Header, Recording};
 use cellsim_core::dma::{Command, Kind, MAX_TRANSFER_BYTES, Piece};
-use cellsim_core::event::{Action, SpeSet};
+use cellsim_core::event::{Action, WideSpeSet};
 use cellsim_core::{
     Activity, Channel, CoreId, Cycles, EffAddr, LsAddr, Machine, Options, SpeId, Tag, Work,
 };
 use cellsim_files::{Error, Result, Text, excerpt, whole_number};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 
 pub(crate) const VERSION: u64 = 1;
-const MAX_SPES: u8 = 16;
+const MAX_SPES: u8 = SpeId::MAX_COUNT as u8;
 const MAX_LINES: usize = 5_000_000;
 
 type Parsed<T> = std::result::Result<T, String>;
@@ -24,7 +24,7 @@ fn core_named(name: &str) -> Parsed<CoreId> {
         .filter(|number| *number < MAX_SPES);
     let core =
         spe.map(|number| CoreId::Spe(SpeId(number))).or((name == "ppe").then_some(CoreId::Ppe));
-    core.ok_or_else(|| format!("`{}` is no core; write ppe, or spe0 to spe15", excerpt(name)))
+    core.ok_or_else(|| format!("`{}` is no core; write ppe, or spe0 to spe63", excerpt(name)))
 }
 
 fn spe_named(name: &str) -> Parsed<SpeId> {
@@ -128,7 +128,7 @@ fn action(core: CoreId, words: &[&str], rest: &str) -> Parsed<Action> {
         }
         (CoreId::Ppe, ["send", spe]) => Action::Send(spe_named(spe)?, 0),
         (CoreId::Ppe, ["receive", spe]) => {
-            Action::Receive { mail: SpeSet::of(spe_named(spe)?), room: SpeSet::default() }
+            Action::receive(WideSpeSet::of(spe_named(spe)?), WideSpeSet::default())
         }
         (CoreId::Ppe, ["phase", _, ..]) => Action::Phase(uncommented.into()),
         (_, ["do", ..]) => {
@@ -154,7 +154,7 @@ struct Script {
     machine: Machine,
     spes: usize,
     /// Each core's steps, and its work since the last.
-    cores: [(VecDeque<Step>, Work); MAX_SPES as usize + 1],
+    cores: BTreeMap<CoreId, (VecDeque<Step>, Work)>,
 }
 
 impl Script {
@@ -198,7 +198,7 @@ impl Script {
                     .filter_map(|word| core_named(word).ok())
                     .filter(|_| !verb.eq_ignore_ascii_case("phase"));
                 self.spes = named.chain([core]).map(CoreId::index).fold(self.spes, usize::max);
-                let (steps, work) = &mut self.cores[core.index()];
+                let (steps, work) = self.cores.entry(core).or_default();
                 if steps.back().is_some_and(|(_, last)| matches!(last, Action::Finish)) {
                     return Err(format!(
                         "{core} has already finished; remove this line or its `do Finish`"
@@ -226,7 +226,7 @@ pub(crate) fn record(text: &Text, file: File) -> Result<()> {
     for (number, line) in lines {
         script.read_line(line).map_err(|why| text.error(number, why))?;
     }
-    if script.cores.iter().all(|(steps, work)| steps.is_empty() && work.cycles().0 == 0) {
+    if script.cores.values().all(|(steps, work)| steps.is_empty() && work.cycles().0 == 0) {
         return Err(Error::input(format!(
             "{}: is not a trace; record one with --trace, or write lines such as `spe0: compute 1000`",
             text.name
@@ -237,7 +237,7 @@ pub(crate) fn record(text: &Text, file: File) -> Result<()> {
     let header = Header { workload: "text".into(), input: text.name.clone(), ..Header::default() };
     let recording = Recording::start(&text.name, file, header, &mut options)?;
     recording.finish(&cellsim_core::replay(&options, |core| {
-        let (steps, last) = &mut script.cores[core.index()];
+        let (steps, last) = script.cores.entry(core).or_default();
         Some(steps.pop_front().unwrap_or((*last, Action::Finish)))
     }))
 }

@@ -5,7 +5,7 @@ use crate::reader::Deaf;
 use crate::replay::Steps;
 use crate::text::VERSION;
 use cellsim_core::dma::{Command, Kind};
-use cellsim_core::event::{Action, SpeSet};
+use cellsim_core::event::{Action, WideSpeSet};
 use cellsim_core::{Channel, CoreId, Machine};
 use std::io::{self, Write};
 
@@ -29,7 +29,9 @@ fn spell(action: &Action) -> String {
         Action::Write(Channel::OUTBOUND_MAILBOX, _) => "send".into(),
         Action::Read(Channel::INBOUND_MAILBOX) => "receive".into(),
         Action::Send(spe, _) => format!("send {spe}"),
-        Action::Receive { mail, room: SpeSet(0) } if mail.0.is_power_of_two() => {
+        _ if let Some((mail, WideSpeSet(0))) = action.watched()
+            && mail.0.is_power_of_two() =>
+        {
             format!("receive spe{}", mail.0.ilog2())
         }
         Action::Phase(name)

@@ -78,7 +78,9 @@ impl Bench {
     }
 
     pub fn run(&self, source: &str, spes: usize) -> Result<Reading, String> {
-        let launch = Launch::new(Arc::new(self.assemble(source)?));
+        // The decrementer runs once it is written. Doing that last in the text moves no measured code.
+        let source = format!("{source}\n .text; .balign 8; _start: wrch $SPU_WrDec, $0; bra 0");
+        let launch = Launch::new(Arc::new(self.assemble(&source)?));
         let run = exec::exec(&self.options(spes), &launch, &[], &[]);
         run.outcome.result.map_err(|fault| fault.message)?;
         let cycles = run.outcome.stats.map_or(0, |stats| stats.cycles.0) as f64;

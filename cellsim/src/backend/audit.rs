@@ -1,54 +1,18 @@
 //! The audit: checks that a Rust program could be a real SPU program. Since it sees every
 //! instruction, it also serves a trace's window of detail.
 
-use super::spe::OnSpu;
-use crate::Channel;
-use crate::fault::source_key;
+use super::spe::{OnSpu, RustSpu};
 use crate::isa::Op;
 use crate::program::backend::Timing;
-use crate::spu::SpuCore;
+use crate::site::source_key;
+use crate::{Audit, Channel};
 use rustc_hash::{FxHashMap, FxHasher};
 use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 use std::panic::Location;
 
-/// The SPU's registers, less the link register and the stack pointer.
-const USABLE_REGISTERS: u32 = 126;
 /// Live ranges are followed for this many instructions of each SPE.
 const FOLLOWED_INSTRUCTIONS: usize = 1 << 25;
-
-/// What the audit found, over all SPEs.
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
-pub struct Audit {
-    /// The size of the distinct blocks that ran. A block with other immediates is another block,
-    /// so this grows with the input if host values leak into the code.
-    pub code_bytes: u32,
-    /// What the program declared.
-    pub declared_code_bytes: u32,
-    /// The most values that were live at once.
-    pub live_registers: u32,
-    #[serde(skip)]
-    blocks: FxHashMap<u64, u32>,
-}
-
-impl Audit {
-    /// What is wrong, if anything.
-    pub fn objection(&self) -> Option<String> {
-        if self.live_registers > USABLE_REGISTERS {
-            return Some(format!(
-                "{} values are live at once, and an SPU has registers for {USABLE_REGISTERS}; keep some in the local store",
-                self.live_registers
-            ));
-        }
-        (self.code_bytes > self.declared_code_bytes).then(|| {
-            format!(
-                "the code that ran takes {} bytes, but CODE_BYTES is {}; raise it, or look for data used as a constant",
-                self.code_bytes, self.declared_code_bytes
-            )
-        })
-    }
-}
 
 #[derive(Default)]
 struct Record {
@@ -63,14 +27,14 @@ struct Record {
 type Stamp = (u64, u32);
 
 pub struct Audited {
-    spu: SpuCore,
+    spu: RustSpu,
     /// A profile needs every instruction too, but not the memory that live ranges take.
     followed: usize,
     record: RefCell<Record>,
 }
 
 impl Audited {
-    pub(crate) fn new(spu: SpuCore, follows_values: bool) -> Audited {
+    pub(crate) fn new(spu: RustSpu, follows_values: bool) -> Audited {
         let followed = if follows_values { FOLLOWED_INSTRUCTIONS } else { 0 };
         Audited { spu, followed, record: RefCell::default() }
     }
@@ -83,8 +47,10 @@ impl Audited {
         inputs: &[Stamp],
         site: &'static Location<'static>,
     ) -> u32 {
-        if op != Op::Hbrr || !self.spu.pipeline.is_hinted(source_key(site)) {
-            self.spu.log(op, inputs.iter().map(|(ready, _)| *ready), || crate::Site::Source(site));
+        if op != Op::Hbrr || !self.spu.core.pipeline.is_hinted(source_key(site)) {
+            self.spu
+                .core
+                .log(op, inputs.iter().map(|(ready, _)| *ready), || crate::Site::Source(site));
         }
         let record = &mut *self.record.borrow_mut();
         (op, immediate, source_key(site)).hash(&mut record.block);
@@ -132,7 +98,7 @@ impl Audited {
 
 impl OnSpu for Audited {
     #[inline(always)]
-    fn spu(&self) -> &SpuCore {
+    fn spu(&self) -> &RustSpu {
         &self.spu
     }
 }

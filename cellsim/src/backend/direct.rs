@@ -1,12 +1,14 @@
 //! A worker without an MFC, on a host thread or on the simulated PPE. Its DMA is an immediate copy.
 
-use crate::dma::{Command, Kind};
+use crate::address_map::Place;
+use crate::dma::{Command, Kind, Piece};
+use crate::event::Action;
 use crate::isa::Fpscr;
-use crate::memory::Place;
-use crate::program::backend::{Channels, Core, Hidden, Paid, Timing};
+use crate::local_store::LocalStore;
+use crate::machine::mfc::commands::{AddressSpace, Commands, EVERY_LIST};
+use crate::program::backend::{Channels, Core, Hidden, Paid, Surroundings, Timing};
 use crate::program::space::Allocator;
-use crate::spu::{AddressSpace, Commands, EVERY_LIST, LocalStore};
-use crate::{Channel, Fault, FaultKind, LINE_BYTES, MainMemory, Monitor, Site, SpeId};
+use crate::{Channel, Fault, FaultKind, LINE_BYTES, MainMemory, Monitor, Site, SpeId, register};
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::{Ordering, fence};
 
@@ -20,6 +22,9 @@ pub(crate) trait Host {
     fn timing(&self) -> &Self::Timing;
 
     fn charge_copy(&self, to: u32, from: u32, bytes: u32);
+
+    /// A piece of main memory has been read or written.
+    fn copied(&self, _kind: Kind, _piece: &Piece, _site: &Site) {}
 
     /// Runs `update` with no other atomic command at the same time.
     fn atomically<T>(&self, update: impl FnOnce() -> T) -> T;
@@ -68,11 +73,12 @@ impl<'a, H: Host> DirectSpe<'a, H> {
         host: H,
         index: usize,
         workers: usize,
-        shared: crate::run::Shared<'a>,
+        shared: Surroundings<'a>,
         code_bytes: u32,
     ) -> Self {
         let space = AddressSpace {
             memory_bytes: shared.memory.bytes(),
+            local_store_bytes: shared.machine.local_store_bytes(),
             spes: workers,
             local_stores_shared: false,
         };
@@ -122,11 +128,11 @@ impl<'a, H: Host> DirectSpe<'a, H> {
                 }
             }
             match (Place::of(piece.remote), command.kind) {
-                (Place::Memory(_), Kind::Get) => self.memory.read(piece.remote, bytes),
+                (Place::Memory(_), Kind::Get) => self.memory.copy_out(piece.remote, bytes),
                 (Place::Memory(_), kind) if kind.is_atomic() => {
                     self.host.atomically(|| self.atomic(kind, piece.remote, bytes))
                 }
-                (Place::Memory(_), _) => self.memory.write(piece.remote, bytes),
+                (Place::Memory(_), _) => self.memory.copy_in(piece.remote, bytes),
                 (Place::Register(spe, offset), Kind::Put)
                     if self.host.write_register(
                         spe,
@@ -136,6 +142,9 @@ impl<'a, H: Host> DirectSpe<'a, H> {
                 _ => {
                     self.unsupported(format!("a {} at {}", command.kind.name(), piece.remote), site)
                 }
+            }
+            if command.kind != Kind::PutConditional || self.atomic_status.get() == 0 {
+                self.host.copied(command.kind, piece, &site);
             }
             if command.kind.is_get() {
                 self.store.write(piece.local, bytes);
@@ -148,7 +157,7 @@ impl<'a, H: Host> DirectSpe<'a, H> {
 
     fn atomic(&self, kind: Kind, address: crate::EffAddr, bytes: &mut [u8]) {
         let mut line = [0; LINE_BYTES as usize];
-        self.memory.read(address, &mut line);
+        self.memory.copy_out(address, &mut line);
         let reserved = self.reservation.take() == Some((address.0, line));
         self.atomic_status.set(match kind {
             Kind::GetReserved => {
@@ -161,12 +170,12 @@ impl<'a, H: Host> DirectSpe<'a, H> {
                 // Plain stores take no lock, so one that has just landed on another word must stay.
                 let words = (address.0..).step_by(4).zip(bytes.chunks(4).zip(line.chunks(4)));
                 for (at, (new, _)) in words.filter(|(_, (new, old))| new != old) {
-                    self.memory.write(crate::EffAddr(at), new);
+                    self.memory.copy_in(crate::EffAddr(at), new);
                 }
                 0
             }
             _ => {
-                self.memory.write(address, bytes);
+                self.memory.copy_in(address, bytes);
                 2
             }
         });
@@ -290,6 +299,17 @@ pub(super) fn inbox_of_register(offset: u32) -> Option<usize> {
     [INBOUND_MAILBOX, SIGNAL_1, SIGNAL_2].iter().position(|register| *register == offset)
 }
 
+/// Refuses an action on a register that only a simulated SPE has.
+pub(super) fn needs_an_mfc(action: &Action) -> Option<Fault> {
+    let offset = match *action {
+        Action::ReadRegister(_, offset) if offset != register::MAILBOX_STATUS => offset,
+        Action::WriteRegister(_, offset, _) if register::is_proxy(offset) => offset,
+        _ => return None,
+    };
+    let message = format!("register {offset:#x} needs a simulated SPE; run with --spes 1 or more");
+    Some(Fault::new(FaultKind::Unsupported, message))
+}
+
 /// What a read gives when `later` was written to a signal register that held `earlier`.
 pub(super) fn merge_signals(
     machine: &crate::config::Machine,
@@ -322,7 +342,7 @@ pub(super) fn checked_address<const N: usize>(
     address & !(N as u32 - 1)
 }
 
-/// Implements `Core` for a PPE with fields `fpscr`, `allocator` and `shared`.
+/// Implements `Core` for a PPE with fields `fpscr`, `allocator` and `shared`, and a method `note`.
 macro_rules! main_memory_access {
     () => {
         #[inline(always)]
@@ -336,19 +356,16 @@ macro_rules! main_memory_access {
 
         #[inline(always)]
         fn read<const N: usize>(&self, address: u32) -> Hidden<[u8; N]> {
-            Hidden(self.shared.memory.load(super::direct::checked_address::<N>(
-                self,
-                self.shared.memory,
-                address,
-            )))
+            let address = super::direct::checked_address::<N>(self, self.shared.memory, address);
+            self.note::<N>(address, false);
+            Hidden(self.shared.memory.load(address))
         }
 
         #[inline(always)]
         fn write<const N: usize>(&self, address: u32, Paid(bytes): Paid<[u8; N]>) {
-            self.shared.memory.store(
-                super::direct::checked_address::<N>(self, self.shared.memory, address),
-                bytes,
-            );
+            let address = super::direct::checked_address::<N>(self, self.shared.memory, address);
+            self.note::<N>(address, true);
+            self.shared.memory.store(address, bytes);
         }
     };
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod audit;
 mod direct;
+pub(crate) mod loading;
 pub(crate) mod native;
 pub(crate) mod ppe;
 pub(crate) mod spe;

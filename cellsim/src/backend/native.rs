@@ -2,14 +2,14 @@
 
 use super::direct::{
     DirectSpe, Host, inbox_of_channel, inbox_of_register, main_memory_access, merge_signals,
+    needs_an_mfc,
 };
+use crate::engines::unwinding::{abandon, foreign_future, unless_abandoned};
 use crate::event::{Action, Answer, SpeSet};
-use crate::fault::{abandon, unless_abandoned};
 use crate::isa::{Fpscr, Op};
-use crate::program::backend::{Core, Hidden, Master, Paid, Timing};
+use crate::program::backend::{Core, Hidden, Master, Paid, Surroundings, Timing};
 use crate::program::space::Allocator;
 use crate::program::{PpeProgram, SpeProgram};
-use crate::run::Shared;
 use crate::{Channel, CoreId, Fault, FaultKind, Site, SpeId};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use parking_lot::Mutex;
@@ -20,8 +20,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
-/// The most native workers: one for each bit of a [`SpeSet`].
-pub const MAX_WORKERS: usize = 32;
 /// How often a waiting thread looks for a fault or a deadlock.
 const PATIENCE: Duration = Duration::from_millis(100);
 
@@ -122,7 +120,7 @@ impl Exchange {
 struct OnThread<'a> {
     id: SpeId,
     exchange: &'a Exchange,
-    shared: Shared<'a>,
+    shared: Surroundings<'a>,
 }
 
 impl Host for OnThread<'_> {
@@ -175,7 +173,7 @@ impl Host for OnThread<'_> {
 
 struct NativePpe<'a> {
     exchange: &'a Exchange,
-    shared: Shared<'a>,
+    shared: Surroundings<'a>,
     allocator: Allocator,
     fpscr: Fpscr,
     began: Instant,
@@ -185,6 +183,9 @@ struct NativePpe<'a> {
 }
 
 impl NativePpe<'_> {
+    #[inline(always)]
+    fn note<const N: usize>(&self, _: u32, _: bool) {}
+
     fn file(&self, (spe, word): (SpeId, Option<u32>)) {
         match word {
             Some(word) => self.backlog.borrow_mut().push_back((spe, word)),
@@ -231,7 +232,7 @@ impl Master for NativePpe<'_> {
         self.exchange.inboxes.len()
     }
 
-    fn shared(&self) -> Shared<'_> {
+    fn shared(&self) -> Surroundings<'_> {
         self.shared
     }
 
@@ -243,6 +244,7 @@ impl Master for NativePpe<'_> {
 
     async fn perform(&self, action: Action, (): (), site: Site) -> Answer {
         match action {
+            _ if let Some(fault) = needs_an_mfc(&action) => self.raise(fault, site),
             Action::Send(spe, word) => {
                 _ = self.exchange.write_register(spe, crate::register::INBOUND_MAILBOX, word)
             }
@@ -261,15 +263,19 @@ impl Master for NativePpe<'_> {
                 // What follows a loop that saw a flag must see what was put before it.
                 std::sync::atomic::fence(SeqCst);
             }
-            Action::Receive { mail, .. } => return self.receive(mail, mail, &site),
             _ => return self.receive(SpeSet::default(), SpeSet::EVERY, &site),
         }
         Answer::Done
     }
+
+    async fn await_mail(&self, from: Option<SpeId>, site: Site) -> Answer {
+        let mail = from.map_or(SpeSet::EVERY, SpeSet::of);
+        self.receive(mail, mail, &site)
+    }
 }
 
 pub(crate) fn run<P: PpeProgram, S: SpeProgram>(
-    shared: Shared,
+    shared: Surroundings,
     workers: usize,
     master: P,
     worker: &S,
@@ -308,5 +314,5 @@ pub(crate) fn run<P: PpeProgram, S: SpeProgram>(
         exchange.run(master.run(&ppe))
     });
     let fault = exchange.fault.lock().take();
-    fault.map_or_else(|| output.ok_or_else(crate::run::foreign_future), Err)
+    fault.map_or_else(|| output.ok_or_else(foreign_future), Err)
 }

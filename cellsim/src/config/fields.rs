@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The version of the machine-file format that this release writes.
+pub const FORMAT: u32 = 1;
+
 /// What is known about one numeric field besides its value.
 pub(super) struct Field {
     pub section: &'static str,
@@ -31,7 +34,7 @@ macro_rules! sections {
 
         impl Default for Machine {
             fn default() -> Self {
-                Machine { format: super::FORMAT, name: "cell".into(), $($section: $type::default(),)* }
+                Machine { format: FORMAT, name: "cell".into(), $($section: $type::default(),)* }
             }
         }
 
@@ -88,7 +91,7 @@ sections! {
     /// The SPEs.
     spe: Spe {
         /// Usable SPEs on each chip.
-        per_chip: u32 = 8, 1..=8;
+        per_chip: u32 = 8, 1..=64;
         /// Size of a local store; a power of two.
         local_store_kib: u32 = 256, 16..=16_384;
         /// Local store that a Rust program sets aside for its stack.
@@ -147,7 +150,7 @@ sections! {
         prefetch_window_cycles: u32 = 10, 1..=1000;
         /// Cost of running into a line that was not prefetched.
         prefetch_miss_cycles: u32 = 14, 0..=1000;
-        /// Delay of a load or store that meets a DMA access to the local store.
+        /// Delay of a load or store that meets a DMA access; a free cycle after it hides one.
         dma_conflict_cycles: f64 = 1.6, 0..=100;
     }
 
@@ -155,6 +158,8 @@ sections! {
     mfc: Mfc {
         /// Entries in the command queue.
         queue_commands: u32 = 16, 1..=256;
+        /// Entries in the proxy queue, through which other processors give commands.
+        proxy_queue_commands: u32 = 8, 1..=256;
         /// Bus requests of up to 128 bytes that may be in flight.
         outstanding_requests: u32 = 16, 1..=256;
         /// From a command's arrival to its first bus request.
@@ -247,7 +252,7 @@ sections! {
         l2_ways: u32 = 8, 1..=64;
         /// The same for a hit in the L2.
         l2_cycles: u32 = 41, 1..=10_000;
-        /// The same for a miss in both caches.
+        /// The least for a miss in both caches; a busy or slow bus or memory makes it longer.
         memory_cycles: u32 = 443, 1..=100_000;
         /// Misses of the L2 that may be in flight.
         outstanding_misses: u32 = 6, 1..=64;

@@ -2,13 +2,10 @@
 
 mod fields;
 
-pub use fields::{Bus, Chips, Clock, Machine, Memory, Mfc, Pipeline, Ppe, Spe};
+pub use fields::{Bus, Chips, Clock, FORMAT, Machine, Memory, Mfc, Pipeline, Ppe, Spe};
 
 use fields::FIELDS;
 use std::fmt::Write;
-
-/// The version of the machine-file format that this release writes.
-pub const FORMAT: u32 = 1;
 
 /// The name and a description of each preset.
 pub const PRESETS: &[(&str, &str)] = &[
@@ -157,6 +154,16 @@ impl Machine {
         check_format(self.format)?;
         for (field, value) in FIELDS.iter().zip(self.values()) {
             check_range(field, value)?;
+        }
+        if self.spe_count() > crate::SpeId::MAX_COUNT {
+            return refuse(format!(
+                "`chips.count` of {} with `spe.per_chip` of {} gives {} SPEs, and the most is {}; \
+                 lower either",
+                self.chips.count,
+                self.spe.per_chip,
+                self.spe_count(),
+                crate::SpeId::MAX_COUNT
+            ));
         }
         let size = self.spe.local_store_kib;
         if !size.is_power_of_two() {

@@ -4,7 +4,7 @@ use super::Quad;
 use std::cell::Cell;
 
 /// Rounding modes and sticky flags, as four words.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Fpscr([Cell<u32>; 4]);
 
 impl Fpscr {

@@ -3,12 +3,62 @@
 //! The interpreter, the Rust intrinsics, the assembler and the timing model all read these rows.
 
 use super::double::{self, Arithmetic};
+use super::form::Form;
 use super::single;
-use super::{Class, Form, Fpscr, Info, Instruction as Decoded, Meaning, Quad};
+use super::{Class, Fpscr, Quad};
+
+/// What a computing instruction does.
+pub trait Meaning {
+    const OP: Op;
+    fn apply(a: Quad, b: Quad, c: Quad, immediate: i32, fpscr: &Fpscr) -> Quad;
+}
+
+/// Code that is specialised for each computing instruction.
+pub(crate) trait Visitor {
+    type Output;
+
+    fn visit<M: Meaning>(self) -> Self::Output;
+}
+
+pub(super) struct Info {
+    pub op: Op,
+    mnemonic: &'static str,
+    pub form: Form,
+    pub opcode: u16,
+    class: Class,
+}
+
+impl Op {
+    /// Every instruction.
+    pub fn all() -> impl Iterator<Item = Op> {
+        TABLE.iter().map(|info| info.op)
+    }
+
+    #[inline(always)]
+    pub(super) const fn info(self) -> &'static Info {
+        &TABLE[self as usize]
+    }
+
+    /// The name in GNU assembly.
+    pub const fn mnemonic(self) -> &'static str {
+        self.info().mnemonic
+    }
+
+    /// The latency class.
+    #[inline(always)]
+    pub const fn class(self) -> Class {
+        self.info().class
+    }
+
+    /// Whether only the PowerXCell 8i has the instruction.
+    pub const fn needs_double_compares(self) -> bool {
+        matches!(self, Op::Dfceq | Op::Dfcgt | Op::Dfcmeq | Op::Dfcmgt | Op::Dftsv)
+    }
+}
 
 macro_rules! instructions {
     (
-        |$a:ident, $b:ident, $c:ident, $i:ident, $f:ident|
+        $d:tt |$a:ident, $b:ident, $c:ident, $i:ident, $f:ident|
         compute { $($name:ident $form:ident $opcode:literal $class:ident $meaning:expr;)* }
         control { $($cname:ident $cform:ident $copcode:literal $cclass:ident;)* }
     ) => { pastey::paste! {
@@ -43,31 +93,19 @@ macro_rules! instructions {
         })*
 
         /// Visits `op`, if it is a computing instruction.
-        pub(crate) fn dispatch<V: super::Visitor>(op: Op, visitor: V) -> Option<V::Output> {
+        pub(crate) fn dispatch<V: Visitor>(op: Op, visitor: V) -> Option<V::Output> {
             match op {
                 $(Op::[<$name:camel>] => Some(visitor.visit::<ops::[<$name:camel>]>()),)*
                 _ => None,
             }
         }
 
-        /// One intrinsic for each computing instruction, under the SDK's `si_` names.
-        ///
-        /// An immediate that does not fit its field is a fault.
-        pub mod si {
-            use super::{Decoded, Op, Quad, ops};
-            use crate::program::{Cpu, Qword};
-
-            $(crate::program::specific_intrinsic!([<si_ $name>] $name [<$name:camel>] $form);)*
-
-            #[inline(always)]
-            #[track_caller]
-            fn checked<C: Cpu>(cpu: &C, op: Op, immediate: i32) -> i32 {
-                if !Decoded::immediate_fits(op, immediate) {
-                    cpu.fail(format!("{immediate} does not fit the immediate of `{}`", op.mnemonic()));
-                }
-                immediate
-            }
+        /// Calls a macro with the name and the form of each computing instruction.
+        macro_rules! for_each_computing {
+            ($d callback:ident) => { $($d callback!([<si_ $name>] $name [<$name:camel>] $form);)* };
         }
+
+        pub(crate) use for_each_computing;
     }};
 }
 
@@ -109,7 +147,7 @@ fn whole(a: Quad, change: impl Fn(u128) -> u128) -> Quad {
 // `a`, `b` and `c` are ra, rb and rc (or the old rt), `i` is the immediate and `f` the FPSCR.
 // The opcode is the word's top 11 bits. An immediate form of `x` is `x` on a splat of `i`.
 instructions! {
-    |a, b, c, i, f|
+    $ |a, b, c, i, f|
     compute {
         il        S16         0x204 Fixed    Quad::splat32(i);
         ilh       X16         0x20c Fixed    Quad::splat16(i);

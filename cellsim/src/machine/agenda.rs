@@ -21,6 +21,7 @@ pub(super) enum Stage {
 ///
 /// Nearly all of them move a line within the next few hundred cycles. Those go on a wheel with a
 /// list for each cycle, which takes constant time. The rest go in a tree.
+#[derive(Clone)]
 pub(super) struct Agenda<J> {
     /// The wheel holds times from this one on.
     base: u64,
@@ -101,6 +102,12 @@ impl<J: Copy> Agenda<J> {
                 later => return at + u64::from(later.trailing_zeros()),
             }
         }
+    }
+
+    /// When the first job is due.
+    pub fn first(&self) -> Option<Cycle> {
+        let on_wheel = (self.on_wheel > 0).then(|| Cycle(self.first_on_wheel()));
+        on_wheel.into_iter().chain(self.others.first_key_value().map(|((at, ..), _)| *at)).min()
     }
 
     /// Takes the first job, unless it is due after `latest`.

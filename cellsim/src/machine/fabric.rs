@@ -3,11 +3,11 @@
 //! Each resource remembers when it is next free. A transfer of one line takes the first time at
 //! which everything on its way is free, so contention follows from the traffic alone.
 
-use super::route::*;
+use super::route::{Layout, Line, MEMORY_RAMP, MOST_RAMPS, NO_SEGMENT, Port, Route};
 use crate::config::Machine;
 use crate::{Cycle, Cycles, LINE_BYTES, SpeId};
-use std::array::from_fn;
 use std::hint::select_unpredictable;
+use std::sync::Arc;
 
 /// A time or a duration in 256ths of a cycle, since rates do not divide into whole cycles.
 type Fine = u64;
@@ -27,30 +27,35 @@ pub(super) enum Progress {
     Crossed(Cycle, Port),
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Ring {
     start: Fine,
     /// Segment n joins ramps n and n + 1.
-    segments: [Fine; RAMPS.next_power_of_two()],
+    segments: [Fine; MOST_RAMPS],
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Chip {
     command_bus: Fine,
     memory: Fine,
     /// Requests that found the memory controller's queue full, oldest first.
     refused: Vec<Line>,
     link: Fine,
-    sending: [Fine; RAMPS],
-    receiving: [Fine; RAMPS],
-    local_store: [Fine; RAMPS],
+    sending: [Fine; MOST_RAMPS],
+    receiving: [Fine; MOST_RAMPS],
+    local_store: [Fine; MOST_RAMPS],
     /// The clockwise rings, then the others.
     rings: [Vec<Ring>; 2],
 }
 
+#[derive(Clone)]
 pub(super) struct Fabric {
     chips: Vec<Chip>,
-    routes: [[Route; RAMPS]; RAMPS],
+    layout: Layout,
+    /// From each ramp to each.
+    routes: Arc<[Route]>,
+    /// When the last line that was foreseen for the PPE has arrived.
+    ppe_receiving: Fine,
     spes_per_chip: u8,
     interleave_bytes: u64,
     line: Fine,
@@ -91,11 +96,25 @@ impl Fabric {
         let fine = |cycles: f64| (cycles * FINE_PER_CYCLE as f64).round() as Fine;
         let on_bus = |bus_cycles: f64| fine(bus_cycles * bus.clock_cycles);
         let at_rate = |gb_s: f64| fine(f64::from(LINE_BYTES) * machine.clock.core_ghz / gb_s);
-        let rings = vec![Ring::default(); bus.rings_each_way as usize];
-        let chip = Chip { rings: [rings.clone(), rings], ..Chip::default() };
+        let (layout, idle) = (Layout::new(machine.spe.per_chip), [0; MOST_RAMPS]);
+        let rings = vec![Ring { start: 0, segments: idle }; bus.rings_each_way as usize];
+        let chip = Chip {
+            command_bus: 0,
+            memory: 0,
+            refused: Vec::new(),
+            link: 0,
+            sending: idle,
+            receiving: idle,
+            local_store: idle,
+            rings: [rings.clone(), rings],
+        };
+        let routes_from =
+            |from| (0..layout.ramps()).map(move |to| Route::between(layout, from, to));
         Fabric {
             chips: vec![chip; machine.chips.count as usize],
-            routes: from_fn(|from| from_fn(|to| Route::between(from, to))),
+            layout,
+            routes: (0..layout.ramps()).flat_map(routes_from).collect(),
+            ppe_receiving: 0,
             spes_per_chip: machine.spe.per_chip as u8,
             interleave_bytes: u64::from(memory.interleave_kib) * 1024,
             line: on_bus(f64::from(LINE_BYTES) / f64::from(bus.width_bytes)),
@@ -123,7 +142,32 @@ impl Fabric {
 
     pub fn spe_port(&self, spe: SpeId) -> Port {
         let chip = u8::from(spe.0 >= self.spes_per_chip);
-        Port::new(chip, SPE_RAMPS[usize::from(spe.0 - chip * self.spes_per_chip)])
+        Port::new(chip, self.layout.spe(spe.0 - chip * self.spes_per_chip))
+    }
+
+    pub fn ppe_port(&self) -> Port {
+        Port::new(0, self.layout.ppe())
+    }
+
+    /// When a line that the PPE asks for now will arrive, behind all that is queued on its way.
+    pub fn foresee(&mut self, now: Cycle, line: Line) -> Cycle {
+        let (ppe, memory) = (line.to(), line.from());
+        let (near, far) = (&self.chips[ppe.chip()], &self.chips[memory.chip()]);
+        let crossing = if ppe.chip() == memory.chip() { 0 } else { self.link_latency };
+        let answered = (now.0 * FINE_PER_CYCLE).max(near.command_bus) + self.command + crossing;
+        let ahead: Fine = far.refused.iter().map(|line| self.memory_time(*line)).sum();
+        let read = answered.max(far.memory + ahead) + self.memory_read;
+        let mut leaves = read.max(far.sending[usize::from(MEMORY_RAMP)]);
+        let mut last_leg = MEMORY_RAMP;
+        if ppe.chip() != memory.chip() {
+            last_leg = self.layout.link();
+            let at_link = leaves + self.line + u64::from(last_leg) * self.hop;
+            leaves = at_link.max(far.link) + self.link_latency;
+        }
+        let hops =
+            self.routes[usize::from(last_leg) * self.layout.ramps() + usize::from(ppe.ramp())].hops;
+        let pace = (self.line + self.ramp_gap).max(if crossing == 0 { 0 } else { self.link_line });
+        whole(occupy(&mut self.ppe_receiving, leaves, pace) + self.line + hops * self.hop)
     }
 
     pub fn memory_port(&self, address: u32) -> Port {
@@ -184,11 +228,16 @@ impl Fabric {
     }
 
     #[inline(always)]
-    fn access_memory(&mut self, arrival: Fine, line: Line) -> Cycle {
+    fn memory_time(&self, line: Line) -> Fine {
         // Writing part of a line is a read and a write.
         let reads = !line.is_write() || line.is_partial();
-        let length = Fine::from(reads) * self.memory_line
-            + Fine::from(line.is_write()) * self.memory_written_line;
+        Fine::from(reads) * self.memory_line
+            + Fine::from(line.is_write()) * self.memory_written_line
+    }
+
+    #[inline(always)]
+    fn access_memory(&mut self, arrival: Fine, line: Line) -> Cycle {
+        let length = self.memory_time(line);
         self.memory_busy += length;
         let start = occupy(&mut self.chips[line.other().chip()].memory, arrival, length);
         whole(start + if line.is_write() { self.memory_write } else { self.memory_read })
@@ -197,36 +246,43 @@ impl Fabric {
     /// Moves a line as far as it can go on one chip.
     #[inline(always)]
     pub fn transfer(&mut self, now: Cycle, from: Port, to: Port) -> Progress {
-        let exit = if from.chip() == to.chip() { to.ramp() } else { LINK_RAMP };
+        let exit = if from.chip() == to.chip() { to.ramp() } else { self.layout.link() };
         let arrival = self.over_rings(now, from.chip(), from.ramp().into(), exit.into());
         if from.chip() == to.chip() {
             return Progress::Arrived(whole(arrival));
         }
         let start = occupy(&mut self.chips[from.chip()].link, arrival, self.link_line);
-        Progress::Crossed(whole(start + self.link_latency), Port::new(to.chip() as u8, LINK_RAMP))
+        Progress::Crossed(
+            whole(start + self.link_latency),
+            Port::new(to.chip() as u8, self.layout.link()),
+        )
     }
 
     #[inline(always)]
     fn over_rings(&mut self, now: Cycle, chip: usize, from: usize, to: usize) -> Fine {
         let chip = &mut self.chips[chip];
-        let (now, route) = (now.0 * FINE_PER_CYCLE, &self.routes[from][to]);
+        let (now, route) = (now.0 * FINE_PER_CYCLE, &self.routes[from * self.layout.ramps() + to]);
         let mut earliest = now.max(chip.sending[from]).max(chip.receiving[to]);
-        for ramp in [from, to] {
-            if HAS_LOCAL_STORE >> ramp & 1 == 1 {
+        for (ramp, has_store) in [from, to].into_iter().zip(route.stores) {
+            if has_store {
                 let access = occupy(&mut chip.local_store[ramp], now, self.local_store_line);
                 earliest = earliest.max(access);
             }
         }
-        let (rings, path) = (&mut chip.rings[route.way], route.segments.map(|s| s as usize % 16));
+        let (rings, path) =
+            (&mut chip.rings[route.way], route.segments.map(|s| s as usize % MOST_RAMPS));
+        let further = || route.further.iter().map(|segment| usize::from(*segment) % MOST_RAMPS);
         let (mut start, mut chosen) = (Fine::MAX, 0);
         for (index, ring) in rings.iter().enumerate() {
             let free =
                 path.iter().fold(ring.start.max(earliest), |at, s| at.max(ring.segments[*s]));
+            let free = further().fold(free, |at, s| at.max(ring.segments[s]));
             (start, chosen) = (free.min(start), select_unpredictable(free < start, index, chosen));
         }
         let ring = &mut rings[chosen];
         ring.start = start + self.ring_start;
         path.iter().for_each(|segment| ring.segments[*segment] = start + self.line);
+        further().for_each(|segment| ring.segments[segment] = start + self.line);
         ring.segments[usize::from(NO_SEGMENT)] = 0;
         chip.sending[from] = start + self.line + self.ramp_gap;
         chip.receiving[to] = chip.sending[from];

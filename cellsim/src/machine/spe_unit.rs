@@ -1,12 +1,15 @@
 //! The part of an SPE that other processors can see: mailboxes, signals, events and MFC status.
 
-use super::queue::{Delivery, Part, Queue};
+use super::mfc::commands::ProxyRegisters;
+use super::mfc::queue::{Part, Queue};
+use super::request::{Delivery, Visit};
 use crate::event::TagWait;
 use crate::{Cycle, DmaId, LINE_BYTES, config, event_bit};
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
 
 /// An atomic reservation, with the line as it was, to notice the PPE's stores.
+#[derive(Clone)]
 pub(super) struct Reservation {
     pub line: u32,
     pub bytes: [u8; LINE_BYTES as usize],
@@ -15,7 +18,22 @@ pub(super) struct Reservation {
 /// A word in an outbound mailbox, with the time of its arrival.
 pub(super) type Letter = (Cycle, u32);
 
-#[derive(Default)]
+/// A request for tag status, which vouches for the commands up to `latest`.
+#[derive(Clone, Copy)]
+pub(super) struct TagRequest {
+    pub mask: u32,
+    pub wait: TagWait,
+    pub latest: DmaId,
+}
+
+#[derive(Clone)]
+pub(super) struct Atomic {
+    pub id: DmaId,
+    pub part: Part,
+    pub queued: Cycle,
+}
+
+#[derive(Clone, Default)]
 pub(super) struct SpeUnit {
     pub started: bool,
     pub inbound: VecDeque<u32>,
@@ -36,12 +54,15 @@ pub(super) struct SpeUnit {
     pub pump_due: Option<Cycle>,
     /// When each tag's last command ended.
     pub tag_ended: [Cycle; 32],
-    pub tag_request: Option<(u32, TagWait)>,
-    pub tag_status_due: Option<Cycle>,
-    pub tag_status: Option<u32>,
+    pub tag_request: Option<TagRequest>,
+    /// Each with the request's `latest`.
+    pub tag_status_due: Option<(Cycle, DmaId)>,
+    pub tag_status: Option<(u32, DmaId)>,
     pub stalled_tags: u32,
 
-    pub atomic: Option<(DmaId, Part)>,
+    pub proxy: ProxyRegisters,
+
+    pub atomic: Option<Atomic>,
     pub atomic_status: Option<u32>,
     pub reservation: Option<Reservation>,
     /// The line in the atomic unit's cache.
@@ -50,6 +71,7 @@ pub(super) struct SpeUnit {
     pub deliveries: VecDeque<Delivery>,
     /// How many were left when the overwritten ones were last dropped.
     deliveries_kept: usize,
+    pub visits: Vec<Visit>,
     /// DMA accesses to the local store so far.
     pub store_accesses: u64,
     /// Counts everything that a polling loop could notice.
@@ -64,13 +86,14 @@ impl SpeUnit {
     }
 
     pub fn set_event_mask(&mut self, mask: u32) {
-        self.event_ready |= self.events & mask & !self.event_mask != 0;
+        self.event_ready |= self.events & mask != 0;
         self.event_mask = mask;
     }
 
+    /// Only a read clears the count.
     pub fn acknowledge(&mut self, bits: u32) {
         self.events &= !bits;
-        self.event_ready = self.events & self.event_mask != 0;
+        self.event_ready |= self.events & self.event_mask != 0;
     }
 
     pub fn check_decrementer(&mut self, now: Cycle) {
@@ -93,6 +116,14 @@ impl SpeUnit {
             all.into_iter().rev().filter(|own| places.insert((own.address.0, own.bytes.len())));
         latest.for_each(|delivery| self.deliveries.push_front(delivery));
         self.deliveries_kept = self.deliveries.len();
+    }
+
+    /// While the SPU is blocked, many visits merge into one of the whole store.
+    pub fn note_visit(&mut self, visit: Visit) {
+        if self.visits.len() == 256 {
+            self.visits = vec![Visit { bytes: 0..u32::MAX.into(), writes: true }];
+        }
+        self.visits.push(visit);
     }
 
     pub fn inbound_room(&self, spe: &config::Spe) -> u32 {
@@ -129,15 +160,15 @@ impl SpeUnit {
     }
 
     /// Takes the answer to the open tag-status request, if its condition holds.
-    pub fn answer_tag_request(&mut self) -> Option<u32> {
-        let (mask, wait) = self.tag_request?;
+    pub fn answer_tag_request(&mut self) -> Option<(u32, DmaId)> {
+        let TagRequest { mask, wait, latest } = self.tag_request?;
         let idle = mask & !self.queue.busy_tags();
         let met = match wait {
             TagWait::Now => true,
-            TagWait::Any => idle != 0 || mask == 0,
+            TagWait::Any => idle != 0,
             TagWait::All => idle == mask,
         };
-        self.tag_request.take_if(|_| met).map(|_| idle)
+        self.tag_request.take_if(|_| met).map(|_| (idle, latest))
     }
 
     /// When the last command of the tags in `mask` ended, unless one is still outstanding.
@@ -149,6 +180,10 @@ impl SpeUnit {
     /// Another processor has stored to the lines that start within `lines`.
     pub fn lose_lines(&mut self, lines: std::ops::Range<u32>) -> bool {
         self.held_line.take_if(|line| lines.contains(line));
+        self.lose_reservation(&lines)
+    }
+
+    pub fn lose_reservation(&mut self, lines: &std::ops::Range<u32>) -> bool {
         let lost = self.reservation.take_if(|held| lines.contains(&held.line)).is_some();
         if lost {
             self.raise(event_bit::RESERVATION_LOST);

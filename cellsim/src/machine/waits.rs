@@ -1,22 +1,90 @@
 //! Explanations of runs that do not end by themselves.
 
-use super::Kernel;
-use crate::event::{Action, SpeSet};
-use crate::{Channel, CoreId, Fault, FaultKind, SpeId};
+use super::kernel::{Core, Kernel, Spin};
+use super::request::{Polled, Request};
+use crate::address_map::Place;
+use crate::event::{Action, WideSpeSet};
+use crate::{Channel, CoreId, Fault, FaultKind, Site, SpeId, event_bit};
 
-fn names(set: SpeSet) -> String {
+fn names(set: WideSpeSet) -> String {
     set.iter().map(|spe| spe.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+fn describe_poll(polled: Polled, site: &Site) -> String {
+    let what = match polled {
+        Polled::Count(channel) => {
+            return format!("polls the count of {channel}, and no one is left to change it");
+        }
+        Polled::LocalStore(address) => {
+            format!("local-store address {address}{}", site.name_data(address.0))
+        }
+        Polled::Remote(kind, address) => match Place::of(address) {
+            Place::Memory(_) => format!("main memory at {address} with {}", kind.name()),
+            Place::Store(spe, at) => format!("address {at} of the local store of {spe} with get"),
+            Place::Register(spe, offset) => format!("register {offset:#x} of {spe} with get"),
+        },
+    };
+    format!("polls {what}, and no one is left to write it")
 }
 
 impl Kernel {
     /// Called when nothing more can happen. A list left stalled by a finished program is no deadlock.
     pub(super) fn deadlock(&self) -> Option<Fault> {
-        let active = SpeSet::first(self.spes.len()).iter().any(|spe| !self.is_inactive(spe));
-        (active || !self.cores[0].finished).then(|| {
+        (!self.spes_are_done() || !self.cores[0].finished).then(|| {
             let message =
                 format!("deadlock at cycle {}: no core can go on{}", self.now, self.roll_call());
             Fault::new(FaultKind::Deadlock, message)
         })
+    }
+
+    fn has_moving_commands(&self, spe: SpeId) -> bool {
+        let unit = &self.spes[spe.index()];
+        unit.atomic.is_some() || unit.queue.entries.iter().any(|entry| !entry.stalled)
+    }
+
+    /// Notes an SPE that polls by DMA and is back in an earlier state, and says whether this is one.
+    pub(super) fn note_spin(&mut self, core: CoreId, request: &Request) -> bool {
+        let (CoreId::Spe(spe), Action::Dma(_), Some(polled)) =
+            (core, &request.action, request.notes.polls)
+        else {
+            return false;
+        };
+        // A command from before the round could still change what the next one sees.
+        let now = Some(self.now).filter(|_| !self.has_moving_commands(spe));
+        let spin = &mut self.cores[core.index()].spin;
+        let earlier =
+            spin.as_ref().filter(|_| request.notes.repeats).and_then(|spin| spin.times[1]);
+        *spin = Some(Spin { polled, site: request.site.clone(), times: [earlier, now] });
+        true
+    }
+
+    /// It came back to the same state while nothing changed, so it will for as long as nothing does.
+    fn endless_spin<'a>(&self, core: &'a Core) -> Option<&'a Spin> {
+        core.spin
+            .as_ref()
+            .filter(|spin| matches!(spin.times, [Some(began), Some(_)] if began > self.last_change))
+    }
+
+    /// The deadlock of a machine that is busy, but only with polling.
+    pub(super) fn polling_deadlock(&self) -> Option<Fault> {
+        let is_stuck = |spe: SpeId| {
+            let (core, unit) = (&self.cores[CoreId::Spe(spe).index()], &self.spes[spe.index()]);
+            // A request that has only just been taken up is not blocked yet.
+            let is_blocked =
+                core.blocked && core.current.as_ref().is_some_and(|own| own.at < self.now);
+            let has_alarm =
+                unit.decrementer_due.is_some() && unit.event_mask & event_bit::DECREMENTER != 0;
+            let is_idle = !self.has_moving_commands(spe) && unit.tag_status_due.is_none();
+            !has_alarm
+                && (self.endless_spin(core).is_some() || (core.finished || is_blocked) && is_idle)
+        };
+        let ppe = &self.cores[0];
+        let misses =
+            ppe.current.as_ref().is_some_and(|own| matches!(own.action, Action::Miss { .. }));
+        let spins = self.cores.iter().any(|core| self.endless_spin(core).is_some());
+        let all_stuck =
+            (ppe.finished || ppe.blocked && !misses) && SpeId::first(self.spes.len()).all(is_stuck);
+        (spins && all_stuck).then(|| self.deadlock()).flatten()
     }
 
     pub(super) fn out_of_cycles(&self) -> Fault {
@@ -30,12 +98,15 @@ impl Kernel {
 
     /// A line for each core, saying what it is doing.
     fn roll_call(&self) -> String {
-        let line = |(index, state): (usize, &super::Core)| {
+        let line = |(index, state): (usize, &Core)| {
             let core = CoreId::from_index(index);
             match (&state.current, state.requests.front()) {
                 _ if state.finished => format!("\n  {core} has finished"),
+                _ if let Some(Spin { polled, site, .. }) = self.endless_spin(state) => {
+                    format!("\n  {core} at {site} {}", describe_poll(*polled, site))
+                }
                 (Some(request), _) if state.blocked => {
-                    let wait = self.describe_wait(core, &request.action);
+                    let wait = self.describe_wait(core, request);
                     let place =
                         request.site.known().map(|site| format!(" at {site}")).unwrap_or_default();
                     format!("\n  {core}{place}, since cycle {}, {wait}", request.at)
@@ -49,16 +120,18 @@ impl Kernel {
         self.cores.iter().enumerate().map(line).collect()
     }
 
-    fn describe_wait(&self, core: CoreId, action: &Action) -> String {
-        match (action, core) {
+    pub(super) fn describe_wait(&self, core: CoreId, request: &Request) -> String {
+        match (&request.action, core) {
             (Action::Send(spe, word), _) => {
                 format!("waits to send {word:#x} to {spe}, whose inbound mailbox is full")
             }
-            (Action::Receive { mail, .. }, _) => {
-                format!("waits for outbound mail from {}", names(*mail))
+            (action, _) if let Some((mail, _)) = action.watched() => {
+                format!("waits for outbound mail from {}", names(mail))
             }
             (Action::Join, _) => "waits for the SPEs to finish".into(),
             (Action::AwaitStart, _) => "has not been started".into(),
+            (Action::Miss { .. }, _) => "waits for main memory".into(),
+            (Action::Poll { .. }, _) if let Some(polled) = request.notes.polls => describe_poll(polled, &request.site),
             (Action::Poll { .. }, _) => {
                 "is in a loop that changes nothing: it is endless, or it polls for mail, a signal or data that nothing will bring".into()
             }
@@ -84,6 +157,9 @@ impl Kernel {
         let unit = &self.spes[spe.index()];
         match channel {
             Channel::INBOUND_MAILBOX => "its inbound mailbox is empty".into(),
+            Channel::TAG_STATUS if unit.tag_request.is_some_and(|request| request.mask == 0) => {
+                "it asked for any tag of an empty mask; write MFC_WrTagMask first".into()
+            }
             Channel::TAG_STATUS if unit.tag_request.is_some() => self.why_busy(spe),
             Channel::TAG_STATUS => "no status was requested; write MFC_WrTagUpdate first".into(),
             Channel::ATOMIC_STATUS => "no atomic command is outstanding".into(),

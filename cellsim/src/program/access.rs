@@ -1,13 +1,13 @@
 //! Loads, stores and typed arrays.
 
-use super::backend::{Paid, Timing};
-use super::{Cpu, Lane, Operand, Scalar, Vector};
+use super::backend::{Core, Paid, Timing};
+use super::{Lane, Operand, Scalar, Vector};
 use crate::isa::Quad;
 use std::marker::PhantomData;
 
 /// A scalar is also an address: in the local store on an SPE, and in main memory on the PPE.
 /// As on the hardware, an access drops the address bits below its size.
-impl<'a, C: Cpu> Scalar<'a, C> {
+impl<'a, C: Core> Scalar<'a, C> {
     /// The base register and the offset, once an offset too large for the instruction is added.
     #[inline(always)]
     #[track_caller]
@@ -119,12 +119,12 @@ impl<'a, C: Cpu> Scalar<'a, C> {
 }
 
 /// A quadword that has been loaded for the sake of one of its words.
-pub struct LoadingWord<'a, C: Cpu> {
+pub struct LoadingWord<'a, C: Core> {
     word: Scalar<'a, C>,
     address: Scalar<'a, C>,
 }
 
-impl<'a, C: Cpu> LoadingWord<'a, C> {
+impl<'a, C: Core> LoadingWord<'a, C> {
     /// Rotates the word into place.
     #[inline(always)]
     #[track_caller]
@@ -139,17 +139,17 @@ impl<'a, C: Cpu> LoadingWord<'a, C> {
 /// What an [`Array`] holds: `u8`, `u16`, `u32`, [`Slot`] or [`Quads`].
 pub trait Element {
     /// The register that holds one element.
-    type Value<'a, C: Cpu + 'a>: Copy;
+    type Value<'a, C: Core + 'a>: Copy;
     /// The size of one element.
     const BYTES: u32;
 
     #[doc(hidden)]
     #[track_caller]
-    fn load<C: Cpu>(address: Scalar<'_, C>, offset: i32) -> Self::Value<'_, C>;
+    fn load<C: Core>(address: Scalar<'_, C>, offset: i32) -> Self::Value<'_, C>;
 
     #[doc(hidden)]
     #[track_caller]
-    fn store<'a, C: Cpu>(address: Scalar<'a, C>, offset: i32, value: Self::Value<'a, C>);
+    fn store<'a, C: Core>(address: Scalar<'a, C>, offset: i32, value: Self::Value<'a, C>);
 }
 
 /// A word with a quadword to itself, which an SPE loads and stores in one instruction.
@@ -161,16 +161,16 @@ pub struct Quads<T = u32>(PhantomData<T>);
 macro_rules! element {
     ($(<$lane:ident>)? for $type:ty, $bytes:literal, $value:ty, $load:ident $(::<$size:literal>)?, $store:ident) => {
         impl $(<$lane: Lane>)? Element for $type {
-            type Value<'a, C: Cpu + 'a> = $value;
+            type Value<'a, C: Core + 'a> = $value;
             const BYTES: u32 = $bytes;
 
             #[inline(always)]
-            fn load<C: Cpu>(address: Scalar<'_, C>, offset: i32) -> Self::Value<'_, C> {
+            fn load<C: Core>(address: Scalar<'_, C>, offset: i32) -> Self::Value<'_, C> {
                 address.$load$(::<$size>)?(offset)
             }
 
             #[inline(always)]
-            fn store<'a, C: Cpu>(address: Scalar<'a, C>, offset: i32, value: $value) {
+            fn store<'a, C: Core>(address: Scalar<'a, C>, offset: i32, value: $value) {
                 address.$store$(::<$size>)?(offset, value);
             }
         }
@@ -184,7 +184,7 @@ macro_rules! parts {
     ($($type:ty, $bytes:literal, $name:literal, $load:ident, $store:ident;)*) => {$(
         element!(for $type, $bytes, Scalar<'a, C>, load_part::<$bytes>, store_part);
 
-        impl<'a, C: Cpu> Scalar<'a, C> {
+        impl<'a, C: Core> Scalar<'a, C> {
             #[doc = concat!("The ", $name, " `offset` bytes on. An SPE loads a quadword and rotates it.")]
             #[inline(always)]
             #[track_caller]
@@ -209,14 +209,14 @@ parts! {
 }
 
 /// A register that points at elements of `T`. As in C, an index is not checked.
-pub struct Array<'a, C: Cpu, T> {
+pub struct Array<'a, C: Core, T> {
     start: Scalar<'a, C>,
     elements: PhantomData<T>,
 }
 
-super::copyable!(Array<'a, C, T>);
+super::backend::copyable!(Array<'a, C, T>);
 
-impl<'a, C: Cpu, T: Element> Array<'a, C, T> {
+impl<'a, C: Core, T: Element> Array<'a, C, T> {
     /// The array that begins at an address.
     #[inline(always)]
     pub fn new(start: Scalar<'a, C>) -> Self {

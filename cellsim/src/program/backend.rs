@@ -1,10 +1,10 @@
 //! What a back end provides. Programs cannot name these traits, which keeps registers opaque.
 
 use super::space::Allocator;
+use crate::engines::code::launch::LaunchSlot;
 use crate::event::{Action, Answer};
 use crate::isa::{Fpscr, Op};
-use crate::run::Shared;
-use crate::{Channel, Fault, Site};
+use crate::{Channel, Fault, Machine, MainMemory, Monitor, Site, SpeId};
 use std::panic::Location;
 
 /// Data that a program cannot unwrap, although its generic bounds reach these methods.
@@ -223,11 +223,21 @@ pub trait Channels: Core {
     fn idle(&self, site: Site) -> impl Future<Output = ()>;
 }
 
+/// What every core of a run can see.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub(crate) machine: &'a Machine,
+    pub(crate) memory: &'a MainMemory,
+    pub(crate) monitor: &'a Monitor,
+    /// Empty unless the SPEs run machine code.
+    pub(crate) launches: &'a [LaunchSlot],
+}
+
 /// The PPE's view of the workers.
 pub trait Master: Core {
     fn worker_count(&self) -> usize;
 
-    fn shared(&self) -> Shared<'_>;
+    fn shared(&self) -> Surroundings<'_>;
 
     /// The simulated cycle, or host nanoseconds.
     fn time(&self) -> u64;
@@ -240,4 +250,23 @@ pub trait Master: Core {
         operand: Stamp<Self>,
         site: Site,
     ) -> impl Future<Output = Answer>;
+
+    /// Waits for mail from one worker, or from any.
+    fn await_mail(&self, from: Option<SpeId>, site: Site) -> impl Future<Output = Answer>;
 }
+
+/// `derive` would ask the back end itself to be `Copy`.
+macro_rules! copyable {
+    ($type:ident<'a, C $(, $lane:ident)?>) => {
+        impl<C: Core $(, $lane)?> Clone for $type<'_, C $(, $lane)?> {
+            #[inline(always)]
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<C: Core $(, $lane)?> Copy for $type<'_, C $(, $lane)?> {}
+    };
+}
+
+pub(super) use copyable;

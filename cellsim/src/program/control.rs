@@ -1,16 +1,16 @@
 //! Loops, with their counters, branches and hints.
 
-use super::backend::Timing;
-use super::{Condition, Cpu, Scalar};
+use super::backend::{Core, Timing};
+use super::{Condition, Scalar};
 use std::panic::Location;
 
-/// The closing branch of a loop. See [`Cpu::hinted_loop`].
-pub struct Loop<'a, C: Cpu> {
+/// The closing branch of a loop. See [`Cpu::hinted_loop`](super::Cpu::hinted_loop).
+pub struct Loop<'a, C: Core> {
     pub(super) cpu: &'a C,
     pub(super) site: &'static Location<'static>,
 }
 
-impl<'a, C: Cpu> Loop<'a, C> {
+impl<'a, C: Core> Loop<'a, C> {
     /// Issues the loop's hint again. An SPU holds one hint, so an inner loop displaces it.
     #[inline(always)]
     pub fn hint(&self) {
@@ -33,8 +33,8 @@ impl<'a, C: Cpu> Loop<'a, C> {
     }
 }
 
-/// A counted loop. See [`Cpu::range`].
-pub struct Range<'a, C: Cpu, S> {
+/// A counted loop. See [`Cpu::range`](super::Cpu::range).
+pub struct Range<'a, C: Core, S> {
     back_edge: Loop<'a, C>,
     hinted: bool,
     step: S,
@@ -44,7 +44,7 @@ pub struct Range<'a, C: Cpu, S> {
     more: Option<Condition<'a, C>>,
 }
 
-impl<'a, C: Cpu, S> Range<'a, C, S> {
+impl<'a, C: Core, S> Range<'a, C, S> {
     #[inline(always)]
     pub(super) fn new(
         back_edge: Loop<'a, C>,
@@ -62,7 +62,7 @@ impl<'a, C: Cpu, S> Range<'a, C, S> {
     }
 }
 
-impl<'a, C: Cpu, S: super::Operand<'a, C>> Iterator for Range<'a, C, S> {
+impl<'a, C: Core, S: super::Operand<'a, C>> Iterator for Range<'a, C, S> {
     type Item = Scalar<'a, C>;
 
     /// The counter and its test come at the top of a round, where a compiler would put them.

@@ -23,17 +23,7 @@ pub trait Cpu: Core {
     #[inline(always)]
     #[track_caller]
     fn splat<T: Lane>(&self, value: T) -> Vector<'_, Self, T> {
-        let mut bits = [Quad::ZERO];
-        bytemuck::cast_slice_mut(&mut bits).fill(value);
-        let (word, timing) = (bits[0].preferred(), self.timing());
-        let stamp = match size_of::<T>() {
-            8 => timing.vector(Op::Lqr, (word ^ bits[0].words()[1]) as i32, []),
-            4 if word.wrapping_add(0x8000) >= 0x4_8000 && word & 0xffff != 0 => {
-                timing.vector(Op::Iohl, word as i32, [timing.vector(Op::Ilhu, word as i32, [])])
-            }
-            _ => timing.vector(Op::Il, word as i32, []),
-        };
-        Vector::new(self, bits[0], stamp)
+        super::vector::splat(self, value)
     }
 
     /// Loads a constant that is stored with the code. `N` lanes of `T` make 16 bytes.

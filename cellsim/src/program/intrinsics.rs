@@ -220,3 +220,44 @@ intrinsics! {
         Vector::new(a.cpu, bits, timing.vector(Op::Shufb, 0, [timing.promote(scalar.stamp), a.stamp, control]))
     }
 }
+
+macro_rules! operators {
+    ($($trait:ident $method:ident $assign_trait:ident $assign:ident $lanes:ident $intrinsic:ident;)*) => {$(
+        impl<'a, C: Cpu, T: $lanes, R: VectorOperand<'a, C, T>> std::ops::$trait<R> for Vector<'a, C, T> {
+            type Output = Self;
+            #[inline(always)]
+            #[track_caller]
+            fn $method(self, other: R) -> Self {
+                $intrinsic(self, other)
+            }
+        }
+
+        impl<'a, C: Cpu, T: $lanes, R: VectorOperand<'a, C, T>> std::ops::$assign_trait<R> for Vector<'a, C, T> {
+            #[inline(always)]
+            #[track_caller]
+            fn $assign(&mut self, other: R) {
+                *self = $intrinsic(*self, other);
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add add AddAssign add_assign Additive spu_add;
+    Sub sub SubAssign sub_assign Additive spu_sub;
+    Mul mul MulAssign mul_assign Floating spu_mul;
+    BitAnd bitand BitAndAssign bitand_assign Lane spu_and;
+    BitOr bitor BitOrAssign bitor_assign Lane spu_or;
+    BitXor bitxor BitXorAssign bitxor_assign Lane spu_xor;
+    Shl shl ShlAssign shl_assign Shiftable spu_sl;
+    Shr shr ShrAssign shr_assign Shiftable spu_sr;
+}
+
+impl<C: Cpu, T: Lane> std::ops::Not for Vector<'_, C, T> {
+    type Output = Self;
+    #[inline(always)]
+    #[track_caller]
+    fn not(self) -> Self {
+        spu_nor(self, self)
+    }
+}

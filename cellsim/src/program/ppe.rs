@@ -3,8 +3,9 @@
 use super::backend::{Master, Timing};
 use super::{Array, Cpu, Element, Operand, Scalar};
 use crate::config::Machine;
-use crate::event::{Action, Answer, SpeSet};
-use crate::{EffAddr, Fault, FaultKind, MainMemory, Monitor, Site, SpeId, register};
+use crate::engines::code::launch::Launch;
+use crate::event::{Action, Answer};
+use crate::{EffAddr, Fault, FaultKind, MainMemory, Monitor, Site, SpeId, Tag, register};
 
 #[track_caller]
 fn checked<P: Ppe>(ppe: &P, worker: usize) -> SpeId {
@@ -16,10 +17,8 @@ fn checked<P: Ppe>(ppe: &P, worker: usize) -> SpeId {
     SpeId(worker as u8)
 }
 
-async fn receive_from<P: Ppe>(ppe: &P, mail: SpeSet, site: Site) -> (usize, Scalar<'_, P>) {
-    let receive = Action::Receive { mail, room: SpeSet::default() };
-    let Answer::Mail(spe, word) = ppe.perform(receive, ppe.timing().at_entry(), site.clone()).await
-    else {
+async fn receive_from<P: Ppe>(ppe: &P, from: Option<SpeId>, site: Site) -> (usize, Scalar<'_, P>) {
+    let Answer::Mail(spe, word) = ppe.await_mail(from, site.clone()).await else {
         let message = "deadlock: the PPE waits for outbound mail, but every SPE that could send it has finished";
         ppe.raise(Fault::new(FaultKind::Deadlock, message), site)
     };
@@ -88,7 +87,7 @@ pub trait Ppe: Cpu + Master {
     /// Loads machine code onto an SPE and starts it, once, in a run by
     /// [`run_with_images`](crate::exec::run_with_images). Loading is not charged.
     #[track_caller]
-    fn start(&self, worker: usize, launch: crate::exec::Launch) -> impl Future<Output = ()> {
+    fn start(&self, worker: usize, launch: Launch) -> impl Future<Output = ()> {
         let (spe, slot) = (checked(self, worker), self.shared().launches.get(worker));
         if slot.is_none_or(|slot| slot.lock().replace(launch).is_some()) {
             let message = format!(
@@ -115,14 +114,14 @@ pub trait Ppe: Cpu + Master {
     /// Waits for a word from a worker's outbound mailbox.
     #[track_caller]
     fn receive(&self, worker: usize) -> impl Future<Output = Scalar<'_, Self>> {
-        let mail = receive_from(self, SpeSet::of(checked(self, worker)), Site::caller());
+        let mail = receive_from(self, Some(checked(self, worker)), Site::caller());
         async move { mail.await.1 }
     }
 
     /// Waits for a word from any worker, and says which sent it.
     #[track_caller]
     fn receive_any(&self) -> impl Future<Output = (usize, Scalar<'_, Self>)> {
-        receive_from(self, SpeSet::EVERY, Site::caller())
+        receive_from(self, None, Site::caller())
     }
 
     /// Writes one of a worker's [`register`]s without waiting: a signal, or the inbound mailbox.
@@ -139,19 +138,81 @@ pub trait Ppe: Cpu + Master {
         async move { _ = written.await }
     }
 
-    /// How many words wait in a worker's outbound mailbox.
+    /// Reads one of a simulated SPE's [`register`]s.
     #[track_caller]
-    fn mail_waiting(&self, worker: usize) -> impl Future<Output = Scalar<'_, Self>> {
-        let action = Action::ReadRegister(checked(self, worker), register::MAILBOX_STATUS);
-        let status = self.perform(action, self.timing().at_entry(), Site::caller());
+    fn read_register(&self, worker: usize, offset: u32) -> impl Future<Output = Scalar<'_, Self>> {
+        let action = Action::ReadRegister(checked(self, worker), offset);
+        let answer = self.perform(action, self.timing().at_entry(), Site::caller());
         async move {
-            let word = if let Answer::Word(word) = status.await { word } else { 0 };
-            Scalar { word, stamp: self.timing().at_entry(), cpu: self } & 0xff
+            let word = if let Answer::Word(word) = answer.await { word } else { 0 };
+            Scalar { word, stamp: self.timing().at_entry(), cpu: self }
         }
     }
 
+    /// Gives a simulated SPE's MFC a get or a put through its proxy queue, waiting while that is
+    /// full. A get fills the SPE's local store. A Rust worker needs
+    /// [`SHARES_LOCAL_STORES`](super::SpeProgram::SHARES_LOCAL_STORES).
+    #[track_caller]
+    fn proxy_command<'a>(
+        &'a self,
+        worker: usize,
+        [local, remote, bytes]: [Scalar<'a, Self>; 3],
+        tag: Tag,
+        opcode: u32,
+    ) -> impl Future<Output = ()> {
+        let (spe, site) = (checked(self, worker), Site::caller());
+        // A size beyond the register's 16 bits must stay too large.
+        let size_and_tag = bytes.min(0xfff0) << 16 | u32::from(tag.0);
+        let parameters = [
+            (register::MFC_LSA, local),
+            (register::MFC_EAL, remote),
+            (register::MFC_SIZE_TAG, size_and_tag),
+            (register::MFC_COMMAND, self.scalar(opcode)),
+        ];
+        async move {
+            let retry = self.unhinted_loop();
+            loop {
+                for (offset, value) in parameters {
+                    self.perform(
+                        Action::WriteRegister(spe, offset, value.word),
+                        value.stamp,
+                        site.clone(),
+                    )
+                    .await;
+                }
+                let status = Action::ReadRegister(spe, register::MFC_COMMAND);
+                let refused = self.perform(status, self.timing().at_entry(), site.clone()).await
+                    != Answer::Word(0);
+                if !retry.repeat_if(self.scalar(refused.into()).is_nonzero()) {
+                    return;
+                }
+            }
+        }
+    }
+
+    /// Waits until the proxy tags in `mask` of a simulated SPE are idle.
+    #[track_caller]
+    fn proxy_wait(&self, worker: usize, mask: u32) -> impl Future<Output = ()> {
+        let chosen = self.write_register(worker, register::PROXY_QUERY_MASK, mask);
+        async move {
+            chosen.await;
+            let retry = self.unhinted_loop();
+            while retry
+                .repeat_if(!self.read_register(worker, register::PROXY_TAG_STATUS).await.eq(mask))
+            {
+            }
+        }
+    }
+
+    /// How many words wait in a worker's outbound mailbox.
+    #[track_caller]
+    fn mail_waiting(&self, worker: usize) -> impl Future<Output = Scalar<'_, Self>> {
+        let status = self.read_register(worker, register::MAILBOX_STATUS);
+        async move { status.await & 0xff }
+    }
+
     /// One round of a loop that watches main memory. The PPE runs ahead of the rest of the machine,
-    /// and sees what DMA has written only when it waits or calls this.
+    /// and sees what DMA has written only when it waits, misses its L2 or calls this.
     #[track_caller]
     fn poll(&self) -> impl Future<Output = ()> {
         self.jump();

@@ -1,33 +1,32 @@
 //! Scalar registers and conditions.
 
-use super::Cpu;
-use super::backend::{Stamp, Timing};
+use super::backend::{Core, Stamp, Timing};
 use crate::isa::Op;
 
 /// A register that holds a 32-bit word. Arithmetic wraps, and `>>` shifts zeros in.
 ///
 /// Its value is hidden from the host: a program learns about it only through a charged branch.
-pub struct Scalar<'a, C: Cpu> {
+pub struct Scalar<'a, C: Core> {
     pub(crate) word: u32,
     pub(crate) stamp: Stamp<C>,
     pub(crate) cpu: &'a C,
 }
 
 /// The result of comparing scalars. `!` on it is free, since a branch can test either way.
-pub struct Condition<'a, C: Cpu> {
+pub struct Condition<'a, C: Core> {
     pub(crate) register: Scalar<'a, C>,
     pub(crate) inverted: bool,
     /// Whether the register is all ones or all zeros, and not merely zero or not.
     is_mask: bool,
 }
 
-super::copyable!(Scalar<'a, C>);
-super::copyable!(Condition<'a, C>);
+super::backend::copyable!(Scalar<'a, C>);
+super::backend::copyable!(Condition<'a, C>);
 
 /// A [`Scalar`], or a `u32` that becomes part of the code.
 ///
 /// A constant that does not fit the instruction is loaded first, each time.
-pub trait Operand<'a, C: Cpu>: Copy {
+pub trait Operand<'a, C: Core>: Copy {
     #[doc(hidden)]
     fn constant(self) -> Option<u32>;
 
@@ -39,7 +38,7 @@ pub trait Operand<'a, C: Cpu>: Copy {
     fn load(self, cpu: &'a C) -> Scalar<'a, C>;
 }
 
-impl<'a, C: Cpu> Operand<'a, C> for Scalar<'a, C> {
+impl<'a, C: Core> Operand<'a, C> for Scalar<'a, C> {
     #[inline(always)]
     fn constant(self) -> Option<u32> {
         None
@@ -51,7 +50,7 @@ impl<'a, C: Cpu> Operand<'a, C> for Scalar<'a, C> {
     }
 }
 
-impl<'a, C: Cpu> Operand<'a, C> for u32 {
+impl<'a, C: Core> Operand<'a, C> for u32 {
     #[inline(always)]
     fn constant(self) -> Option<u32> {
         Some(self)
@@ -79,7 +78,7 @@ pub(super) fn fits_immediate(value: u32) -> bool {
     (-512..=511).contains(&(value as i32))
 }
 
-impl<'a, C: Cpu> Scalar<'a, C> {
+impl<'a, C: Core> Scalar<'a, C> {
     /// The processor that the register belongs to.
     #[inline(always)]
     pub fn cpu(self) -> &'a C {
@@ -270,7 +269,7 @@ fn rotate_and_mask(word: u32, negated_count: u32) -> u32 {
 
 macro_rules! operators {
     ($($trait:ident $method:ident $assign_trait:ident $assign:ident |$a:ident, $b:ident| $body:expr;)*) => {$(
-        impl<'a, C: Cpu, R: Operand<'a, C>> std::ops::$trait<R> for Scalar<'a, C> {
+        impl<'a, C: Core, R: Operand<'a, C>> std::ops::$trait<R> for Scalar<'a, C> {
             type Output = Self;
             #[inline(always)]
             #[track_caller]
@@ -280,7 +279,7 @@ macro_rules! operators {
             }
         }
 
-        impl<'a, C: Cpu, R: Operand<'a, C>> std::ops::$assign_trait<R> for Scalar<'a, C> {
+        impl<'a, C: Core, R: Operand<'a, C>> std::ops::$assign_trait<R> for Scalar<'a, C> {
             #[inline(always)]
             #[track_caller]
             fn $assign(&mut self, other: R) {
@@ -316,7 +315,7 @@ operators! {
     };
 }
 
-impl<C: Cpu> std::ops::Neg for Scalar<'_, C> {
+impl<C: Core> std::ops::Neg for Scalar<'_, C> {
     type Output = Self;
     #[inline(always)]
     #[track_caller]
@@ -325,7 +324,7 @@ impl<C: Cpu> std::ops::Neg for Scalar<'_, C> {
     }
 }
 
-impl<C: Cpu> std::ops::Not for Scalar<'_, C> {
+impl<C: Core> std::ops::Not for Scalar<'_, C> {
     type Output = Self;
     #[inline(always)]
     #[track_caller]
@@ -334,7 +333,7 @@ impl<C: Cpu> std::ops::Not for Scalar<'_, C> {
     }
 }
 
-impl<'a, C: Cpu> Condition<'a, C> {
+impl<'a, C: Core> Condition<'a, C> {
     #[inline(always)]
     pub(crate) fn holds(self) -> bool {
         (self.register.word != 0) != self.inverted
@@ -377,7 +376,7 @@ impl<'a, C: Cpu> Condition<'a, C> {
     }
 }
 
-impl<C: Cpu> std::ops::Not for Condition<'_, C> {
+impl<C: Core> std::ops::Not for Condition<'_, C> {
     type Output = Self;
     #[inline(always)]
     fn not(self) -> Self {
@@ -385,7 +384,7 @@ impl<C: Cpu> std::ops::Not for Condition<'_, C> {
     }
 }
 
-impl<C: Cpu> std::ops::BitAnd for Condition<'_, C> {
+impl<C: Core> std::ops::BitAnd for Condition<'_, C> {
     type Output = Self;
     #[inline(always)]
     #[track_caller]
@@ -401,7 +400,7 @@ impl<C: Cpu> std::ops::BitAnd for Condition<'_, C> {
     }
 }
 
-impl<C: Cpu> std::ops::BitOr for Condition<'_, C> {
+impl<C: Core> std::ops::BitOr for Condition<'_, C> {
     type Output = Self;
     #[inline(always)]
     #[track_caller]

@@ -1,13 +1,12 @@
 //! Vector registers and their lane types.
 
-use super::backend::{Stamp, Timing};
+use super::backend::{Core, Stamp, Timing};
 use super::scalar::fits_immediate;
-use super::{Cpu, intrinsics};
 use crate::isa::{Meaning, Op, Quad, ops};
 use std::marker::PhantomData;
 
 /// A 128-bit register seen as lanes of `T`. Lane 0 is the leftmost, at the lowest address.
-pub struct Vector<'a, C: Cpu, T = u32> {
+pub struct Vector<'a, C: Core, T = u32> {
     pub(crate) bits: Quad,
     pub(crate) stamp: Stamp<C>,
     pub(crate) cpu: &'a C,
@@ -17,7 +16,7 @@ pub struct Vector<'a, C: Cpu, T = u32> {
 /// The operand of the `si_` intrinsics. Use [`Vector::cast`] to get one.
 pub type Qword<'a, C> = Vector<'a, C, u32>;
 
-super::copyable!(Vector<'a, C, T>);
+super::backend::copyable!(Vector<'a, C, T>);
 
 /// A lane type: `u8`, `i8`, `u16`, `i16`, `u32`, `i32`, `f32`, `u64` or `f64`.
 pub trait Lane: bytemuck::Pod {
@@ -106,7 +105,7 @@ instructions_of!(Shift (Immediate):
     ops::Shl => (Shli), ops::Rot => (Roti), ops::Rotm => (Rotmi), ops::Rotma => (Rotmai));
 
 /// A [`Vector`], or a `u32` constant whose low bits fill every lane.
-pub trait VectorOperand<'a, C: Cpu, T>: Copy {
+pub trait VectorOperand<'a, C: Core, T>: Copy {
     #[doc(hidden)]
     fn constant(self) -> Option<u32>;
 
@@ -115,7 +114,7 @@ pub trait VectorOperand<'a, C: Cpu, T>: Copy {
     fn load(self, cpu: &'a C) -> Vector<'a, C, T>;
 }
 
-impl<'a, C: Cpu, T> VectorOperand<'a, C, T> for Vector<'a, C, T> {
+impl<'a, C: Core, T> VectorOperand<'a, C, T> for Vector<'a, C, T> {
     #[inline(always)]
     fn constant(self) -> Option<u32> {
         None
@@ -129,7 +128,7 @@ impl<'a, C: Cpu, T> VectorOperand<'a, C, T> for Vector<'a, C, T> {
 
 macro_rules! integer_constants {
     ($($type:ty),*) => {$(
-        impl<'a, C: Cpu> VectorOperand<'a, C, $type> for u32 {
+        impl<'a, C: Core> VectorOperand<'a, C, $type> for u32 {
             #[inline(always)]
             fn constant(self) -> Option<u32> {
                 Some(self)
@@ -137,7 +136,7 @@ macro_rules! integer_constants {
 
             #[inline(always)]
             fn load(self, cpu: &'a C) -> Vector<'a, C, $type> {
-                cpu.splat(self as $type)
+                splat(cpu, self as $type)
             }
         }
     )*};
@@ -173,7 +172,7 @@ fn on_host(op: Op, a: Quad, b: Quad, c: Quad) -> Option<Quad> {
 /// Computes and charges one instruction. `operands` are ra, rb and rc, of which it reads `inputs`.
 #[inline(always)]
 #[track_caller]
-pub(crate) fn execute<'a, M: Meaning, C: Cpu, T, const N: usize>(
+pub(crate) fn execute<'a, M: Meaning, C: Core, T, const N: usize>(
     cpu: &'a C,
     [a, b, c]: [Quad; 3],
     immediate: i32,
@@ -186,7 +185,7 @@ pub(crate) fn execute<'a, M: Meaning, C: Cpu, T, const N: usize>(
     Vector::new(cpu, bits, cpu.timing().vector(M::OP, immediate, inputs))
 }
 
-impl<'a, C: Cpu, T> Vector<'a, C, T> {
+impl<'a, C: Core, T> Vector<'a, C, T> {
     #[inline(always)]
     pub(crate) fn new(cpu: &'a C, bits: Quad, stamp: Stamp<C>) -> Self {
         Vector { bits, stamp, cpu, lanes: PhantomData }
@@ -245,78 +244,19 @@ impl<'a, C: Cpu, T> Vector<'a, C, T> {
     }
 }
 
-macro_rules! operators {
-    ($($trait:ident $method:ident $assign_trait:ident $assign:ident $lanes:ident $intrinsic:ident;)*) => {$(
-        impl<'a, C: Cpu, T: $lanes, R: VectorOperand<'a, C, T>> std::ops::$trait<R> for Vector<'a, C, T> {
-            type Output = Self;
-            #[inline(always)]
-            #[track_caller]
-            fn $method(self, other: R) -> Self {
-                intrinsics::$intrinsic(self, other)
-            }
+/// A constant in every lane.
+#[inline(always)]
+#[track_caller]
+pub(super) fn splat<C: Core, T: Lane>(cpu: &C, value: T) -> Vector<'_, C, T> {
+    let mut bits = [Quad::ZERO];
+    bytemuck::cast_slice_mut(&mut bits).fill(value);
+    let (word, timing) = (bits[0].preferred(), cpu.timing());
+    let stamp = match size_of::<T>() {
+        8 => timing.vector(Op::Lqr, (word ^ bits[0].words()[1]) as i32, []),
+        4 if word.wrapping_add(0x8000) >= 0x4_8000 && word & 0xffff != 0 => {
+            timing.vector(Op::Iohl, word as i32, [timing.vector(Op::Ilhu, word as i32, [])])
         }
-
-        impl<'a, C: Cpu, T: $lanes, R: VectorOperand<'a, C, T>> std::ops::$assign_trait<R> for Vector<'a, C, T> {
-            #[inline(always)]
-            #[track_caller]
-            fn $assign(&mut self, other: R) {
-                *self = intrinsics::$intrinsic(*self, other);
-            }
-        }
-    )*};
+        _ => timing.vector(Op::Il, word as i32, []),
+    };
+    Vector::new(cpu, bits[0], stamp)
 }
-
-operators! {
-    Add add AddAssign add_assign Additive spu_add;
-    Sub sub SubAssign sub_assign Additive spu_sub;
-    Mul mul MulAssign mul_assign Floating spu_mul;
-    BitAnd bitand BitAndAssign bitand_assign Lane spu_and;
-    BitOr bitor BitOrAssign bitor_assign Lane spu_or;
-    BitXor bitxor BitXorAssign bitxor_assign Lane spu_xor;
-    Shl shl ShlAssign shl_assign Shiftable spu_sl;
-    Shr shr ShrAssign shr_assign Shiftable spu_sr;
-}
-
-impl<C: Cpu, T: Lane> std::ops::Not for Vector<'_, C, T> {
-    type Output = Self;
-    #[inline(always)]
-    #[track_caller]
-    fn not(self) -> Self {
-        intrinsics::spu_nor(self, self)
-    }
-}
-
-/// Defines the `si_` intrinsic of an instruction from its form.
-macro_rules! specific_intrinsic {
-    (@define $function:ident $name:ident $op:ident $cpu:expr; ($($parameter:tt)*) [$($operand:expr),*] $immediate:expr; [$($input:ident)*]) => {
-        #[doc = concat!("The `", stringify!($name), "` instruction.")]
-        #[inline(always)]
-        #[track_caller]
-        pub fn $function<'a, C: Cpu>($($parameter)*) -> Qword<'a, C> {
-            crate::program::execute::<ops::$op, C, u32, _>($cpu, [$($operand),*], $immediate, [$($input.stamp),*])
-        }
-    };
-    ($f:ident $n:ident $o:ident $(R)? $(Source)?) => {
-        crate::program::specific_intrinsic!(@define $f $n $o a.cpu; (a: Qword<'a, C>) [a.bits, a.bits, a.bits] 0; [a]);
-    };
-    ($f:ident $n:ident $o:ident Rr) => {
-        crate::program::specific_intrinsic!(@define $f $n $o a.cpu; (a: Qword<'a, C>, b: Qword<'a, C>) [a.bits, b.bits, b.bits] 0; [a b]);
-    };
-    ($f:ident $n:ident $o:ident $(Rrr)? $(RrUpdate)?) => {
-        crate::program::specific_intrinsic!(@define $f $n $o a.cpu; (a: Qword<'a, C>, b: Qword<'a, C>, c: Qword<'a, C>)
-            [a.bits, b.bits, c.bits] 0; [a b c]);
-    };
-    ($f:ident $n:ident $o:ident Result) => {
-        crate::program::specific_intrinsic!(@define $f $n $o cpu; (cpu: &'a C) [Quad::ZERO, Quad::ZERO, Quad::ZERO] 0; []);
-    };
-    ($f:ident $n:ident $o:ident $(S16)? $(X16)? $(U18)?) => {
-        crate::program::specific_intrinsic!(@define $f $n $o cpu; (cpu: &'a C, immediate: i32)
-            [Quad::ZERO, Quad::ZERO, Quad::ZERO] checked(cpu, Op::$o, immediate); []);
-    };
-    ($f:ident $n:ident $o:ident $with_immediate:ident) => {
-        crate::program::specific_intrinsic!(@define $f $n $o a.cpu; (a: Qword<'a, C>, immediate: i32)
-            [a.bits, a.bits, a.bits] checked(a.cpu, Op::$o, immediate); [a]);
-    };
-}
-
-pub(crate) use specific_intrinsic;

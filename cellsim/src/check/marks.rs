@@ -1,0 +1,46 @@
+//! The quadwords of a local store whose loads and stores need a closer look.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+/// A get that the program has not seen end.
+pub(crate) const BEING_WRITTEN: u8 = 1;
+/// The same for a put.
+pub(crate) const BEING_READ: u8 = 2;
+pub(crate) const CODE: u8 = 4;
+/// Another core has written here, so the next load is to be reported.
+pub(crate) const REPORT_LOAD: u8 = 8;
+/// Another core has read or written here, so the next store is.
+pub(crate) const REPORT_STORE: u8 = 16;
+/// Every access is stamped on the slow path.
+pub(crate) const STAMPED: u8 = 32;
+
+/// One byte for each quadword, so that the usual access makes one test for all of these.
+#[derive(Clone)]
+pub(crate) struct Marks(Box<[Cell<u8>]>);
+
+impl Marks {
+    pub fn new(local_store_bytes: u32) -> Marks {
+        Marks(vec![Cell::new(0); local_store_bytes as usize / 16].into())
+    }
+
+    /// The marks that concern a load or a store at a wrapped address.
+    #[inline(always)]
+    pub fn at(&self, address: u32, store: bool) -> u8 {
+        let concerns = if store { !REPORT_LOAD } else { BEING_WRITTEN | REPORT_LOAD | STAMPED };
+        self.0.get(address as usize / 16).map_or(0, |mark| mark.get() & concerns)
+    }
+
+    fn within(&self, bytes: Range<u64>) -> &[Cell<u8>] {
+        let end = (bytes.end.div_ceil(16) as usize).min(self.0.len());
+        &self.0[end.min(bytes.start as usize / 16)..end]
+    }
+
+    pub fn set(&self, bytes: Range<u64>, marks: u8) {
+        self.within(bytes).iter().for_each(|mark| mark.set(mark.get() | marks));
+    }
+
+    pub fn clear(&self, bytes: Range<u64>, marks: u8) {
+        self.within(bytes).iter().for_each(|mark| mark.set(mark.get() & !marks));
+    }
+}

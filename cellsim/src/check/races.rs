@@ -1,0 +1,214 @@
+//! Finds races between cores: accesses to the same bytes that happens-before does not order.
+//!
+//! Transfers are kept in a [`History`]. Loads and stores are far more, so only the latest are kept:
+//! the PPE's by line, and an SPU's by quadword. Each new access is held against the other kinds.
+
+use super::access::{Access, Means, Origin, Publication, Touch, in_store, store_of};
+use super::footprint::{Footprint, LineTable, LineUse, accesses};
+use super::history::History;
+use super::judge::{Judge, line_of};
+use super::knowledge::{Knowledge, Moment};
+use super::order::Ordering;
+use super::stamps::Stamps;
+use crate::address_map::Place;
+use crate::dma::{Kind, Piece};
+use crate::{CoreId, Cycle, DmaId, Fault, SpeId};
+use std::sync::Arc;
+
+/// Gives the stamps of an SPU that is not in the middle of running.
+pub(crate) type StampsOf<'a> = &'a dyn Fn(SpeId) -> Option<&'a Stamps>;
+
+#[derive(Clone)]
+pub(crate) struct Races {
+    pub order: Ordering,
+    history: History,
+    /// The PPE's loads, then its stores.
+    ppe_uses: [LineTable; 2],
+    judge: Judge,
+    /// Whether one core can reach another's local store.
+    stores_are_shared: bool,
+}
+
+/// An SPU's accesses are held against its own commands by the SPU itself.
+fn are_strangers(a: &Origin, b: &Origin) -> bool {
+    a.core != b.core || a.means.is_proxy() || b.means.is_proxy()
+}
+
+impl Races {
+    pub fn new(spes: usize, stores_are_shared: bool) -> Races {
+        let (history, ppe_uses, judge) = Default::default();
+        Races { order: Ordering::new(spes), history, ppe_uses, judge, stores_are_shared }
+    }
+
+    /// The races that have been found since the last call.
+    pub fn take_found(&mut self) -> Vec<Fault> {
+        std::mem::take(&mut self.judge.found)
+    }
+
+    /// The run is over. Gives the races that had been taken for possible flags.
+    pub fn conclude(&mut self) -> Vec<Fault> {
+        self.judge.conclude();
+        self.take_found()
+    }
+
+    /// A core makes its request number `count`, at cycle `at` and after the accesses of `footprint`.
+    pub fn acted(&mut self, core: CoreId, count: u64, at: Cycle, footprint: &Footprint) {
+        self.order.cores[core.index()].knowledge.learn(Moment { lane: core.index(), count });
+        let mut done = 0;
+        for (before, Touch { bytes, writes, means, site }) in &footprint.touches {
+            footprint.lines[done..*before].iter().for_each(|used| self.ppe_used(used, count));
+            done = *before;
+            let origin =
+                Origin { at: Some(at), ..Origin::of_core(core, *means, site.clone(), count) };
+            self.core_accessed(Access::new(bytes.clone(), *writes, Arc::new(origin)));
+        }
+        footprint.lines[done..].iter().for_each(|used| self.ppe_used(used, count));
+    }
+
+    #[inline]
+    fn ppe_used(&mut self, used: &LineUse, count: u64) {
+        self.ppe_uses[usize::from(used.writes)].add(used, count, self.order.cores[0].shared);
+        if self.history.is_near(u64::from(used.line * crate::LINE_BYTES)) {
+            accesses(used, count).for_each(|access| self.core_accessed(access));
+        }
+    }
+
+    fn core_accessed(&mut self, access: Access) {
+        let core = access.origin.core.index();
+        let mut knowledge = std::mem::take(&mut self.order.cores[core].knowledge);
+        self.hold_against_history(&access, &mut knowledge);
+        if access.origin.means != Means::Instruction {
+            self.remember(access, &knowledge, &mut None);
+        }
+        self.order.cores[core].knowledge = knowledge;
+    }
+
+    /// The pieces of a command of the MFC of `spe` are about to move.
+    pub fn transferring(
+        &mut self,
+        spe: SpeId,
+        id: DmaId,
+        kind: Kind,
+        pieces: &[Piece],
+        stamps: StampsOf,
+    ) {
+        let Some(mut command) = self.order.release(id) else { return };
+        let mut published = None;
+        for piece in pieces {
+            let remote = match Place::of(piece.remote) {
+                Place::Memory(_) => Some(piece.remote_range()),
+                Place::Store(other, local) => {
+                    Some(in_store(other, Piece { local, ..*piece }.local_range()))
+                }
+                Place::Register(..) => None,
+            };
+            let local = Some(in_store(spe, piece.local_range()))
+                .filter(|_| self.stores_are_shared && kind != Kind::Zero);
+            for (bytes, writes) in [(remote, !kind.is_get()), (local, kind.is_get())] {
+                let Some(bytes) = bytes else { continue };
+                let access = Access::new(bytes, writes, Arc::clone(&command.origin));
+                self.hold_against_history(&access, &mut command.knowledge);
+                self.hold_against_instructions(&access, &mut command.knowledge, stamps);
+                self.remember(access, &command.knowledge, &mut published);
+            }
+        }
+        self.order.commands.insert(id, command);
+    }
+
+    /// `published` is a copy of `knowledge` that the pieces of one command share.
+    fn remember(
+        &mut self,
+        mut access: Access,
+        knowledge: &Knowledge,
+        published: &mut Option<Arc<Knowledge>>,
+    ) {
+        let core = &mut self.order.cores[access.origin.core.index()];
+        if access.writes && access.is_one_line() {
+            let knowledge =
+                Arc::clone(published.get_or_insert_with(|| Arc::new(knowledge.clone())));
+            access.publication = Some(Box::new(Publication { knowledge, readers: Vec::new() }));
+            core.shared = core.shared.max(access.origin.begun);
+        }
+        self.history.add(access, core.last_message);
+    }
+
+    fn hold_against_history(&mut self, new: &Access, knowledge: &mut Knowledge) {
+        let Races { history, judge, order, .. } = self;
+        if new.writes {
+            judge.flags.note_write(line_of(new.bytes.start), new.origin.core);
+        }
+        history.conflicts(new, |old| {
+            if !are_strangers(&old.origin, &new.origin) {
+            } else if old.is_over_for(knowledge) {
+                judge
+                    .flags
+                    .note_reliance(line_of(old.bytes.start.max(new.bytes.start)), old.origin.ended);
+            } else {
+                judge.unordered(old, new, knowledge, &order.cores);
+            }
+        });
+    }
+
+    /// Holds a transfer against the loads and stores of the core whose memory it is.
+    fn hold_against_instructions(
+        &mut self,
+        new: &Access,
+        knowledge: &mut Knowledge,
+        stamps: StampsOf,
+    ) {
+        let store = store_of(new.bytes.start);
+        let core = store.map_or(CoreId::Ppe, |(spe, _)| CoreId::Spe(spe));
+        if core == new.origin.core && !new.origin.means.is_proxy() {
+            return;
+        }
+        for writes in [true, false].into_iter().filter(|writes| *writes || new.writes) {
+            let (flags, mut unordered) = (&mut self.judge.flags, None);
+            let mut is_ordered = |byte: u64, count: u64| {
+                let moment = Moment { lane: core.index(), count };
+                knowledge
+                    .covers(moment)
+                    .then(|| flags.note_reliance(line_of(byte), moment))
+                    .is_some()
+            };
+            match store {
+                None => self.ppe_uses[usize::from(writes)].within(&new.bytes, |count, used| {
+                    if !is_ordered(u64::from(used.line * crate::LINE_BYTES), count) {
+                        unordered = accesses(&LineUse { writes, ..used }, count).next();
+                    }
+                    unordered.is_none()
+                }),
+                Some((spe, start)) => {
+                    let Some(stamps) = stamps(spe) else { return };
+                    let bytes = start.into()..u64::from(start) + new.bytes.end - new.bytes.start;
+                    let quad = |at: u64| in_store(spe, at..at + 16);
+                    let found = stamps
+                        .within(bytes, writes)
+                        .find(|(at, count)| !is_ordered(quad(*at).start, *count));
+                    unordered = found.map(|(at, count)| {
+                        let origin = Origin::of_core(
+                            core,
+                            Means::Instruction,
+                            stamps.site(at, writes),
+                            count,
+                        );
+                        Access::new(quad(at), writes, Arc::new(origin))
+                    });
+                }
+            }
+            unordered.into_iter().for_each(|old| self.judge_instruction(old, new, knowledge));
+        }
+    }
+
+    /// A store that a transfer reads may be a flag, and then tells all that its core has done.
+    fn judge_instruction(&mut self, mut old: Access, new: &Access, knowledge: &mut Knowledge) {
+        if old.writes && !new.writes {
+            let owner = &mut self.order.cores[old.origin.core.index()];
+            let mut known = owner.knowledge.clone();
+            known.learn(old.origin.ended);
+            owner.shared = owner.shared.max(known.of(old.origin.ended.lane));
+            old.publication =
+                Some(Box::new(Publication { knowledge: Arc::new(known), readers: Vec::new() }));
+        }
+        self.judge.unordered(&mut old, new, knowledge, &self.order.cores);
+    }
+}

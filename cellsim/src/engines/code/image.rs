@@ -1,0 +1,158 @@
+//! A program in machine code, ready to load.
+
+use crate::LsAddr;
+use crate::site::Symbols;
+use std::ops::Range;
+
+/// What a section holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum SectionKind {
+    /// Instructions.
+    Code,
+    /// Read-only data.
+    Constants,
+    /// Writable data.
+    Data,
+    /// Writable data that starts as zeros.
+    Zeros,
+}
+
+/// A contiguous part of a program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Section {
+    /// What it holds.
+    pub kind: SectionKind,
+    /// Where it is loaded.
+    pub address: LsAddr,
+    /// Its contents.
+    pub bytes: Vec<u8>,
+}
+
+impl Section {
+    /// `bytes` at `address`.
+    pub fn new(kind: SectionKind, address: LsAddr, bytes: Vec<u8>) -> Section {
+        Section { kind, address, bytes }
+    }
+
+    /// The addresses that it covers.
+    pub fn range(&self) -> Range<u32> {
+        self.address.0..self.address.0.saturating_add(self.bytes.len() as u32)
+    }
+
+    /// Each whole word, with its address.
+    pub fn words(&self) -> impl Iterator<Item = (LsAddr, u32)> {
+        let words = self.bytes.as_chunks().0.iter().map(|word| u32::from_be_bytes(*word));
+        self.range().step_by(4).map(LsAddr).zip(words)
+    }
+}
+
+/// A label.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Symbol {
+    /// Where it points.
+    pub address: LsAddr,
+    /// Whether other files could see it.
+    pub global: bool,
+    /// Its name.
+    pub name: String,
+}
+
+impl Symbol {
+    /// A label for `address`.
+    pub fn new(name: impl Into<String>, address: LsAddr, global: bool) -> Symbol {
+        Symbol { address, global, name: name.into() }
+    }
+}
+
+/// The source of an instruction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourceLine {
+    /// The instruction's address.
+    pub address: LsAddr,
+    /// Such as `sum.s:12`, with the use of any macro.
+    pub place: String,
+}
+
+impl SourceLine {
+    /// The instruction at `address` came from `place`.
+    pub fn new(address: LsAddr, place: String) -> SourceLine {
+        SourceLine { address, place }
+    }
+}
+
+/// An assembled or linked SPU program.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Image {
+    /// Its file, for messages.
+    pub name: String,
+    /// The first instruction.
+    pub entry: LsAddr,
+    /// In order of address.
+    pub sections: Vec<Section>,
+    /// In order of address.
+    pub symbols: Vec<Symbol>,
+    /// In order of address. An ELF file has none.
+    pub lines: Vec<SourceLine>,
+}
+
+impl Image {
+    /// The address past the last section.
+    pub fn end(&self) -> LsAddr {
+        LsAddr(self.sections.iter().map(|section| section.range().end).max().unwrap_or(0))
+    }
+
+    /// The address of a label.
+    pub fn symbol(&self, name: &str) -> Option<LsAddr> {
+        self.symbols.iter().find(|symbol| symbol.name == name).map(|symbol| symbol.address)
+    }
+
+    /// The section that holds an address.
+    pub fn section_at(&self, address: LsAddr) -> Option<&Section> {
+        self.sections.iter().find(|section| section.range().contains(&address.0))
+    }
+
+    /// An address as `label` or `label+0x10`, if it lies in the program.
+    pub fn name_of(&self, address: LsAddr) -> Option<String> {
+        let start = self.section_at(address)?.address;
+        let before =
+            &self.symbols[..self.symbols.partition_point(|symbol| symbol.address <= address)];
+        let symbol = before.last().filter(|symbol| symbol.address >= start)?;
+        Some(match address.0 - symbol.address.0 {
+            0 => symbol.name.clone(),
+            offset => format!("{}+{offset:#x}", symbol.name),
+        })
+    }
+
+    /// A sentence that lists the sections, to end a message with.
+    pub(crate) fn map(&self) -> String {
+        let line = |section: &Section| {
+            let kind = format!("{:?}", section.kind).to_lowercase();
+            format!("\n  {:#07x} {:>7} bytes  {kind}", section.address.0, section.bytes.len())
+        };
+        format!(". The program holds:{}", self.sections.iter().map(line).collect::<String>())
+    }
+
+    /// An instruction's source line or, failing that, its symbol.
+    pub fn place_of(&self, address: LsAddr) -> String {
+        if let Ok(index) = self.lines.binary_search_by_key(&address, |line| line.address) {
+            return self.lines[index].place.clone();
+        }
+        let symbol = self.name_of(address).map(|name| format!(" ({name})")).unwrap_or_default();
+        format!("{} at {address}{symbol}", self.name)
+    }
+}
+
+impl Symbols for Image {
+    fn describe(&self, address: LsAddr) -> String {
+        self.place_of(address)
+    }
+
+    fn name_data(&self, address: LsAddr) -> Option<String> {
+        self.name_of(address)
+    }
+}

@@ -1,0 +1,20 @@
+//! The interpreter of SPU machine code.
+
+mod branches;
+mod cache;
+mod decoded;
+pub(crate) mod engine;
+mod fetch;
+pub(crate) mod files;
+mod handlers;
+mod host_calls;
+pub(crate) mod image;
+pub(crate) mod interpreter;
+pub(crate) mod launch;
+pub(crate) mod listing;
+mod mistakes;
+mod polling;
+mod printf;
+pub(crate) mod probe;
+mod stepping;
+mod supervisor;

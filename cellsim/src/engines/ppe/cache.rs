@@ -1,0 +1,107 @@
+//! The PPE's data caches.
+
+use crate::{LINE_BYTES, config};
+use std::ops::Range;
+
+#[derive(Clone, Copy)]
+struct Line {
+    number: u32,
+    /// When its data arrives.
+    ready: u64,
+    is_dirty: bool,
+}
+
+const EMPTY: Line = Line { number: u32::MAX, ready: 0, is_dirty: false };
+
+/// Each set keeps its most recently used line first.
+struct Level {
+    lines: Vec<Line>,
+    ways: usize,
+    set_mask: u32,
+}
+
+impl Level {
+    fn new(kib: u32, ways: u32) -> Level {
+        let lines = kib * 1024 / LINE_BYTES;
+        Level {
+            lines: vec![EMPTY; lines as usize],
+            ways: ways as usize,
+            set_mask: lines / ways - 1,
+        }
+    }
+
+    #[inline]
+    fn set(&mut self, number: u32) -> &mut [Line] {
+        &mut self.lines[(number & self.set_mask) as usize * self.ways..][..self.ways]
+    }
+
+    #[inline]
+    fn find(&mut self, number: u32) -> Option<&mut Line> {
+        let set = self.set(number);
+        let way = set.iter().position(|line| line.number == number)?;
+        (0..way).rev().for_each(|earlier| set.swap(earlier, earlier + 1));
+        Some(&mut set[0])
+    }
+
+    fn fill(&mut self, line: Line) {
+        let set = self.set(line.number);
+        set.rotate_right(1);
+        set[0] = line;
+    }
+
+    fn invalidate(&mut self, numbers: Range<u32>) {
+        let stale = |line: &&mut Line| numbers.contains(&line.number);
+        if numbers.len() > self.set_mask as usize {
+            return self.lines.iter_mut().filter(stale).for_each(|line| *line = EMPTY);
+        }
+        for number in numbers.clone() {
+            self.set(number).iter_mut().filter(stale).for_each(|line| *line = EMPTY);
+        }
+    }
+}
+
+/// The L1 writes through, and takes no line for a store. The L2 writes back.
+pub(super) struct Caches {
+    l1: Level,
+    l2: Level,
+}
+
+/// Each lookup gives the time at which the line's data is there.
+impl Caches {
+    pub fn new(ppe: &config::Ppe) -> Caches {
+        Caches { l1: Level::new(ppe.l1_kib, ppe.l1_ways), l2: Level::new(ppe.l2_kib, ppe.l2_ways) }
+    }
+
+    #[inline]
+    pub fn in_l1(&mut self, address: u32) -> Option<u64> {
+        Some(self.l1.find(address / LINE_BYTES)?.ready)
+    }
+
+    #[inline]
+    pub fn in_l2(&mut self, address: u32, stores: bool) -> Option<u64> {
+        let line = self.l2.find(address / LINE_BYTES)?;
+        line.is_dirty |= stores;
+        Some(line.ready)
+    }
+
+    pub fn fill_l1(&mut self, address: u32, ready: u64) {
+        self.l1.fill(Line { number: address / LINE_BYTES, ready, is_dirty: false });
+    }
+
+    /// The line that must be written back to make room for `address`, if any. It is clean from now on.
+    pub fn make_room(&mut self, address: u32) -> Option<u32> {
+        let oldest = self.l2.set(address / LINE_BYTES).last_mut()?;
+        std::mem::take(&mut oldest.is_dirty).then(|| oldest.number * LINE_BYTES)
+    }
+
+    pub fn fill_l2(&mut self, address: u32, ready: u64, is_dirty: bool) {
+        self.l2.fill(Line { number: address / LINE_BYTES, ready, is_dirty });
+    }
+
+    /// Forgets lines that DMA has written.
+    pub fn invalidate(&mut self, bytes: Range<u32>) {
+        let numbers = bytes.start / LINE_BYTES..bytes.end.div_ceil(LINE_BYTES);
+        self.l1.invalidate(numbers.clone());
+        self.l2.invalidate(numbers);
+    }
+}

@@ -1,0 +1,392 @@
+//! The PPE's timing: in-order issue of two instructions a cycle, caches and a branch predictor.
+//!
+//! It is coarser than the SPU's. One hardware thread runs, and instruction fetch always hits.
+
+mod cache;
+pub(crate) mod port;
+
+use crate::engines::outbox::TICK;
+use crate::engines::unwinding::abandon;
+use crate::event::{Action, Answer};
+use crate::isa::{Class, Op};
+use crate::machine::request::Reply;
+use crate::program::backend::{Timing, latest};
+use crate::site::source_key;
+use crate::{Activity, CoreId, Cycle, EffAddr, Fault, LINE_BYTES, Site, Work, config};
+use cache::Caches;
+use port::Port;
+use rustc_hash::FxHashMap;
+use std::cell::{Cell, RefCell};
+use std::panic::Location;
+
+/// Two instructions share a cycle only if they go to different units.
+#[derive(Clone, Copy, PartialEq)]
+enum Unit {
+    Integer,
+    Memory,
+    Branch,
+    Arithmetic,
+    Permute,
+}
+
+/// How many VMX instructions do the job of an SPU instruction that VMX lacks.
+#[inline(always)]
+fn vmx_length(op: Op) -> u32 {
+    match op {
+        Op::Cntb | Op::Gb | Op::Gbh | Op::Gbb | Op::Clz => 5,
+        Op::Orx | Op::Fsm | Op::Fsmh | Op::Fsmb => 4,
+        Op::Absdb | Op::Sumb | Op::Addx | Op::Sfx | Op::Cgx | Op::Bgx => 3,
+        Op::Nand | Op::Orc | Op::Eqv | Op::Mpya | Op::Mpyh => 2,
+        _ => 1,
+    }
+}
+
+/// The last store to a group of quadwords: its address, size, and when a load may follow.
+type RecentStore = (u32, u32, u64);
+
+pub struct PpeCore<'p> {
+    cycle: Cell<u64>,
+    /// The unit of the last instruction, while its cycle has room for another.
+    open: Cell<Option<Unit>>,
+    instructions: Cell<u64>,
+    pairs: Cell<u64>,
+    /// When fetch has brought the next branch.
+    branch_fetched: Cell<u64>,
+    miss_until: Cell<u64>,
+    stalls: [Cell<u64>; Activity::ALL.len()],
+    /// Numbers the branches as they are first met, so that moving a line of source moves no cycle.
+    branches: RefCell<FxHashMap<u32, u32>>,
+    counters: Box<[Cell<u8>]>,
+    history: Cell<u32>,
+    stores: [Cell<RecentStore>; 64],
+    caches: RefCell<Caches>,
+    next_tick: Cell<u64>,
+    pub(crate) port: Port<'p>,
+    config: config::Ppe,
+}
+
+impl<'p> PpeCore<'p> {
+    pub(crate) fn new(config: &config::Ppe, port: Port<'p>) -> Self {
+        PpeCore {
+            cycle: Cell::new(0),
+            open: Cell::new(None),
+            instructions: Cell::new(0),
+            pairs: Cell::new(0),
+            branch_fetched: Cell::new(0),
+            miss_until: Cell::new(0),
+            stalls: Default::default(),
+            branches: RefCell::default(),
+            counters: vec![Cell::new(1); config.predictor_entries.next_power_of_two() as usize]
+                .into(),
+            history: Cell::new(0),
+            stores: [const { Cell::new((0, 0, 0)) }; 64],
+            caches: RefCell::new(Caches::new(config)),
+            next_tick: Cell::new(port.outbox.limit.0.min(TICK.0 << 6)),
+            port,
+            config: config.clone(),
+        }
+    }
+
+    pub(crate) fn now(&self) -> Cycle {
+        Cycle(self.cycle.get())
+    }
+
+    #[inline]
+    fn issue(&self, unit: Unit, ready: u64) -> u64 {
+        let last = self.cycle.get();
+        self.instructions.update(|count| count + 1);
+        if ready <= last && self.open.get().is_some_and(|open| open != unit) {
+            self.pairs.update(|pairs| pairs + 1);
+            self.open.set(None);
+            return last;
+        }
+        let cycle = ready.max(last + 1);
+        let missing = cycle.min(self.miss_until.get()).saturating_sub(last + 1);
+        self.stalls[Activity::CacheMiss as usize].update(|total| total + missing);
+        self.cycle.set(cycle);
+        self.open.set(Some(unit));
+        cycle
+    }
+
+    #[inline]
+    fn stall_until(&self, cause: Activity, cycle: u64) {
+        let length = cycle.saturating_sub(self.cycle.get());
+        if length > 0 {
+            self.stalls[cause as usize].update(|total| total + length);
+            self.cycle.set(cycle);
+            self.open.set(None);
+        }
+    }
+
+    fn total(&self) -> Work {
+        let mut work = Work::default();
+        work.instructions = self.instructions.get();
+        Activity::ALL
+            .iter()
+            .zip(&self.stalls)
+            .for_each(|(activity, stall)| work[*activity] = stall.get());
+        work[Activity::DualIssue] = self.pairs.get();
+        work[Activity::SingleIssue] = work.instructions - 2 * self.pairs.get();
+        work[Activity::Dependency] = self.cycle.get() - work.cycles().0;
+        work
+    }
+
+    fn load(&self, address: u32, bytes: u32, base: u64) -> u64 {
+        let lead = u64::from(self.config.address_lead_cycles);
+        let (stored, size, forwarded) = self.stores[address as usize / 16 % 64].get();
+        let hits_store =
+            stored.wrapping_sub(address) < bytes || address.wrapping_sub(stored) < size;
+        let cycle =
+            self.issue(Unit::Memory, (base + lead).max(if hits_store { forwarded } else { 0 }));
+        let in_l1 = self.caches.borrow_mut().in_l1(address);
+        let soonest = cycle + u64::from(self.config.l1_cycles);
+        let ready = in_l1.map(|ready| ready.max(soonest)).unwrap_or_else(|| {
+            let ready =
+                self.bring_to_l2(address, false).max(cycle + u64::from(self.config.l2_cycles));
+            self.caches.borrow_mut().fill_l1(address, ready);
+            ready
+        });
+        if ready > soonest {
+            self.miss_until.update(|until| until.max(ready));
+        }
+        ready.saturating_sub(lead)
+    }
+
+    /// Returns when the line is there.
+    #[inline]
+    fn bring_to_l2(&self, address: u32, stores: bool) -> u64 {
+        let found = self.caches.borrow_mut().in_l2(address, stores);
+        found.unwrap_or_else(|| self.miss(address, stores))
+    }
+
+    /// The rest of the machine catches up, and the miss joins its traffic.
+    #[inline(never)]
+    fn miss(&self, address: u32, stores: bool) -> u64 {
+        let evicted = self.caches.borrow_mut().make_room(address).map(|line| EffAddr(line.into()));
+        let line = EffAddr((address - address % LINE_BYTES).into());
+        self.open.set(None);
+        self.port.send(self.total(), Action::Miss { line, evicted }, Site::Unknown, true);
+        let answer = self.resume(Activity::CacheMiss, self.port.reply_now());
+        let ready =
+            self.cycle.get() + if let Answer::Word(cycles) = answer { cycles.into() } else { 0 };
+        self.caches.borrow_mut().fill_l2(address, ready, stores);
+        ready
+    }
+
+    fn store(&self, address: u32, bytes: u32, base: u64, value: u64) {
+        let config = &self.config;
+        let cycle =
+            self.issue(Unit::Memory, value.max(base + u64::from(config.address_lead_cycles)));
+        let delay = (config.store_to_load_cycles + config.address_lead_cycles)
+            .saturating_sub(config.l1_cycles);
+        self.stores[address as usize / 16 % 64].set((address, bytes, cycle + u64::from(delay)));
+        self.bring_to_l2(address, true);
+    }
+
+    #[inline]
+    fn address_of_branch(&self, key: u32) -> u32 {
+        let mut branches = self.branches.borrow_mut();
+        let next = branches.len() as u32;
+        *branches.entry(key).or_insert(next)
+    }
+
+    /// Moves a value between the integer and vector registers, which takes a store and a load.
+    fn through_memory(&self, value: u64) -> u64 {
+        let stored = self.issue(Unit::Memory, value);
+        let lead = self.config.store_to_load_cycles.saturating_sub(self.config.integer_cycles);
+        self.issue(Unit::Memory, stored + u64::from(lead)) + u64::from(self.config.integer_cycles)
+    }
+
+    /// A tuned `memcpy`: it prefetches ahead and moves quadwords.
+    pub(crate) fn copy(&self, to: u32, from: u32, bytes: u32) {
+        let ahead = self.config.outstanding_misses * LINE_BYTES / 2;
+        for line in (0..bytes).step_by(LINE_BYTES as usize) {
+            if line + ahead < bytes {
+                self.prefetch(from.wrapping_add(line + ahead), 0);
+            }
+            let offsets = (line..bytes.min(line + LINE_BYTES)).step_by(16);
+            let loaded = offsets
+                .clone()
+                .map(|at| self.load(from.wrapping_add(at), 16, 0))
+                .max()
+                .unwrap_or(0);
+            offsets.for_each(|at| self.store(to.wrapping_add(at), 16, 0, loaded));
+            self.branch(line + LINE_BYTES < bytes, 0, false, Location::caller());
+        }
+    }
+
+    /// Acts through a store to a device register, which takes a cycle of its own.
+    pub(crate) fn send(&self, action: Action, site: Site, waits: bool) {
+        self.open.set(None);
+        self.issue(Unit::Memory, 0);
+        self.open.set(None);
+        self.port.send(self.total(), action, site, waits);
+    }
+
+    pub(crate) async fn call(&self, action: Action, site: Site) -> Answer {
+        let cause = action.waiting_activity();
+        self.send(action, site, true);
+        self.resume(cause, self.port.reply.next().await)
+    }
+
+    fn resume(&self, cause: Activity, reply: Reply) -> Answer {
+        self.stall_until(cause, reply.at.0);
+        self.port.outbox.resumed(self.total());
+        reply.overwritten.into_iter().for_each(|bytes| self.caches.borrow_mut().invalidate(bytes));
+        reply.answer
+    }
+
+    pub(crate) fn report(&self, fault: Fault, site: Site) {
+        self.send(Action::Fail(fault.placed(CoreId::Ppe, Some(self.now()), &site)), site, true);
+    }
+
+    pub(crate) fn fail(&self, fault: Fault, site: Site) -> ! {
+        self.report(fault, site);
+        abandon()
+    }
+
+    #[cold]
+    fn tick(&self, site: &'static Location<'static>) {
+        // The PPE's requests pile up until it next waits, so it reports seldom.
+        self.next_tick.set(self.port.outbox.limit.0.min(self.cycle.get() + (TICK.0 << 6)));
+        if !self.port.outbox.is_fresh(self.now()) {
+            self.open.set(None);
+            self.port.send(self.total(), Action::Tick, Site::Source(site), false);
+        }
+    }
+}
+
+impl Timing for PpeCore<'_> {
+    type Stamp = u64;
+
+    #[inline]
+    fn at_entry(&self) -> u64 {
+        self.cycle.get()
+    }
+
+    #[inline(always)]
+    fn vector<const N: usize>(&self, op: Op, _: i32, inputs: [u64; N]) -> u64 {
+        let config = &self.config;
+        let (unit, latency, length) = match op.class() {
+            Class::Float => (Unit::Arithmetic, config.vector_float_cycles, 1),
+            Class::Multiply => (Unit::Arithmetic, config.vector_multiply_cycles, vmx_length(op)),
+            // VMX has no doubles, so each lane is a scalar instruction.
+            Class::Double => {
+                let first = self.issue(Unit::Arithmetic, latest(inputs));
+                self.issue(Unit::Arithmetic, first);
+                return first + u64::from(config.float_cycles);
+            }
+            class if class.is_odd() => (Unit::Permute, config.vector_cycles, vmx_length(op)),
+            _ => (Unit::Arithmetic, config.vector_cycles, vmx_length(op)),
+        };
+        // A compiler would interleave a sequence with its neighbours, so only its result is late.
+        let first = self.issue(unit, latest(inputs));
+        (1..length).for_each(|step| {
+            _ = self.issue([Unit::Permute, Unit::Arithmetic][step as usize % 2], 0)
+        });
+        first + u64::from(latency * length)
+    }
+
+    #[inline(always)]
+    fn scalar<const N: usize>(&self, op: Op, _: i32, inputs: [u64; N]) -> u64 {
+        if op == Op::Selb {
+            // There is no integer select: it is `and`, `andc` and `or`.
+            self.issue(Unit::Integer, latest(inputs));
+            let second = self.issue(Unit::Integer, 0) + u64::from(self.config.integer_cycles);
+            return self.issue(Unit::Integer, second) + u64::from(self.config.integer_cycles);
+        }
+        self.issue(Unit::Integer, latest(inputs)) + u64::from(self.config.integer_cycles)
+    }
+
+    fn multiply(&self, a: u64, b: u64) -> u64 {
+        let ready = self.issue(Unit::Integer, a.max(b)) + u64::from(self.config.multiply_cycles);
+        self.cycle.set(ready - 1);
+        self.open.set(None);
+        ready
+    }
+
+    fn multiply_halves(&self, a: u64, b: u64) -> u64 {
+        self.multiply(a, b)
+    }
+
+    #[inline]
+    fn load_quad<const N: usize>(&self, address: u32, _: i32, base: [u64; N]) -> u64 {
+        self.load(address & !15, 16, latest(base))
+    }
+
+    #[inline]
+    fn store_quad<const N: usize>(&self, address: u32, _: i32, base: [u64; N], value: u64) {
+        self.store(address & !15, 16, latest(base), value);
+    }
+
+    #[inline]
+    fn load_part(&self, bytes: u32, address: u32, _: i32, base: u64) -> u64 {
+        self.load(address, bytes, base)
+    }
+
+    #[inline]
+    fn store_part(&self, bytes: u32, address: u32, _: i32, base: u64, value: u64) {
+        self.store(address, bytes, base, value);
+    }
+
+    fn place_word(&self, loaded: u64, _: u64) -> u64 {
+        loaded
+    }
+
+    fn prefetch(&self, address: u32, base: u64) {
+        self.issue(Unit::Memory, base);
+        self.bring_to_l2(address, false);
+    }
+
+    fn extract(&self, _: u32, _: u32, vector: u64) -> u64 {
+        self.through_memory(vector)
+    }
+
+    fn promote(&self, scalar: u64) -> u64 {
+        self.through_memory(scalar)
+    }
+
+    fn channel<const N: usize>(
+        &self,
+        _: Op,
+        _: crate::Channel,
+        value: [u64; N],
+        _: &Location,
+    ) -> u64 {
+        self.scalar(Op::Or, 0, value)
+    }
+
+    #[inline(always)]
+    fn hint(&self, _: &'static Location<'static>) {}
+
+    fn branch(
+        &self,
+        taken: bool,
+        condition: u64,
+        closes_loop: bool,
+        site: &'static Location<'static>,
+    ) {
+        let config = &self.config;
+        let cycle = self.issue(Unit::Branch, condition.max(self.branch_fetched.get()));
+        // A counted loop's two branches have one site.
+        let address = self.address_of_branch(source_key(site) ^ u32::from(closes_loop) << 7);
+        let index = (address.wrapping_mul(0x9e37_79b1) >> 12) ^ self.history.get();
+        let counter = &self.counters[index as usize & (self.counters.len() - 1)];
+        let predicted = counter.get() >= 2;
+        counter.update(|count| if taken { (count + 1).min(3) } else { count.saturating_sub(1) });
+        self.history
+            .update(|history| (history << 1 | u32::from(taken)) & ((1 << config.history_bits) - 1));
+        let fetch =
+            if predicted { config.taken_branch_cycles } else { config.untaken_branch_cycles };
+        self.branch_fetched.set(cycle + u64::from(fetch));
+        if predicted != taken {
+            self.stall_until(
+                Activity::BranchMiss,
+                cycle + u64::from(config.branch_miss_cycles) - 1,
+            );
+        }
+        if self.cycle.get() > self.next_tick.get() {
+            self.tick(site);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! The bytes of a local store.
+
+use crate::LsAddr;
+use std::cell::Cell;
+
+/// A local store. Its bytes are big-endian, as on the hardware, and addresses wrap.
+#[derive(Clone)]
+pub(crate) struct LocalStore {
+    bytes: Box<[Cell<u8>]>,
+    mask: u32,
+}
+
+impl LocalStore {
+    pub fn new(size: u32) -> LocalStore {
+        let size = size.max(16).next_power_of_two();
+        LocalStore { bytes: vec![Cell::new(0); size as usize].into(), mask: size - 1 }
+    }
+
+    pub fn size(&self) -> u32 {
+        self.mask + 1
+    }
+
+    #[inline(always)]
+    pub fn wrap(&self, address: u32) -> u32 {
+        address & self.mask
+    }
+
+    #[inline(always)]
+    fn aligned<const N: usize>(&self, address: u32) -> &Cell<[u8; N]> {
+        const { assert!(N.is_power_of_two() && N <= 16) };
+        let offset = (address & self.mask & !(N as u32 - 1)) as usize;
+        // SAFETY: the store's length is `mask + 1`, a multiple of N, so the N bytes at `offset` lie
+        // within it. `Cell<[u8; N]>` has the layout of N `Cell<u8>`s, and allows the same writes.
+        unsafe { &*self.bytes.as_ptr().add(offset).cast() }
+    }
+
+    /// The N bytes at `address`, rounded down to a multiple of N.
+    #[inline(always)]
+    pub fn load<const N: usize>(&self, address: u32) -> [u8; N] {
+        self.aligned(address).get()
+    }
+
+    #[inline(always)]
+    pub fn store<const N: usize>(&self, address: u32, bytes: [u8; N]) {
+        self.aligned(address).set(bytes);
+    }
+
+    pub fn equals(&self, other: &LocalStore) -> bool {
+        (0..self.size()).step_by(16).all(|at| self.load::<16>(at) == other.load::<16>(at))
+    }
+
+    pub fn read_bytes(&self, address: LsAddr, length: usize) -> Vec<u8> {
+        let mut bytes = vec![0; length];
+        self.read(address, &mut bytes);
+        bytes
+    }
+
+    pub fn read(&self, address: LsAddr, mut into: &mut [u8]) {
+        let mut at = self.wrap(address.0) as usize;
+        while let Some(run) = into
+            .split_off_mut(..into.len().min(self.bytes.len() - at))
+            .filter(|run| !run.is_empty())
+        {
+            run.iter_mut().zip(&self.bytes[at..]).for_each(|(byte, cell)| *byte = cell.get());
+            at = 0;
+        }
+    }
+
+    pub fn write(&self, address: LsAddr, mut bytes: &[u8]) {
+        let mut at = self.wrap(address.0) as usize;
+        while let Some(run) =
+            bytes.split_off(..bytes.len().min(self.bytes.len() - at)).filter(|run| !run.is_empty())
+        {
+            run.iter().zip(&self.bytes[at..]).for_each(|(byte, cell)| cell.set(*byte));
+            at = 0;
+        }
+    }
+}

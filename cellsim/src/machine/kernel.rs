@@ -1,0 +1,397 @@
+//! The event kernel.
+//!
+//! Cores run ahead on their own clocks and submit [`Request`]s. The kernel handles what is due in
+//! the order of its `Agenda`, and only up to the time that every running core has passed. Its results
+//! therefore do not depend on how the host schedules the cores, or on where it pauses them.
+
+use super::agenda::{Agenda, Stage};
+use super::fabric::Fabric;
+use super::mfc::commands::AddressSpace;
+use super::mfc::queue::patch;
+use super::request::{Polled, Reply, Request, Stores};
+use super::route::{Line, Port};
+use super::spe_unit::SpeUnit;
+use crate::check::order::Ordering;
+use crate::check::races::Races;
+use crate::config::Machine;
+use crate::event::{Action, Answer, Event, Observer, WideSpeSet};
+use crate::stats::Ledger;
+use crate::{CoreId, Cycle, DmaId, Fault, MainMemory, Monitor, Options, SpeId, Stats};
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// The most warnings that a run reports.
+const MAX_WARNINGS: usize = 100;
+
+#[derive(Clone, Copy)]
+pub(super) enum Job {
+    /// A core's oldest request.
+    Act(CoreId),
+    Resume(CoreId, Answer),
+    /// An MFC may send more requests.
+    Pump(SpeId),
+    AtomicLookup(SpeId),
+    /// A memory controller has room for a request that it refused.
+    Admit(Port),
+    /// A line may set off.
+    Move(Line),
+    /// The last line of a command has arrived.
+    Landed {
+        spe: SpeId,
+        id: DmaId,
+    },
+    FreeSlot(SpeId),
+    AtomicDone(SpeId),
+    TagStatus(SpeId, u32),
+    WriteRegister(SpeId, u32, u32),
+    Decrementer(SpeId),
+    /// One of the PPE's misses has ended, and another may leave.
+    MissEnded,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Core {
+    pub requests: VecDeque<Request>,
+    /// While the core runs, the time after which all its further requests lie.
+    pub running_past: Option<Cycle>,
+    /// The clock of a core that the host has stopped between two requests.
+    pub paused_at: Option<Cycle>,
+    /// The request that has been taken up and not yet resumed from.
+    pub current: Option<Request>,
+    pub blocked: bool,
+    pub reply: Option<Reply>,
+    pub resumed: Cycle,
+    pub finished: bool,
+    pub spin: Option<Spin>,
+}
+
+/// An SPE that polls by DMA, and keeps coming back to the same state.
+#[derive(Clone)]
+pub(super) struct Spin {
+    pub polled: Polled,
+    pub site: crate::Site,
+    /// The last two times at which it was in that state.
+    pub times: [Option<Cycle>; 2],
+}
+
+/// What a kernel is built from.
+#[derive(Clone)]
+pub(crate) struct Setup {
+    pub machine: Arc<Machine>,
+    pub spes: usize,
+    pub memory: Arc<MainMemory>,
+    pub limit: Cycle,
+    /// Whether SPEs may reach each other's local stores. Then no core runs ahead of a tag wait.
+    pub lockstep: bool,
+    /// Whether commands carry no bytes, as in a replay.
+    pub timing_only: bool,
+    /// Whether races between cores are looked for.
+    pub checks: bool,
+    pub strict: bool,
+    pub observer: Option<Arc<Mutex<dyn Observer>>>,
+    pub monitor: Arc<Monitor>,
+}
+
+impl Setup {
+    pub fn new(options: &Options, lockstep: bool) -> Setup {
+        Setup {
+            machine: Arc::new(options.machine.clone()),
+            spes: options.spes,
+            memory: Arc::new(MainMemory::new(options.machine.memory_bytes())),
+            limit: options.limit(),
+            lockstep,
+            timing_only: false,
+            checks: options.checks && options.spes > 0,
+            strict: options.strict,
+            observer: options.observer.clone(),
+            monitor: Arc::clone(&options.monitor),
+        }
+    }
+
+    pub fn space(&self) -> AddressSpace {
+        AddressSpace {
+            memory_bytes: self.machine.memory_bytes(),
+            local_store_bytes: self.machine.local_store_bytes(),
+            spes: self.spes,
+            local_stores_shared: self.lockstep,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) enum Ending {
+    Done,
+    Fault(Fault),
+    /// Its message says where each core is, which a paused core cannot tell yet.
+    OutOfCycles,
+}
+
+#[derive(Clone)]
+pub(crate) struct Kernel {
+    pub setup: Setup,
+    pub(super) now: Cycle,
+    pub(super) agenda: Agenda<Job>,
+    pub(super) commands_created: u64,
+    pub(super) cores: Vec<Core>,
+    pub(super) spes: Vec<SpeUnit>,
+    pub(super) fabric: Fabric,
+    /// When each of the PPE's last few misses ends, oldest first.
+    pub(super) misses: VecDeque<Cycle>,
+    pub(super) overwritten: Vec<Range<u32>>,
+    /// When commands land that reach into the local stores of other SPEs, and which those are.
+    pub(super) visits_due: Vec<(Cycle, WideSpeSet)>,
+    /// The last time that anything changed which a polling core could see.
+    pub(super) last_change: Cycle,
+    pub(super) races: Option<Races>,
+    ledger: Ledger,
+    warnings: Vec<Fault>,
+    ending: Option<Ending>,
+    concluded: bool,
+}
+
+impl Kernel {
+    pub fn new(setup: Setup) -> Kernel {
+        let starting =
+            Core { running_past: Some(Cycle(0)), reply: Some(Reply::default()), ..Core::default() };
+        Kernel {
+            now: Cycle(0),
+            agenda: Agenda::new(),
+            commands_created: 0,
+            cores: vec![starting; setup.spes + 1],
+            spes: vec![SpeUnit::default(); setup.spes],
+            fabric: Fabric::new(&setup.machine),
+            misses: vec![Cycle(0); setup.machine.ppe.outstanding_misses as usize].into(),
+            overwritten: Vec::new(),
+            visits_due: Vec::new(),
+            last_change: Cycle(0),
+            races: setup.checks.then(|| Races::new(setup.spes, setup.lockstep)),
+            ledger: Ledger::new(setup.spes + 1),
+            warnings: Vec::new(),
+            ending: None,
+            concluded: false,
+            setup,
+        }
+    }
+
+    pub fn now(&self) -> Cycle {
+        self.now
+    }
+
+    /// Whether nothing more will happen. Paused cores must then run on to their next waits, as they
+    /// would have without the pause, before the run [concludes](Kernel::has_concluded).
+    pub fn has_ended(&self) -> bool {
+        self.ending.is_some()
+    }
+
+    pub fn has_concluded(&self) -> bool {
+        self.concluded
+    }
+
+    /// The clock of a core that can go on.
+    pub fn ready_at(&self, core: CoreId) -> Option<Cycle> {
+        let state = &self.cores[core.index()];
+        state.reply.as_ref().filter(|_| !self.has_ended()).map(|reply| reply.at).or(state.paused_at)
+    }
+
+    pub fn next_job_at(&self) -> Option<Cycle> {
+        self.agenda.first()
+    }
+
+    /// Sets a core running. One that was only paused gets no reply.
+    pub fn take_turn(&mut self, core: CoreId) -> Option<Reply> {
+        let state = &mut self.cores[core.index()];
+        state.paused_at = None;
+        state.reply.take()
+    }
+
+    /// The host has stopped `core` at `clock`, and its further requests lie after `past`.
+    pub fn pause(&mut self, core: CoreId, clock: Cycle, past: Cycle) {
+        let state = &mut self.cores[core.index()];
+        (state.paused_at, state.running_past) = (Some(clock), state.running_past.max(Some(past)));
+    }
+
+    pub fn submit(&mut self, core: CoreId, mut request: Request) {
+        match (core, &request.action) {
+            (CoreId::Spe(spe), Action::Dma(command) | Action::ResumeList(command)) => {
+                for delivery in &self.spes[spe.index()].deliveries {
+                    patch(&command.pieces, &mut request.data, delivery);
+                }
+            }
+            // The PPE used main memory as it is now, and not as it will be at the request.
+            (CoreId::Ppe, _) => self.note_accesses(core, &mut request),
+            _ => {}
+        }
+        self.schedule(request.at, Job::Act(core));
+        let state = &mut self.cores[core.index()];
+        state.running_past = (!request.waits).then_some(request.at);
+        state.requests.push_back(request);
+        self.run_ahead(core);
+    }
+
+    /// Handles everything up to `until` that no running core can still affect.
+    pub fn advance(&mut self, until: Cycle, stores: &dyn Stores) {
+        let limit = self.setup.limit;
+        let until = if until < limit { until } else { Cycle(u64::MAX) };
+        let mut horizon = self.horizon();
+        while !self.has_ended() {
+            // Once every running core has reached the limit, any later job ends the run.
+            let latest = horizon
+                .filter(|horizon| *horizon < limit)
+                .map_or(until, |horizon| horizon.min(until));
+            let Some((at, job)) = self.agenda.take(latest) else {
+                if horizon.is_none() && self.agenda.first().is_none() {
+                    self.end(self.deadlock().map_or(Ending::Done, Ending::Fault));
+                }
+                break;
+            };
+            // A cancelled alarm must not move the clock, or it would hide a deadlock until then.
+            if matches!(job, Job::Decrementer(spe) if !self.spes[spe.index()].awaits_decrementer(at))
+            {
+                continue;
+            }
+            self.now = at.min(limit);
+            if at > limit {
+                self.end(Ending::OutOfCycles);
+            } else if self.perform(job, stores) {
+                horizon = self.horizon();
+            }
+        }
+        if self.has_ended() && self.cores.iter().all(|core| core.paused_at.is_none()) {
+            self.conclude();
+        }
+        self.setup.monitor.set_cycle(self.now);
+    }
+
+    /// Without a pause, a transfer finds another SPE's local store as it is at that SPE's next wait.
+    /// So it must not land while that SPE is paused.
+    fn horizon(&self) -> Option<Cycle> {
+        let is_paused = |spe: SpeId| self.cores[CoreId::Spe(spe).index()].paused_at.is_some();
+        let held = self.visits_due.iter().filter(|(_, spes)| spes.iter().any(is_paused));
+        let running = self.cores.iter().filter_map(|core| core.running_past);
+        running.chain(held.map(|(at, _)| Cycle(at.0 - 1))).min()
+    }
+
+    /// Returns whether the horizon may have moved.
+    #[inline(always)]
+    fn perform(&mut self, job: Job, stores: &dyn Stores) -> bool {
+        match job {
+            Job::Act(core) => self.act(core),
+            Job::Resume(core, answer) => self.resume(core, answer),
+            Job::Pump(spe) => {
+                self.spes[spe.index()].pump_due.take_if(|due| *due <= self.now);
+                return self.pump(spe, stores);
+            }
+            Job::Move(line) => return self.move_line(line),
+            Job::AtomicLookup(spe) => self.look_up_atomic(spe, stores),
+            Job::Admit(memory) => {
+                self.admit(memory);
+                return false;
+            }
+            Job::Landed { spe, id } => self.land(spe, id, stores),
+            Job::FreeSlot(spe) => {
+                self.spes[spe.index()].requests_in_flight -= 1;
+                return self.pump(spe, stores);
+            }
+            Job::AtomicDone(spe) => self.finish_atomic(spe, stores),
+            Job::TagStatus(spe, status) => self.report_tags(spe, status),
+            Job::WriteRegister(spe, offset, word) => self.ppe_writes_register(spe, offset, word),
+            Job::Decrementer(spe) => self.wake(spe),
+            Job::MissEnded => self.retry(CoreId::Ppe),
+        }
+        true
+    }
+
+    #[inline(always)]
+    pub(super) fn schedule(&mut self, at: Cycle, job: Job) {
+        let stage = match job {
+            Job::Act(core) => Stage::Act(core),
+            Job::Resume(core, _) => Stage::Resume(core),
+            _ => Stage::Move,
+        };
+        self.agenda.add(at, stage, job);
+    }
+
+    pub(super) fn emit(&mut self, event: Event<'_>) {
+        self.ledger.record(self.now, &event);
+        if let Some(observer) = &self.setup.observer {
+            observer.lock().unwrap_or_else(PoisonError::into_inner).record(self.now, &event);
+        }
+    }
+
+    /// Tells the race checker, if there is one, of something that orders the cores.
+    pub(super) fn order(&mut self, tell: impl FnOnce(&mut Ordering)) {
+        if let Some(races) = &mut self.races {
+            tell(&mut races.order);
+        }
+    }
+
+    /// Shows the race checker what a core has read and written. Races go among the request's warnings.
+    pub(super) fn note_accesses(&mut self, core: CoreId, request: &mut Request) {
+        if let Some(races) = &mut self.races {
+            races.acted(
+                core,
+                request.count,
+                request.at,
+                &std::mem::take(&mut request.notes.footprint),
+            );
+            request.notes.warnings.extend(races.take_found());
+        }
+    }
+
+    pub(super) fn warn(&mut self, warning: Fault) {
+        if self.setup.strict && warning.kind == crate::FaultKind::DmaRace {
+            self.end(Ending::Fault(warning));
+        } else if self.warnings.len() < MAX_WARNINGS {
+            self.warnings.push(warning);
+        }
+    }
+
+    pub(super) fn end(&mut self, ending: Ending) {
+        self.ending.get_or_insert(ending);
+    }
+
+    fn conclude(&mut self) {
+        if std::mem::replace(&mut self.concluded, true) {
+            return;
+        }
+        // What another fault cut short may yet have turned out to be a flag.
+        let suspected = self.races.as_mut().filter(|_| matches!(self.ending, Some(Ending::Done)));
+        for race in suspected.map(Races::conclude).unwrap_or_default() {
+            self.ending.take_if(|ending| self.setup.strict && matches!(ending, Ending::Done));
+            self.warn(race);
+        }
+        if let Some(Ending::OutOfCycles) = self.ending {
+            self.ending = Some(Ending::Fault(self.out_of_cycles()));
+        }
+        for index in 0..self.cores.len() {
+            let core = &mut self.cores[index];
+            if let (None, Some(next)) = (&core.current, core.requests.front_mut()) {
+                let work = next.work.split_off(self.now - core.resumed);
+                self.emit(Event::Interrupted { core: CoreId::from_index(index), work: &work });
+            }
+        }
+        self.emit(Event::Ended);
+    }
+
+    /// Stops a run whose results nobody will read.
+    pub fn cancel(&mut self) {
+        self.end(Ending::Done);
+        self.concluded = true;
+    }
+
+    pub fn warnings(&self) -> &[Fault] {
+        &self.warnings
+    }
+
+    pub fn fault(&self) -> Option<&Fault> {
+        if let Some(Ending::Fault(fault)) = &self.ending { Some(fault) } else { None }
+    }
+
+    /// The statistics of a run that has concluded.
+    pub fn stats(&self) -> Stats {
+        let mut stats = self.ledger.clone().into_stats();
+        (stats.memory_busy, stats.ring_busy) = self.fabric.busy();
+        stats
+    }
+}

@@ -1,0 +1,59 @@
+//! The engines that a session may hold.
+
+use crate::check::stamps::Stamps;
+use crate::engines::adapter::Adapter;
+use crate::engines::code::engine::CodeEngine;
+use crate::engines::engine::{Bounds, Engine, Yield};
+use crate::engines::mail::MailServer;
+use crate::engines::outbox::Outbox;
+use crate::engines::spu::core::SpuCore;
+use crate::local_store::LocalStore;
+use crate::machine::request::Reply;
+
+/// An engine that is plain data, or a Rust program.
+pub(crate) enum Core<'p, Plain> {
+    Plain(Box<Plain>),
+    Rust(Adapter<'p>),
+}
+
+pub(crate) type PpeEngine<'p> = Core<'p, MailServer>;
+pub(crate) type SpeEngine<'p> = Core<'p, CodeEngine>;
+
+impl<Plain: Engine> Core<'_, Plain> {
+    pub fn plain(&self) -> Option<&Plain> {
+        if let Core::Plain(engine) = self { Some(engine) } else { None }
+    }
+
+    fn engine(&self) -> &dyn Engine {
+        match self {
+            Core::Plain(engine) => &**engine,
+            Core::Rust(adapter) => adapter,
+        }
+    }
+}
+
+impl SpeEngine<'_> {
+    pub fn spu(&self) -> Option<&SpuCore> {
+        match self {
+            Core::Plain(engine) => Some(&engine.state.cpu.spu),
+            Core::Rust(adapter) => adapter.processor.spu(),
+        }
+    }
+}
+
+impl<Plain: Engine> Engine for Core<'_, Plain> {
+    fn run(&mut self, reply: Option<Reply>, bounds: &mut Bounds) -> Yield {
+        match self {
+            Core::Plain(engine) => engine.run(reply, bounds),
+            Core::Rust(adapter) => adapter.run(reply, bounds),
+        }
+    }
+
+    fn outbox(&self) -> &Outbox {
+        self.engine().outbox()
+    }
+
+    fn store(&self) -> Option<(&LocalStore, &Stamps)> {
+        self.engine().store()
+    }
+}
