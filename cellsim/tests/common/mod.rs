@@ -1,5 +1,8 @@
 //! Small programs, written in place.
 
+pub mod assembly;
+pub mod relay;
+
 pub use cellsim_core::program::*;
 pub use cellsim_core::*;
 
