@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 /// The file in a lab's folder that says which lab it is.
 const MARKER: &str = "lab.txt";
 const PROGRAM: &str = "program.s";
+/// The folder for what failed tests load into main memory.
+const INPUTS: &str = "inputs";
 
 #[derive(clap::Subcommand)]
 pub enum LabCommand {
@@ -92,6 +94,7 @@ impl LabCommand {
                 })?;
                 let mark = lab_named(&marker.content)?.assignment(0).mark(&folder.join(PROGRAM));
                 print(&mark)?;
+                print(mark.debug_commands(&folder.join(PROGRAM), &folder.join(INPUTS))?)?;
                 return Ok(if mark.passed() { Exit::Done } else { Exit::Failed });
             }
         }
@@ -178,7 +181,7 @@ impl Grade {
             .chain(first.tests.iter().map(|test| &test.test[..]));
         let (mut sheet, mut table) =
             (vec![header.map(String::from).collect()], Table::new(["Student", "points"]));
-        for (row_number, (student, mark)) in (1..).zip(&marks) {
+        for (row_number, ((student, mark), path)) in (1..).zip(marks.iter().zip(&paths)) {
             let short = &student[..student.floor_char_boundary(230)];
             let feedback = if short == student {
                 format!("{short}.txt")
@@ -189,7 +192,8 @@ impl Grade {
             sheet.push(
                 row.into_iter().chain(mark.tests.iter().map(|test| test.outcome.into())).collect(),
             );
-            write_file(&self.out.join("feedback").join(feedback), mark.to_string())?;
+            let commands = mark.debug_commands(&program_of(path), &self.out.join(INPUTS))?;
+            write_file(&self.out.join("feedback").join(feedback), format!("{mark}{commands}"))?;
             table.push([
                 cellsim_files::excerpt(student),
                 format!("{} of {}", mark.points, mark.possible),

@@ -1,5 +1,6 @@
 //! `cellsim debug`: reads commands from a terminal, with history and completion, or from a script.
 
+use crate::ending::interruptible;
 use crate::screen::Screen;
 use crate::{Exit, print, tell};
 use cellsim_course::Debugger;
@@ -56,7 +57,8 @@ pub fn session(mut debugger: Debugger, labels: Vec<String>, full_screen: bool) -
             Err(_) => return Ok(Exit::Done),
         };
         let _ = editor.add_history_entry(&line);
-        match debugger.command(line.trim_start_matches('\u{feff}')) {
+        let line = line.trim_start_matches('\u{feff}');
+        match interruptible(debugger.interrupter(), || debugger.command(line)) {
             Some(answer) if let Some(screen) = &screen => {
                 screen.draw(&debugger, &answer.unwrap_or_else(|why| format!("error: {why}")))?
             }

@@ -1,6 +1,23 @@
 //! Ends the process cleanly on a signal, or when the host's memory runs out.
 
 use std::io::Write;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// While there is one, Ctrl-C sets it and the process goes on.
+static INTERRUPT: Mutex<Option<Arc<AtomicBool>>> = Mutex::new(None);
+
+fn interrupt() -> std::sync::MutexGuard<'static, Option<Arc<AtomicBool>>> {
+    INTERRUPT.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Does `work`, during which Ctrl-C only sets `flag`.
+pub fn interruptible<T>(flag: Arc<AtomicBool>, work: impl FnOnce() -> T) -> T {
+    *interrupt() = Some(flag);
+    let result = work();
+    *interrupt() = None;
+    result
+}
 
 /// Leaves no hidden file and no odd terminal behind. It allocates nothing, on the usual paths.
 fn tidy_up(message: &str) {
@@ -26,6 +43,7 @@ fn is_ignored(signal: libc::c_int) -> bool {
 #[cfg(unix)]
 pub fn watch_signals() {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+    use std::sync::atomic::Ordering::Relaxed;
     // `nohup`, and a script's `&`, ask for a signal to be ignored.
     let wanted =
         [SIGHUP, SIGINT, SIGTERM, SIGXFSZ].into_iter().filter(|signal| !is_ignored(*signal));
@@ -34,7 +52,9 @@ pub fn watch_signals() {
         return;
     };
     let _ = std::thread::Builder::new().spawn(move || {
-        if let Some(signal) = signals.forever().find(|signal| *signal != SIGXFSZ) {
+        let diverts = || interrupt().as_ref().map(|flag| flag.store(true, Relaxed)).is_some();
+        let is_fatal = |signal: &i32| *signal != SIGXFSZ && !(*signal == SIGINT && diverts());
+        if let Some(signal) = signals.forever().find(is_fatal) {
             tidy_up("interrupted; no earlier output has been damaged");
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         }

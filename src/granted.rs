@@ -36,7 +36,7 @@ impl HostFiles for GrantedFolder {
     }
 }
 
-/// Files that no write reaches, for a program that is run over and over.
+/// Files that no write reaches, for a run that may go back and repeat itself.
 pub struct Unchanged(pub Arc<dyn HostFiles>);
 
 /// Holds nothing if the file is new or was emptied.

@@ -1,7 +1,9 @@
 //! Running SPU machine code.
 
 pub use crate::engines::code::files::{Errno, HostFile, HostFiles, OpenMode};
-pub use crate::engines::code::image::{Image, Section, SectionKind, SourceLine, Symbol};
+pub use crate::engines::code::image::{
+    Image, Section, SectionKind, SourceFile, SourceLine, SourcePlace, Symbol,
+};
 pub use crate::engines::code::launch::Launch;
 pub use crate::engines::code::listing::{Issue, static_timing};
 pub use crate::engines::code::probe::{Probe, View};

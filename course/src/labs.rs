@@ -107,7 +107,8 @@ impl Lab {
         format!(
             "{task}\nEdit `program.s`, and run `cellsim lab check .` in this folder. It tries seeded inputs, and\n\
              each run may take {} cycles. `cellsim timing program.s`, `cellsim exec program.s --profile` and\n\
-             `cellsim debug program.s` show what the program does.\n",
+             `cellsim debug program.s` show what the program does. A failed check prints the `debug` command\n\
+             that loads its input.\n",
             self.cycle_budget
         )
     }

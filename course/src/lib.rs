@@ -2,6 +2,7 @@
 
 mod advice;
 mod debugger;
+mod input;
 mod labs;
 mod marking;
 mod unfinished;

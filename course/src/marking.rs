@@ -1,5 +1,6 @@
 //! Checks a program against an assignment.
 
+use crate::input::{Input, USUAL_ARGP};
 use crate::unfinished::Unfinished;
 use cellsim_core::exec::{self, Execution, Image, Launch};
 use cellsim_core::{Activity, Cycles, EffAddr, FaultKind, Machine, Options, Work};
@@ -100,6 +101,8 @@ pub struct Verdict {
     pub cycles: u64,
     /// What differed, and perhaps why.
     pub feedback: String,
+    #[serde(skip)]
+    input: Input,
 }
 
 /// How one program did.
@@ -119,6 +122,22 @@ impl Mark {
     pub fn passed(&self) -> bool {
         self.tests.iter().all(|test| test.outcome == "passed")
     }
+
+    /// The `cellsim debug` command that runs `program` on the input of each test that it failed.
+    /// What they load into main memory is written into `folder`.
+    pub fn debug_commands(&self, program: &Path, folder: &Path) -> Result<String> {
+        let failed = (1..)
+            .zip(&self.tests)
+            .filter(|(_, test)| !["passed", "not-assembled"].contains(&test.outcome));
+        let line = |(number, test): (usize, &Verdict)| {
+            Ok(format!(
+                "To debug {}:\n  {}\n",
+                test.test,
+                test.input.debug_command(program, folder, number)?
+            ))
+        };
+        failed.map(line).collect()
+    }
 }
 
 impl std::fmt::Display for Mark {
@@ -135,6 +154,27 @@ impl std::fmt::Display for Mark {
 }
 
 impl Test {
+    fn input(&self, machine: &Machine) -> Input {
+        let spes = self.spes.unwrap_or(1);
+        let bytes = |data: &Data| data.words().into_iter().flat_map(u32::to_be_bytes).collect();
+        let limit = self
+            .cycle_budget
+            .map_or(USUAL_MAX_CYCLES, |budget| budget.saturating_mul(BUDGETS_ALLOWED));
+        Input {
+            machine: machine.name.clone(),
+            spes,
+            argp: self.argp.unwrap_or(USUAL_ARGP),
+            envp: self.envp.unwrap_or(spes as u64),
+            memory: self
+                .memory
+                .iter()
+                .map(|(address, data)| (EffAddr((*address).into()), bytes(data)))
+                .collect(),
+            mail: Data::Words(self.mailbox.clone()).words(),
+            max_cycles: Cycles(limit),
+        }
+    }
+
     /// Why it would give marks that its author did not mean.
     fn flaw(&self) -> Option<&'static str> {
         let Expected { memory, registers, mailbox, stdout } = &self.expect;
@@ -272,6 +312,7 @@ impl Assignment {
                 points: if outcome == "passed" { test.points.unwrap_or(1.0) } else { 0.0 },
                 cycles,
                 feedback,
+                input: test.input(&machine),
             }
         };
         let tests: Vec<Verdict> = (1..).zip(&self.tests).map(verdict).collect();
@@ -288,34 +329,17 @@ impl Assignment {
         image: &Arc<Image>,
         machine: &Machine,
     ) -> (&'static str, u64, String) {
-        let (mut options, mut launch) = (
-            Options::simulated(machine.clone(), test.spes.unwrap_or(1)),
-            Launch::new(Arc::clone(image)),
-        );
-        options.max_cycles = Some(Cycles(
-            test.cycle_budget
-                .map_or(USUAL_MAX_CYCLES, |budget| budget.saturating_mul(BUDGETS_ALLOWED)),
-        ));
-        (launch.argp, launch.envp) =
-            (test.argp.unwrap_or(0x1_0000), test.envp.unwrap_or(options.spes as u64));
+        let Input { spes, argp, envp, memory, mail, max_cycles, .. } = test.input(machine);
+        let (mut options, mut launch) =
+            (Options::simulated(machine.clone(), spes), Launch::new(Arc::clone(image)));
+        (options.max_cycles, launch.argp, launch.envp) = (Some(max_cycles), argp, envp);
         let fails = |kind: FaultKind| {
             self.failing_warnings.iter().any(|name| kind_named(name) == Some(kind))
         };
         launch.warn_unaligned = fails(FaultKind::UnalignedAccess);
-        let memory: Vec<_> = test
-            .memory
-            .iter()
-            .map(|(address, data)| {
-                (
-                    EffAddr((*address).into()),
-                    data.words().into_iter().flat_map(u32::to_be_bytes).collect(),
-                )
-            })
-            .collect();
         let unfinished = Arc::new(Mutex::new(Unfinished::default()));
         options.observer = Some(unfinished.clone());
-        let run =
-            exec::exec(&options, &launch, &memory, &Data::Words(test.mailbox.clone()).words());
+        let run = exec::exec(&options, &launch, &memory, &mail);
         let unfinished = unfinished.lock().ok().and_then(|mut seen| seen.complaint.take());
         let stats = run.outcome.stats.clone().unwrap_or_default();
         let (outcome, feedback) = match (

@@ -4,6 +4,7 @@ use super::cores::Core;
 use super::running::Session;
 use crate::dma::Piece;
 use crate::engines::code::engine::CodeState;
+use crate::engines::code::probe::View;
 use crate::isa::Quad;
 use crate::machine::view::Queues;
 use crate::{Cycle, EffAddr, Fault, FaultKind, LsAddr, MainMemory, SpeId};
@@ -41,6 +42,11 @@ impl<T> Session<'_, T> {
 
     fn with_code<R>(&self, spe: SpeId, look: impl FnOnce(&CodeState) -> R) -> Option<R> {
         Some(look(&self.scheduler.spes.borrow().get(spe.index())?.plain()?.state))
+    }
+
+    /// Looks at an SPE that runs machine code as a condition does, without copying anything.
+    pub fn inspect<R>(&self, spe: SpeId, look: impl FnOnce(&View) -> R) -> Option<R> {
+        self.with_code(spe, |state| look(&state.cpu.view()))
     }
 
     /// The registers of an SPE that runs machine code. A Rust program has none to show.

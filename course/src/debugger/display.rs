@@ -1,10 +1,14 @@
 //! What the debugger prints.
 
-use super::travel::Trap;
-use super::{Answer, Debugger, register};
-use cellsim_core::LsAddr;
-use cellsim_core::isa::{Instruction, Quad};
+use super::expression::{Address, Expression, register};
+use super::state::{Answer, State};
+use super::traps::{Cause, Trigger};
+use cellsim_core::exec::SourcePlace;
+use cellsim_core::isa::Quad;
+use cellsim_core::{Cycle, LsAddr, QueuedCommand, SpeId, Status};
+use cellsim_files::excerpt;
 
+const LISTED_LINES: usize = 10;
 /// `x` shows at most this many values.
 const MOST_VALUES: u32 = 4096;
 
@@ -30,75 +34,118 @@ pub(super) fn lanes(quad: Quad, bits: u32, style: char) -> String {
     (0..128 / bits).map(lane).collect::<Vec<_>>().join(" ")
 }
 
-impl Debugger {
-    pub(super) fn word(&self, address: u32) -> u32 {
-        let bytes =
-            self.now.state.local_store.get(address as usize & !3..).and_then(<[u8]>::first_chunk);
-        bytes.map_or(0, |bytes| u32::from_be_bytes(*bytes))
-    }
+/// Up to `count` lines of the file of `place`, from number `first` on.
+pub(super) fn numbered_lines(
+    place: &SourcePlace,
+    first: usize,
+    count: usize,
+) -> impl Iterator<Item = (usize, String)> {
+    let shown = |(number, line): (usize, &str)| {
+        (number, line.replace('\t', "    ").replace(char::is_control, " "))
+    };
+    (1..).zip(place.file.text.lines()).skip(first.saturating_sub(1)).take(count).map(shown)
+}
 
+impl State {
     fn name(&self, address: LsAddr) -> String {
-        self.launch
-            .image
+        self.image
             .name_of(address)
             .map_or(address.to_string(), |name| format!("{address} <{name}>"))
     }
 
-    pub(super) fn instruction(&self, address: LsAddr) -> String {
-        let label =
-            |distance| self.launch.image.name_of(LsAddr(address.0.wrapping_add_signed(distance)));
-        Instruction::decode(self.word(address.0))
-            .map_or("(not an instruction)".into(), |instruction| {
-                cellsim_toolchain::instruction_text(&instruction, label)
-            })
+    fn name_in_either(&self, address: Address) -> String {
+        match address {
+            Address::Local(address) => self.name(address),
+            Address::Main(address) => format!("ea:{address}"),
+        }
     }
 
-    pub(super) fn describe_trap(&self, index: usize) -> String {
-        match self.traps[index] {
-            Trap::Break(ref addresses) => {
-                let address =
-                    *addresses.iter().find(|own| **own == self.now.pc).unwrap_or(&addresses[0]);
+    pub fn instruction(&self, address: LsAddr) -> String {
+        let label = |distance| self.image.name_of(LsAddr(address.0.wrapping_add_signed(distance)));
+        self.decoded(address).map_or("(not an instruction)".into(), |instruction| {
+            cellsim_toolchain::instruction_text(&instruction, label)
+        })
+    }
+
+    pub fn describe_trap(&self, index: usize) -> String {
+        let (trap, number, pc) = (&self.traps[index], index + 1, self.pc());
+        let mut text = match trap.trigger {
+            Trigger::Break(ref addresses) => {
+                let address = *addresses.iter().find(|own| **own == pc).unwrap_or(&addresses[0]);
                 let copies = match addresses.len() {
                     1 => String::new(),
                     count => format!("; one of {count} places"),
                 };
                 format!(
-                    "Breakpoint {} at {}, {}{copies}",
-                    index + 1,
+                    "Breakpoint {number} at {}, {}{copies}",
                     self.name(address),
-                    self.launch.image.place_of(address)
+                    self.image.place_of(address)
                 )
             }
-            Trap::Register(number) => format!("Watchpoint {}: ${number}", index + 1),
-            Trap::Store(address) => {
-                format!("Watchpoint {}: the quadword at {}", index + 1, self.name(address))
+            Trigger::Register(register) => format!("Watchpoint {number}: ${register}"),
+            Trigger::Quadword(address) => {
+                format!("Watchpoint {number}: the quadword at {}", self.name_in_either(address))
             }
-        }
+        };
+        text.extend(
+            trap.spe.filter(|_| self.timeline.session.spes() > 1).map(|spe| format!(", on {spe}")),
+        );
+        text.extend(trap.condition.iter().map(|(condition, _)| format!(", if {condition}")));
+        text
     }
 
-    pub(super) fn whereabouts(&self) -> String {
-        let (now, cause) = (
-            &self.now,
-            self.now.end.clone().or(self.now.trap.map(|index| self.describe_trap(index))),
-        );
-        let place = format!(
-            "spe{}, cycle {}, {}: {}",
-            now.spe,
-            now.cycle,
-            self.launch.image.place_of(now.pc),
-            self.instruction(now.pc)
-        );
-        lines(cause.into_iter().chain([place]), "")
+    /// The chosen SPE's clock, or the machine's while that SPE waits.
+    pub fn cycle(&self) -> Cycle {
+        self.cycle_of(self.focus)
     }
 
-    pub(super) fn print(&self, argument: &str, format: &str) -> Answer {
-        if argument.starts_with('*') {
-            return self.examine(argument, &format!("1{format}"));
+    fn cycle_of(&self, spe: SpeId) -> Cycle {
+        let session = &self.timeline.session;
+        let spu = session
+            .spu(spe)
+            .filter(|spu| spu.is_between_instructions || spu.cycle > session.cycle());
+        spu.map_or(session.cycle(), |spu| spu.cycle.max(session.cycle()))
+    }
+
+    /// Where an SPE is, and what keeps it there.
+    fn position_of(&self, spe: SpeId) -> String {
+        let session = &self.timeline.session;
+        let Some(spu) = session.spu(spe) else { return String::new() };
+        let mut text =
+            format!("{spe}, cycle {}, {}", self.cycle_of(spe), self.image.place_of(spu.pc));
+        if spe == self.focus {
+            text += &format!(": {}", self.instruction(spu.pc));
         }
+        let wait = session.queues(spe).and_then(|queues| queues.waits_for);
+        let why = spu.stop.map(|code| format!("has stopped with {code:#x}")).or(wait);
+        text.extend(
+            why.filter(|_| session.status() == Status::Paused)
+                .map(|why| format!("\n  {spe} {why}")),
+        );
+        text
+    }
+
+    pub fn whereabouts(&self) -> Answer {
+        let cause = self.cause.and_then(|cause| match cause {
+            Cause::Trap(index) => Some(self.describe_trap(index)),
+            Cause::Interrupted => Some("Interrupted.".into()),
+            Cause::Target => None,
+        });
+        let end = match self.timeline.session.status() {
+            Status::Faulted(fault) => Some(format!("fault: {fault}")),
+            Status::Finished => {
+                Some(format!("The program ended with stop {:#x}.", self.spu()?.stop.unwrap_or(0)))
+            }
+            _ => None,
+        };
+        Ok(lines(cause.into_iter().chain(end).chain([self.position_of(self.focus)]), ""))
+    }
+
+    pub fn print(&self, argument: &str, format: &str) -> Answer {
         let (name, view) = argument.split_once('.').unwrap_or((argument, ""));
-        if name == "$pc" || !name.starts_with('$') {
-            return Ok(format!("{argument} = {}", self.name(self.address(argument)?)));
-        }
+        let Some(number) = register(name).ok().filter(|_| name.starts_with('$')) else {
+            return self.print_number(argument, format);
+        };
         let (bits, usual) =
             match view {
                 "" => (32, 'x'),
@@ -116,13 +163,29 @@ impl Debugger {
         match format.chars().next().unwrap_or(usual) {
             style @ ('x' | 'u' | 'd') | style @ 'f' if style != 'f' || bits >= 32 => Ok(format!(
                 "{argument} = {}",
-                lanes(self.now.register(register(name)?), bits, style)
+                lanes(self.spu()?.registers[usize::from(number)], bits, style)
             )),
             _ => Err("the format is /x, /u, /d or, for words and doublewords, /f".into()),
         }
     }
 
-    pub(super) fn examine(&self, argument: &str, format: &str) -> Answer {
+    fn print_number(&self, argument: &str, format: &str) -> Answer {
+        let (value, expression) =
+            (self.value(argument)?, Expression::parse(argument, &self.image)?);
+        let shown = match (format, expression) {
+            (_, Expression::Contents(_)) => return self.examine(argument, &format!("1{format}")),
+            ("i", _) => return self.examine(argument, "1i"),
+            ("", Expression::Pc | Expression::Number(_)) => self.name(LsAddr(value as u32)),
+            ("" | "d", _) => value.to_string(),
+            ("u", _) => (value as u32).to_string(),
+            ("x", _) => format!("{:#x}", value as u32),
+            ("f", _) => format!("{:?}", f32::from_bits(value as u32)),
+            _ => return Err("the format is /x, /u, /d, /f or /i".into()),
+        };
+        Ok(format!("{argument} = {shown}"))
+    }
+
+    pub fn examine(&self, argument: &str, format: &str) -> Answer {
         let letters = format.trim_start_matches(|c: char| c.is_ascii_digit());
         let digits = &format[..format.len() - letters.len()];
         let count =
@@ -134,24 +197,27 @@ impl Debugger {
                 None => style = letter,
             }
         }
-        let start = self.address(argument)?.0;
-        if style == 'i' {
-            return Ok(self.listing(start & !3, count));
+        let start = self.address(argument)?;
+        if let ('i', Address::Local(start)) = (style, start) {
+            return Ok(self.listing(start.0 & !3, count));
         }
         if !"xudf".contains(style) || style == 'f' && bytes < 4 {
             return Err("the format is x, u, d, i or, for words and doublewords, f; the size is b, h, w or g".into());
         }
         let row = |done: u32| {
-            let at = (start & !(bytes - 1)) + bytes * done;
-            let byte =
-                |offset| self.now.state.local_store.get(at as usize + offset).copied().unwrap_or(0);
+            let at = start.with((start.number() & !(bytes - 1)) + bytes * done);
+            let byte = |offset: usize| {
+                let address = at.number().wrapping_add(offset as u32);
+                self.with_scope(|scope| scope.word(at.with(address))).to_be_bytes()
+                    [address as usize % 4]
+            };
             let values = lanes(
                 Quad::from_u128(u128::from_be_bytes(std::array::from_fn(byte))),
                 8 * bytes,
                 style,
             );
             let shown: Vec<_> = values.split(' ').take((count - done) as usize).collect();
-            format!("{}: {}", self.name(LsAddr(at)), shown.join(" "))
+            format!("{}: {}", self.name_in_either(at), shown.join(" "))
         };
         Ok(lines((0..count).step_by(16 / bytes as usize).map(row), ""))
     }
@@ -160,7 +226,7 @@ impl Debugger {
         let row = |at: LsAddr| {
             format!(
                 "{} {:<24} {}",
-                if at == self.now.pc { "=>" } else { "  " },
+                if at == self.pc() { "=>" } else { "  " },
                 self.name(at),
                 self.instruction(at)
             )
@@ -168,59 +234,143 @@ impl Debugger {
         lines((0..count).map(|index| row(LsAddr(start + 4 * index))), "")
     }
 
-    pub(super) fn disassemble(&self, argument: &str) -> Answer {
+    pub fn disassemble(&self, argument: &str) -> Answer {
         Ok(self.listing(
             if argument.is_empty() {
-                self.now.pc.0.saturating_sub(16)
+                self.pc().0.saturating_sub(16)
             } else {
-                self.places(argument)?[0].0 & !3
+                self.places(argument)?[0].0
             },
             12,
         ))
     }
 
-    pub(super) fn backtrace(&self) -> String {
-        let frames =
-            std::iter::once(&self.now.pc).chain(self.now.calls.iter().rev()).take(100).enumerate();
-        lines(
-            frames.map(|(depth, at)| {
-                format!("#{depth} {} at {}", self.name(*at), self.launch.image.place_of(*at))
-            }),
-            "",
-        )
+    /// Ten lines around a place, or the next ten.
+    pub fn list(&mut self, argument: &str) -> Answer {
+        let around = |place: &SourcePlace, line: usize| {
+            place.at_line(line.saturating_sub(LISTED_LINES / 2).max(1))
+        };
+        let first = match (argument, self.listed.take()) {
+            ("", Some(next)) => Some(next),
+            _ if let Some((is_file, file, line)) = self.line_named(argument) => {
+                let mut places =
+                    self.image.lines.iter().flat_map(|own| own.written.iter().chain(&own.used));
+                Some(around(
+                    places
+                        .find(|place| is_file(&place.file.name))
+                        .ok_or(format!("there is no source of {}", excerpt(file)))?,
+                    line,
+                ))
+            }
+            _ => {
+                let address =
+                    if argument.is_empty() { self.pc() } else { self.places(argument)?[0] };
+                self.source_of(address).map(|place| around(place, place.line))
+            }
+        };
+        let first =
+            first.ok_or("there is no source line here; `disassemble` shows the instructions")?;
+        self.listed = Some(first.at_line(first.line.saturating_add(LISTED_LINES)));
+        let here = self
+            .source_of(self.pc())
+            .filter(|place| place.file.name == first.file.name)
+            .map(|place| place.line);
+        let row = |(number, text)| {
+            format!("{} {number:<5} {text}", if here == Some(number) { "=>" } else { "  " })
+        };
+        Ok(lines(
+            numbered_lines(&first, first.line, LISTED_LINES).map(row),
+            "The file has no more lines.",
+        ))
     }
 
-    pub(super) fn info(&self, topic: &str) -> Answer {
-        let (now, traffic) = (&self.now, &self.now.traffic);
-        let topics = ["registers", "breakpoints", "dma", "mailboxes", "signals", "pipeline"];
-        Ok(match topics.iter().position(|name| !topic.is_empty() && name.starts_with(topic)) {
-            Some(0) => lines(
-                (0..128)
-                    .filter(|number| now.register(*number) != Quad::ZERO)
-                    .map(|number| format!("${number} = {:?}", now.register(number))),
-                "All are zero.",
-            ),
-            Some(1) => lines((0..self.traps.len()).map(|index| self.describe_trap(index)), "None."),
-            Some(2) => lines(traffic.transfers.values().cloned(), "The DMA queue is empty."),
-            Some(3) => format!("inbound: {:?}\noutbound: {:?}", traffic.inbound, traffic.outbound),
-            Some(4) => format!(
-                "unread sends to signal 1: {}; to signal 2: {}",
-                traffic.signals[0], traffic.signals[1]
-            ),
-            Some(_) => {
-                lines(
-                    now.ready
-                        .iter()
-                        .enumerate()
-                        .filter(|(_, ready)| **ready > now.cycle)
-                        .map(|(number, ready)| format!("${number} is ready at cycle {ready}")),
-                    "Every register is ready.",
-                ) + &format!(
-                    "\nThe last issue was at cycle {}.",
-                    now.issued.back().map_or(now.cycle, |(cycle, _)| *cycle)
-                )
+    pub fn backtrace(&self) -> Answer {
+        let spu = self.spu()?;
+        let frames = std::iter::once(&spu.pc).chain(spu.calls.iter().rev()).take(100).enumerate();
+        Ok(lines(
+            frames.map(|(depth, at)| {
+                format!("#{depth} {} at {}", self.name(*at), self.image.place_of(*at))
+            }),
+            "",
+        ))
+    }
+
+    pub fn transfers(&self) -> Vec<String> {
+        let describe = |QueuedCommand { command, queued, stalled, .. }| {
+            let ends = command
+                .pieces
+                .first()
+                .map(|piece| format!(", local {}, effective {}", piece.local, piece.remote));
+            let (name, stall) = (command.kind.name(), if stalled { ", stalled" } else { "" });
+            format!(
+                "{name} of {} bytes, tag {}{}, queued at cycle {queued}{stall}",
+                command.bytes(),
+                command.tag,
+                ends.unwrap_or_default()
+            )
+        };
+        self.timeline
+            .session
+            .queues(self.focus)
+            .unwrap_or_default()
+            .dma
+            .into_iter()
+            .map(describe)
+            .collect()
+    }
+
+    pub fn info(&self, topic: &str) -> Answer {
+        let (spu, queues) =
+            (self.spu()?, self.timeline.session.queues(self.focus).unwrap_or_default());
+        let topics = [
+            "registers",
+            "breakpoints",
+            "dma",
+            "mailboxes",
+            "signals",
+            "pipeline",
+            "display",
+            "spes",
+            "threads",
+        ];
+        Ok(match topics.into_iter().find(|name| !topic.is_empty() && name.starts_with(topic)) {
+            Some("registers") => {
+                let used =
+                    spu.registers.iter().enumerate().filter(|(_, value)| **value != Quad::ZERO);
+                lines(used.map(|(number, value)| format!("${number} = {value:?}")), "All are zero.")
             }
-            None => return Err(format!("info takes one of {}", topics.join(", "))),
+            Some("breakpoints") => {
+                lines((0..self.traps.len()).map(|index| self.describe_trap(index)), "None.")
+            }
+            Some("dma") => lines(self.transfers().into_iter(), "The DMA queue is empty."),
+            Some("mailboxes") => format!(
+                "inbound: {:?}\noutbound: {:?}\ninterrupting: {:?}",
+                queues.inbound, queues.outbound, queues.interrupting
+            ),
+            Some("signals") => {
+                let [first, second] = queues
+                    .signals
+                    .map(|word| word.map_or("empty".into(), |word| format!("{word:#x}")));
+                format!("signal 1: {first}; signal 2: {second}")
+            }
+            Some("pipeline") => {
+                let late = spu.ready.iter().enumerate().filter(|(_, ready)| **ready > spu.cycle);
+                lines(
+                    late.map(|(number, ready)| format!("${number} is ready at cycle {ready}")),
+                    "Every register is ready.",
+                ) + &format!("\nThe SPU has used {} cycles.", spu.cycle)
+            }
+            Some("display") => {
+                let shown = |(number, (text, format)): (usize, &(String, String))| {
+                    format!("{number}: {}", self.print(text, format).unwrap_or_else(|why| why))
+                };
+                lines((1..).zip(&self.displays).map(shown), "None.")
+            }
+            Some(_) => lines(
+                (0..self.timeline.session.spes() as u8).map(|spe| self.position_of(SpeId(spe))),
+                "",
+            ),
+            None => return Err(format!("info takes one of {}", topics[..8].join(", "))),
         })
     }
 }

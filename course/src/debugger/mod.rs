@@ -1,46 +1,73 @@
-//! A debugger with GDB's commands.
-//!
-//! A run is deterministic, so a place in it is just a count of one SPE's instructions. Every command
-//! runs the program again from the start, which makes going backwards as easy as going on.
+//! A debugger with GDB's commands, on a session and its snapshots.
 
+mod commands;
 mod display;
+mod expression;
 mod panes;
+mod state;
+mod traps;
 mod travel;
 
 use cellsim_core::exec::Launch;
-use cellsim_core::{Cycle, EffAddr, LsAddr, Options};
+use cellsim_core::{EffAddr, Fault, Options, Session, SpeId};
 use cellsim_files::{excerpt, whole_number};
 pub use panes::Panes;
-use std::path::Path;
-use travel::{Goal, Moment, Trap};
+use state::{Answer, State};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use traps::Target;
+use travel::Timeline;
 
 const HELP: &str = "\
-break PLACE     stop at a label, a line or *ADDRESS     watch $3|PLACE  stop when it changes
-delete [N]      remove one, or all                      run, continue   go on to the next stop
-step [N], next  one instruction; next steps over calls  reverse-step [N], reverse-continue
-print[/F] $3    F: x u d f, or $3.v8_int16 and the like x/NF PLACE      N words; F: x u d f i, b h g
-disassemble     the code around here                    backtrace       the open calls
-spe N           look at another SPE at this cycle       quit
-info registers|breakpoints|dma|mailbox|signal|pipeline";
+break PLACE [spe N] [if TEST]   stop at a label, a line or *ADDRESS, on any SPE
+watch $3|PLACE [if TEST]        stop when it changes; ea:0x10000 is main memory
+condition N [TEST], delete [N]  a TEST is like C: $5 == 3 && *count > 0
+run, continue, step [N], next   next steps over calls; Ctrl-C stops a run
+finish, until [PLACE]           to the end of this call, or of this loop
+reverse-step [N], reverse-continue
+print[/F] $3, display[/F] $3    F: x u d f; or $3[1], $3.v8_int16 and the like
+x/NF PLACE                      N values; F: x u d f i, and b h w g
+set $3 = 5, set *PLACE = 5      also $3 = {1, 2, 3, 4}, and $pc = PLACE
+list [PLACE], disassemble, backtrace, undisplay [N], spe N, quit
+info registers|breakpoints|dma|mailbox|signal|pipeline|display|spes";
 
-type Answer = Result<String, String>;
+const ALIASES: &[(&str, &str)] = &[
+    ("bt", "backtrace"),
+    ("where", "backtrace"),
+    ("si", "step"),
+    ("stepi", "step"),
+    ("ni", "next"),
+    ("nexti", "next"),
+    ("rs", "reverse-step"),
+    ("reverse-stepi", "reverse-step"),
+    ("rc", "reverse-continue"),
+    ("thread", "spe"),
+];
 
 /// A program, and the place in its run that is being looked at.
+///
+/// ```
+/// use cellsim_core::{Machine, Options, exec::Launch};
+/// use cellsim_toolchain::{Includes, assemble_text};
+///
+/// let source = cellsim_files::Text::new("count.s", "il $4, 0\ntop: ai $4, $4, 1\nbr top\n");
+/// let launch = Launch::new(assemble_text(&source, Includes::Refused, 1 << 18)?.image.into());
+/// let options = Options::simulated(Machine::default(), 1);
+/// let mut debugger = cellsim_course::Debugger::new(options, launch, Vec::new(), Vec::new());
+/// for line in ["break top if $4 == 1000", "run", "reverse-step 2"] {
+///     debugger.command(line);
+/// }
+/// assert_eq!(debugger.command("print/d $4[0]"), Some(Ok("$4[0] = 999".into())));
+/// # Ok::<(), cellsim_files::Error>(())
+/// ```
 pub struct Debugger {
-    options: Options,
-    launch: Launch,
-    memory: Vec<(EffAddr, Vec<u8>)>,
-    mail: Vec<u32>,
-    traps: Vec<Trap>,
-    now: Moment,
-    started: bool,
-    /// Where the last move ended. Looking at an SPE that has stopped must not lose it.
-    cycle: Cycle,
+    /// Or why the options cannot run.
+    state: Result<State, Fault>,
     last_command: String,
 }
 
 impl Debugger {
-    /// The commands, for completion.
+    /// The commands, for completion. A shortened one means the first that it begins.
     pub const COMMANDS: &[&str] = &[
         "break",
         "continue",
@@ -59,6 +86,13 @@ impl Debugger {
         "spe",
         "help",
         "quit",
+        "list",
+        "display",
+        "finish",
+        "until",
+        "set",
+        "condition",
+        "undisplay",
     ];
 
     /// Stops before the first instruction of SPE 0. The arguments are those of [`exec`](cellsim_core::exec::exec).
@@ -70,19 +104,35 @@ impl Debugger {
     ) -> Debugger {
         // A race must stop at its line.
         options.strict = true;
-        let mut debugger = Debugger {
-            options,
-            launch,
-            memory,
-            mail,
-            traps: Vec::new(),
-            now: Moment::default(),
-            started: false,
-            cycle: Cycle::default(),
-            last_command: String::new(),
-        };
-        debugger.now = debugger.travel(0, Goal::Instruction(0));
-        debugger
+        let local_store_bytes = options.machine.local_store_bytes();
+        let state = Session::new(&options, &launch, &memory, &mail).map(|session| {
+            let mut timeline = Timeline::new(session, local_store_bytes);
+            timeline.forward(Target::Instruction(SpeId(0), 0), &[], SpeId(0));
+            State {
+                timeline,
+                image: launch.image,
+                local_store_bytes,
+                traps: Vec::new(),
+                displays: Vec::new(),
+                focus: SpeId(0),
+                cause: None,
+                has_moved: false,
+                listed: None,
+                warnings_shown: 0,
+                output_shown: vec![0; options.spes],
+            }
+        });
+        Debugger { state, last_command: String::new() }
+    }
+
+    /// A flag that another thread can set to stop the command that is running.
+    pub fn interrupter(&self) -> Arc<AtomicBool> {
+        self.state.as_ref().map(|state| Arc::clone(&state.timeline.interrupt)).unwrap_or_default()
+    }
+
+    /// The state for a full screen, with `rows` lines of source and as many instructions.
+    pub fn panes(&self, rows: u32) -> Panes {
+        self.state.as_ref().map(|state| state.panes(rows)).unwrap_or_default()
     }
 
     /// Does one command, and gives its answer or why it was refused; `None` after `quit`.
@@ -95,149 +145,50 @@ impl Debugger {
             .split_once(char::is_whitespace)
             .map_or((&line[..], ""), |(word, rest)| (word, rest.trim()));
         let (word, format) = word.split_once('/').unwrap_or((word, ""));
-        let aliases = [
-            ("bt", "backtrace"),
-            ("where", "backtrace"),
-            ("si", "step"),
-            ("stepi", "step"),
-            ("ni", "next"),
-            ("nexti", "next"),
-            ("rs", "reverse-step"),
-            ("reverse-stepi", "reverse-step"),
-            ("rc", "reverse-continue"),
-            ("thread", "spe"),
-        ];
-        let alias = aliases.iter().find(|(short, _)| *short == word).map(|(_, name)| name);
-        let count = || if argument.is_empty() { Ok(1) } else { whole_number(argument) };
-        let at = self.now.instructions;
-        Some(match alias.or(Self::COMMANDS.iter().find(|name| name.starts_with(word))).copied() {
+        let alias = ALIASES.iter().find(|(short, _)| *short == word).map(|(_, name)| name);
+        let name = alias.or(Self::COMMANDS.iter().find(|name| name.starts_with(word))).copied();
+        Some(match (name, &mut self.state) {
             _ if word.is_empty() || word.starts_with('#') => Ok(String::new()),
-            Some("quit") => return None,
-            Some("help") => Ok(HELP.into()),
-            Some("break") => {
-                self.places(argument).map(|addresses| self.add_trap(Trap::Break(addresses)))
+            (Some("quit"), _) => return None,
+            (Some("help"), _) => Ok(HELP.into()),
+            (None, _) => Err(format!("`{}` is not a command; `help` lists them", excerpt(word))),
+            (_, Err(fault)) => Err(fault.to_string()),
+            (Some(name), Ok(state)) => {
+                if name == "list" {
+                    self.last_command = name.into();
+                }
+                let answer = dispatch(state, name, format, argument);
+                state.timeline.interrupt.store(false, Relaxed);
+                answer
             }
-            Some("watch") if argument.starts_with('$') => {
-                register(argument).map(|number| self.add_trap(Trap::Register(number)))
-            }
-            Some("watch") => {
-                self.address(argument).map(|address| self.add_trap(Trap::Store(address)))
-            }
-            Some("delete") => self.delete(argument),
-            Some("run") => Ok(self.go(Goal::Trap { from: 0, until: u64::MAX })),
-            Some("continue") => {
-                Ok(self.go(Goal::Trap { from: at + u64::from(self.started), until: u64::MAX }))
-            }
-            Some("step") => {
-                count().map(|count| self.go(Goal::Instruction(at.saturating_add(count))))
-            }
-            Some("next") => Ok(self.go(Goal::Return { after: at, depth: self.now.calls.len() })),
-            Some("reverse-step") => {
-                count().map(|count| self.go(Goal::Instruction(at.saturating_sub(count))))
-            }
-            Some("reverse-continue") => {
-                let earlier =
-                    self.travel(self.now.spe, Goal::Trap { from: u64::MAX, until: at }).last_trap;
-                Ok(self.go(Goal::Instruction(earlier.unwrap_or(0))))
-            }
-            Some("spe") => self.switch(argument),
-            Some("print") => self.print(argument, format),
-            Some("x") => self.examine(argument, format),
-            Some("disassemble") => self.disassemble(argument),
-            Some("backtrace") => Ok(self.backtrace()),
-            Some("info") => self.info(argument.trim_start_matches("spu").trim()),
-            _ => Err(format!("`{}` is not a command; `help` lists them", excerpt(word))),
         })
-    }
-
-    fn add_trap(&mut self, trap: Trap) -> String {
-        self.traps.push(trap);
-        let scope =
-            if self.options.spes > 1 { "; it stops only the SPE that `spe N` selects" } else { "" };
-        self.describe_trap(self.traps.len() - 1) + scope
-    }
-
-    fn delete(&mut self, argument: &str) -> Answer {
-        match argument.parse::<usize>() {
-            _ if argument.is_empty() => self.traps.clear(),
-            Ok(number) if (1..=self.traps.len()).contains(&number) => {
-                _ = self.traps.remove(number - 1)
-            }
-            _ => return Err("give one number from `info breakpoints`, or none for all".into()),
-        }
-        self.now.trap = None;
-        Ok(format!("What is left, numbered anew:\n{}", self.info("breakpoints")?))
-    }
-
-    fn go(&mut self, goal: Goal) -> String {
-        (self.now, self.started) = (self.travel(self.now.spe, goal), true);
-        self.cycle = self.now.cycle;
-        self.whereabouts()
-    }
-
-    fn switch(&mut self, argument: &str) -> Answer {
-        let spe = argument.parse().ok().filter(|spe| usize::from(*spe) < self.options.spes);
-        self.now = self.travel(
-            spe.ok_or(format!("name an SPE from 0 to {}", self.options.spes - 1))?,
-            Goal::Cycle(self.cycle),
-        );
-        Ok(self.whereabouts())
-    }
-
-    /// A label, a number, or a register's preferred word.
-    fn address(&self, text: &str) -> Result<LsAddr, String> {
-        let text = text.trim_start_matches(['*', '&']);
-        let (name, offset) = text.split_once('+').unwrap_or((text, "0"));
-        let base = match self.launch.image.symbol(name.trim()) {
-            Some(address) => address.0,
-            None if name == "$pc" => self.now.pc.0,
-            None if name.starts_with('$') => self.now.register(register(name.trim())?).preferred(),
-            None => whole_number(name)
-                .map_err(|_| format!("`{}` is no label or address", excerpt(name)))?
-                as u32,
-        };
-        Ok(LsAddr(
-            base.wrapping_add(whole_number(offset)? as u32)
-                % self.options.machine.local_store_bytes(),
-        ))
-    }
-
-    /// An address, or where each copy of a line starts; never none. A bare number is a line of the main file.
-    fn places(&self, text: &str) -> Result<Vec<LsAddr>, String> {
-        let image = &self.launch.image;
-        let (file, line) = text.rsplit_once(':').unwrap_or((&image.name, text));
-        if line.parse::<u32>().is_err() {
-            return Ok(vec![self.address(text)?]);
-        }
-        let is_named = |spot: &str| {
-            spot.rsplit_once(':').is_some_and(|own| {
-                own.1 == line
-                    && (own.0 == file || text.contains(':') && Path::new(own.0).ends_with(file))
-            })
-        };
-        let (mut starts, mut previous) = (Vec::new(), (false, ""));
-        for own in &image.lines {
-            // A place is `FILE:LINE`, or `FILE:LINE (in macro `NAME`, used at FILE:LINE)`.
-            let (written, rest) = own.place.split_once(" (in macro ").unwrap_or((&own.place, ""));
-            let is_used = rest
-                .split_once(", used at ")
-                .is_some_and(|(_, at)| is_named(at.trim_end_matches(')')));
-            if is_used && !previous.0 || is_named(written) && previous.1 != own.place {
-                starts.push(own.address);
-            }
-            previous = (is_used, &own.place);
-        }
-        Some(starts)
-            .filter(|starts| !starts.is_empty())
-            .ok_or(format!("line {line} of {} has no instruction", excerpt(file)))
     }
 }
 
-fn register(text: &str) -> Result<u8, String> {
-    let number = match text.trim_start_matches(['$', 'r']) {
-        "lr" => Some(0),
-        "sp" => Some(1),
-        digits => digits.parse().ok().filter(|number| *number < 128),
-    };
-    number.ok_or_else(|| format!("`{}` is not a register; write one such as $3", excerpt(text)))
+fn dispatch(state: &mut State, name: &str, format: &str, argument: &str) -> Answer {
+    let count = || if argument.is_empty() { Ok(1) } else { whole_number(argument) };
+    match name {
+        "break" => state.add_breakpoint(argument),
+        "watch" => state.add_watchpoint(argument),
+        "condition" => state.set_condition(argument),
+        "delete" => state.delete(argument),
+        "run" => state.run(),
+        "continue" => state.go_on(),
+        "step" => state.step(count()?),
+        "next" => state.next(count()?),
+        "finish" => state.finish(),
+        "until" => state.until(argument),
+        "reverse-step" => state.reverse_step(count()?),
+        "reverse-continue" => state.reverse_continue(),
+        "spe" => state.switch(argument),
+        "set" => state.set(argument),
+        "print" => state.print(argument, format),
+        "display" => state.display(argument, format),
+        "undisplay" => state.undisplay(argument),
+        "x" => state.examine(argument, format),
+        "list" => state.list(argument),
+        "disassemble" => state.disassemble(argument),
+        "backtrace" => state.backtrace(),
+        _ => state.info(argument.trim_start_matches("spu").trim()),
+    }
 }

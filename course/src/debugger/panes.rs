@@ -1,17 +1,25 @@
 //! What the full-screen mode shows.
 
-use super::Debugger;
-use cellsim_core::LsAddr;
+use super::display::{lanes, numbered_lines};
+use super::state::State;
+use cellsim_core::exec::View;
 use cellsim_core::isa::{Instruction, Quad};
+use cellsim_core::{Cycle, Cycles, LsAddr};
+
+/// The pipes show the instructions of this many cycles.
+const RECENT_CYCLES: u64 = 256;
 
 /// The debugger's state as lines of text, for a screen to arrange.
 #[doc(hidden)]
+#[derive(Default)]
 #[non_exhaustive]
 pub struct Panes {
-    /// The SPE, the cycle and the next instruction.
+    /// The SPE, the cycle and the count of instructions.
     pub status: String,
-    /// The code around that instruction, each with its source line.
+    /// The program's text around the current line; nothing if it has no source.
     pub source: Vec<String>,
+    /// The instructions around the next one.
+    pub code: Vec<String>,
     /// The registers that are not zero, most recently changed first.
     pub registers: Vec<String>,
     /// The last cycles with an issue: the cycle, the even pipe and the odd one.
@@ -20,51 +28,103 @@ pub struct Panes {
     pub transfers: Vec<String>,
 }
 
-impl Debugger {
-    /// The state, with `rows` lines of code.
+#[derive(Clone, Copy)]
+struct Issue {
+    at: Cycle,
+    address: LsAddr,
+    is_odd: bool,
+}
+
+/// An odd instruction shares the cycle of an aligned even one just before it, if its operands allow.
+fn issue_of(view: &View, last: Option<&Issue>) -> Option<Issue> {
+    let instruction = Instruction::decode(view.word(view.pc))?;
+    let is_odd = instruction.op.class().is_odd();
+    let pairs = last.is_some_and(|last| {
+        is_odd && !last.is_odd && last.at == view.cycle && last.address.0 % 8 == 0
+    });
+    let operands =
+        instruction.sources().into_iter().flatten().map(|register| view.ready_at(register.into()));
+    Some(Issue {
+        at: operands.fold(view.cycle + Cycles((!pairs).into()), Cycle::max),
+        address: view.pc,
+        is_odd,
+    })
+}
+
+impl State {
     pub fn panes(&self, rows: u32) -> Panes {
-        let now = &self.now;
-        let code = (0..rows).map(|row| LsAddr(now.pc.0.saturating_sub(4 * (rows / 3)) + 4 * row));
-        let source = code.map(|at| {
-            let place = self.launch.image.place_of(at);
-            let line = place.rsplit(['/', '\\']).next().unwrap_or_default().trim_end_matches(')');
+        let Ok(spu) = self.spu() else { return Panes::default() };
+        let code = (0..rows).map(|row| LsAddr(spu.pc.0.saturating_sub(4 * (rows / 3)) + 4 * row));
+        let code = code.map(|at| {
             format!(
-                "{} {line:<15} {}",
-                if at == now.pc { "=>" } else { "  " },
+                "{} {:05x} {}",
+                if at == spu.pc { "=>" } else { "  " },
+                at.0,
                 self.instruction(at)
             )
         });
-        let mut numbers: Vec<u8> =
-            (0..128).filter(|number| now.register(*number) != Quad::ZERO).collect();
-        numbers.sort_by_key(|number| std::cmp::Reverse(now.ready.get(usize::from(*number))));
-        let register = |number: u8| {
-            format!(
-                "{:>4} {}",
-                format!("${number}"),
-                super::display::lanes(now.register(number), 32, 'x')
-            )
+        let mut numbers: Vec<usize> =
+            (0..128).filter(|number| spu.registers[*number] != Quad::ZERO).collect();
+        numbers.sort_by_key(|number| std::cmp::Reverse(spu.ready[*number]));
+        let register = |number: usize| {
+            format!("{:>4} {}", format!("${number}"), lanes(spu.registers[number], 32, 'x'))
         };
-
-        let mut pipes: Vec<[String; 3]> = Vec::new();
-        for (cycle, address) in &now.issued {
-            if pipes.last().is_none_or(|row| row[0] != cycle.to_string()) {
-                pipes.push([cycle.to_string(), String::new(), String::new()]);
-            }
-            let is_odd = Instruction::decode(self.word(address.0))
-                .is_some_and(|own| own.op.class().is_odd());
-            if let Some(row) = pipes.last_mut() {
-                row[1 + usize::from(is_odd)] = self.instruction(*address);
-            }
-        }
         Panes {
             status: format!(
-                "spe{}, cycle {}, after {} instructions",
-                now.spe, now.cycle, now.instructions
+                "{}, cycle {}, after {} instructions",
+                self.focus,
+                self.cycle(),
+                spu.instructions
             ),
-            source: source.collect(),
+            source: self.source_pane(spu.pc, rows as usize),
+            code: code.collect(),
             registers: numbers.into_iter().map(register).collect(),
-            pipes,
-            transfers: now.traffic.transfers.values().cloned().collect(),
+            pipes: self.pipes(spu.instructions, spu.cycle),
+            transfers: self.transfers(),
         }
+    }
+
+    fn source_pane(&self, pc: LsAddr, rows: usize) -> Vec<String> {
+        let Some(place) = self.source_of(pc) else { return Vec::new() };
+        let here = format!(
+            "{}:{}",
+            place.file.name.rsplit(['/', '\\']).next().unwrap_or_default(),
+            place.line
+        );
+        let row = |(number, text): (usize, String)| match number == place.line {
+            true => format!("=> {here} {text}"),
+            false => format!("   {number:>width$} {text}", width = here.chars().count()),
+        };
+        numbered_lines(place, place.line.saturating_sub(rows / 3), rows).map(row).collect()
+    }
+
+    fn pipes(&self, instructions: u64, clock: Cycle) -> Vec<[String; 3]> {
+        let (now, mut issues) = (self.timeline.session.cycle(), Vec::new());
+        if let Some(mut session) =
+            self.timeline.earlier(RECENT_CYCLES + now.0.saturating_sub(clock.0))
+        {
+            session.run_visiting(
+                Cycles(clock.0.saturating_sub(session.cycle().0) + 1),
+                None,
+                |view| {
+                    if view.spe == self.focus && view.instructions < instructions {
+                        issues.extend(issue_of(view, issues.last()));
+                    }
+                },
+            );
+        }
+        let row = |pair: &[Issue]| {
+            let pipe = |is_odd| {
+                pair.iter()
+                    .find(|own| own.is_odd == is_odd)
+                    .map(|own| self.instruction(own.address))
+            };
+            [
+                pair[0].at.to_string(),
+                pipe(false).unwrap_or_default(),
+                pipe(true).unwrap_or_default(),
+            ]
+        };
+        issues.chunk_by(|a, b| a.at == b.at && !a.is_odd && b.is_odd).map(row).collect()
     }
 }

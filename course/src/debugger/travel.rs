@@ -1,233 +1,221 @@
-//! Runs the program from its start to some moment.
+//! Moves through a run, in both directions.
+//!
+//! A move runs at full speed in ever longer stretches, with a snapshot before each. Once a stretch
+//! has passed the goal it is run again in shorter ones, and the last by the cycle.
 
-use super::Debugger;
-use cellsim_core::event::{Action, Answer, Event, Observer};
-use cellsim_core::exec::{self, Probe, SpeState, View};
-use cellsim_core::isa::{Instruction, Op, Quad};
-use cellsim_core::{Channel, CoreId, Cycle, DmaId, FaultKind, LsAddr, SpeId, register};
-use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, Mutex, PoisonError};
+use super::traps::{Cause, Goal, Target, Trap};
+use cellsim_core::{Cycle, Cycles, Session, Snapshot, SpeId, Status};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-const REMEMBERED_ISSUES: usize = 16;
+const EXACT: u64 = 1 << 9;
+const LONGEST: u64 = 1 << 18;
+/// Older snapshots are thinned out to this many.
+const MOST_MARKS: usize = 48;
 
-#[derive(Clone)]
-pub(super) enum Trap {
-    /// A line of a macro or a repeat has several addresses, which are in order.
-    Break(Vec<LsAddr>),
-    Register(u8),
-    /// A quadword of the local store.
-    Store(LsAddr),
+struct Mark {
+    snapshot: Snapshot,
+    /// Each SPE's count of instructions.
+    counts: Vec<u64>,
+    /// The SPE at which the user changed the machine here, so that no replay may pass it.
+    edited_at: Option<SpeId>,
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Goal {
-    Instruction(u64),
-    Cycle(Cycle),
-    /// The first trap from one instruction on, or else another instruction.
-    Trap {
-        from: u64,
-        until: u64,
-    },
-    /// The next instruction that is in no deeper call.
-    Return {
-        after: u64,
-        depth: usize,
-    },
+pub(super) struct Timeline {
+    pub session: Session<'static>,
+    pub interrupt: Arc<AtomicBool>,
+    local_store_bytes: u32,
+    /// In order of time, from the start up to the present.
+    marks: Vec<Mark>,
 }
 
-/// What is under way between an SPE and the rest of the machine.
-#[derive(Clone, Default)]
-pub(super) struct Traffic {
-    spe: SpeId,
-    pub transfers: BTreeMap<DmaId, String>,
-    pub inbound: Vec<u32>,
-    pub outbound: Vec<u32>,
-    /// How often each signal register has been sent to since it was read.
-    pub signals: [u32; 2],
-    last_actions: [Option<Action>; 2],
-}
-
-impl Observer for Traffic {
-    fn record(&mut self, at: Cycle, event: &Event<'_>) {
-        let (own, id) = (CoreId::Spe(self.spe), self.spe);
-        let slot = |core| [CoreId::Ppe, own].iter().position(|known| *known == core);
-        match *event {
-            Event::Acted { core, action, .. } => slot(core)
-                .into_iter()
-                .for_each(|slot| self.last_actions[slot] = Some(action.clone())),
-            Event::Resumed { core, answer } => {
-                match (slot(core).and_then(|slot| self.last_actions[slot].take()), answer) {
-                    (Some(Action::Send(spe, word)), _) if spe == id => self.inbound.push(word),
-                    (Some(Action::Read(Channel::INBOUND_MAILBOX)), _) => {
-                        _ = self.inbound.drain(..self.inbound.len().min(1))
-                    }
-                    (Some(Action::Read(Channel(number @ 3..=4))), _) => {
-                        self.signals[usize::from(number) - 3] = 0
-                    }
-                    (Some(Action::Write(Channel::OUTBOUND_MAILBOX, word)), _) => {
-                        self.outbound.push(word)
-                    }
-                    (_, Answer::Mail(spe, _)) if spe == id => {
-                        _ = self.outbound.drain(..self.outbound.len().min(1))
-                    }
-                    _ => {}
-                }
-            }
-            Event::DmaQueued { id: transfer, spe, command } => {
-                let Some(piece) = command.pieces.first() else { return };
-                for (count, offset) in
-                    self.signals.iter_mut().zip([register::SIGNAL_1, register::SIGNAL_2])
-                {
-                    *count +=
-                        u32::from(piece.remote == id.register(offset) && command.kind.is_put());
-                }
-                let text = format!(
-                    "{} of {} bytes, tag {}, local {}, effective {}, queued at cycle {at}",
-                    command.kind.name(),
-                    command.bytes(),
-                    command.tag,
-                    piece.local,
-                    piece.remote
-                );
-                self.transfers.extend((spe == id).then_some((transfer, text)));
-            }
-            Event::DmaDone { id, .. } => _ = self.transfers.remove(&id),
-            _ => {}
-        }
+impl Timeline {
+    pub fn new(session: Session<'static>, local_store_bytes: u32) -> Timeline {
+        let mut timeline =
+            Timeline { session, interrupt: Arc::default(), local_store_bytes, marks: Vec::new() };
+        timeline.mark(None);
+        timeline
     }
-}
 
-/// One SPE just before an instruction, or after its last.
-#[derive(Clone, Default)]
-pub(super) struct Moment {
-    pub spe: u8,
-    /// How many instructions came before.
-    pub instructions: u64,
-    pub pc: LsAddr,
-    pub cycle: Cycle,
-    /// The call instructions that have not returned.
-    pub calls: Vec<LsAddr>,
-    /// When each register's latest value arrives.
-    pub ready: Vec<Cycle>,
-    /// The last few instructions, and the cycle in which each had issued.
-    pub issued: VecDeque<(Cycle, LsAddr)>,
-    /// Which trap holds here, and the last instruction at which any did.
-    pub trap: Option<usize>,
-    pub last_trap: Option<u64>,
-    /// Why the run cannot go on from here.
-    pub end: Option<String>,
-    pub state: SpeState,
-    pub traffic: Traffic,
-}
-
-impl Moment {
-    pub fn register(&self, number: u8) -> Quad {
-        self.state.registers.get(usize::from(number)).copied().unwrap_or_default()
+    pub fn instructions(&self, spe: SpeId) -> u64 {
+        self.session.inspect(spe, |view| view.instructions).unwrap_or(0)
     }
-}
 
-struct Walk {
-    goal: Goal,
-    traps: Vec<(Trap, Option<u128>)>,
-    moment: Moment,
-    arrived: bool,
-}
+    fn spes(&self) -> impl Iterator<Item = SpeId> + use<> {
+        (0..self.session.spes() as u8).map(SpeId)
+    }
 
-struct Walker(Mutex<Walk>);
-
-impl Probe for Walker {
-    fn before(&self, view: &View) -> bool {
-        let Walk { goal, traps, moment, arrived } =
-            &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if view.spe.0 != moment.spe {
-            return true;
+    pub fn mark(&mut self, edited_at: Option<SpeId>) {
+        let counts = self.spes().map(|spe| self.instructions(spe)).collect();
+        self.marks.extend(self.session.snapshot().map(|snapshot| Mark {
+            snapshot,
+            counts,
+            edited_at,
+        }));
+        if self.marks.len() <= MOST_MARKS {
+            return;
         }
-        let last = Instruction::decode(view.word(moment.pc)).filter(|_| view.instructions > 0);
-        match last.map(|last| last.op) {
-            // A call of the next instruction only finds its own address.
-            Some(Op::Brsl | Op::Brasl | Op::Bisl | Op::Bisled) if view.pc.0 != moment.pc.0 + 4 => {
-                moment.calls.push(moment.pc)
-            }
-            Some(Op::Bi | Op::Biz | Op::Binz | Op::Bihz | Op::Bihnz) => {
-                moment.calls.pop_if(|call| call.0 + 4 == view.pc.0);
-            }
-            _ => {}
-        }
-        if view.instructions > 0 {
-            moment.issued.drain(..moment.issued.len().saturating_sub(REMEMBERED_ISSUES));
-            moment.issued.push_back((view.cycle, moment.pc));
-        }
-        (moment.instructions, moment.pc, moment.cycle, moment.trap) =
-            (view.instructions, view.pc, view.cycle, None);
-        for (index, (trap, last)) in traps.iter_mut().enumerate() {
-            let mut changes_to = |value: u128| last.replace(value).is_some_and(|old| old != value);
-            let holds = match *trap {
-                Trap::Break(ref addresses) => addresses.binary_search(&view.pc).is_ok(),
-                Trap::Register(number) => changes_to(view.registers[usize::from(number)].to_u128()),
-                Trap::Store(address) => changes_to((0..4).fold(0, |quad, word| {
-                    quad << 32 | u128::from(view.word(LsAddr((address.0 & !15) + 4 * word)))
-                })),
-            };
-            moment.trap = moment.trap.or(holds.then_some(index));
-        }
-        *arrived = match *goal {
-            Goal::Instruction(count) => view.instructions >= count,
-            Goal::Cycle(cycle) => view.cycle >= cycle,
-            Goal::Trap { from, until } => {
-                view.instructions >= until || view.instructions >= from && moment.trap.is_some()
-            }
-            Goal::Return { after, depth } => {
-                view.instructions > after && (moment.calls.len() <= depth || moment.trap.is_some())
-            }
+        // The further back a gap lies, the wider it may be.
+        let (now, cycle) =
+            (self.session.cycle(), |index: usize| self.marks[index].snapshot.cycle());
+        let loss = |index: &usize| {
+            (cycle(index + 1) - cycle(index - 1)).0 as f64 / ((now - cycle(*index)).0 + 1) as f64
         };
-        if *arrived {
-            moment.ready = (0..128).map(|number| view.ready_at(number)).collect();
-        } else if moment.trap.is_some() {
-            moment.last_trap = Some(view.instructions);
+        let spare =
+            (1..self.marks.len() - 1).filter(|index| self.marks[*index].edited_at.is_none());
+        if let Some(index) = spare.min_by(|a, b| loss(a).total_cmp(&loss(b))) {
+            self.marks.remove(index);
         }
-        !*arrived
     }
-}
 
-impl Debugger {
-    pub(super) fn travel(&self, spe: u8, goal: Goal) -> Moment {
-        let traps = self.traps.iter().map(|trap| (trap.clone(), None)).collect();
-        let walker = Arc::new(Walker(Mutex::new(Walk {
-            goal,
-            traps,
-            moment: Moment { spe, ..Moment::default() },
-            arrived: false,
-        })));
-        let traffic = Arc::new(Mutex::new(Traffic { spe: SpeId(spe), ..Traffic::default() }));
-        let (mut options, mut launch) = (self.options.clone(), self.launch.clone());
-        options.observer = Some(traffic.clone());
-        launch.probe = Some(walker.clone());
-        let mut run = exec::exec(&options, &launch, &self.memory, &self.mail);
+    /// Goes back to a mark, which undoes any later edit.
+    fn rewind(&mut self, index: usize) {
+        self.marks.truncate(index + 1);
+        self.session.restore(&self.marks[index].snapshot);
+    }
 
-        let walk = walker.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let (state, traffic) = (
-            run.spes.swap_remove(spe.into()),
-            traffic.lock().unwrap_or_else(PoisonError::into_inner).clone(),
-        );
-        let mut moment = Moment { state, traffic, ..walk.moment.clone() };
-        match (run.outcome.result, moment.state.stop) {
-            (Err(fault), _) if fault.kind == FaultKind::Paused => {}
-            (Err(fault), _) => {
-                // Show the SPE that is guilty.
-                if let Some(CoreId::Spe(guilty)) =
-                    fault.core.filter(|core| *core != CoreId::Spe(SpeId(spe)) && !walk.arrived)
-                {
-                    return self.travel(guilty.0, Goal::Instruction(u64::MAX));
-                }
-                moment.end = Some(format!("fault: {fault}"));
+    pub fn restart(&mut self) {
+        self.rewind(0);
+    }
+
+    /// A separate session, at least `cycles` before the present if the run is that old.
+    pub fn earlier(&self, cycles: u64) -> Option<Session<'static>> {
+        let wanted = Cycle(self.session.cycle().0.saturating_sub(cycles));
+        let mark = self
+            .marks
+            .iter()
+            .rfind(|mark| mark.snapshot.cycle() <= wanted || mark.edited_at.is_some())?;
+        let mut session = mark.snapshot.resume();
+        session.run_for(Cycles(wanted.0.saturating_sub(session.cycle().0)));
+        Some(session)
+    }
+
+    /// Whether an SPE has gone past its instruction of that number, or has stopped short of it.
+    fn has_passed(&self, target: &Target) -> bool {
+        matches!(*target, Target::Instruction(spe, count) if self.instructions(spe) > count)
+            || self.is_left_behind(target)
+    }
+
+    /// Whether the target's SPE has stopped while others run on.
+    fn is_left_behind(&self, target: &Target) -> bool {
+        let has_stopped = |spe| self.session.spu(spe).is_some_and(|spu| spu.stop.is_some());
+        matches!(*target, Target::Instruction(spe, _) | Target::Places(spe, _) if has_stopped(spe))
+            && !self.spes().all(has_stopped)
+    }
+
+    /// Goes on to the target or the first trap, and says on which SPE; or to the end of the run.
+    pub fn forward(
+        &mut self,
+        target: Target,
+        traps: &[Trap],
+        focus: SpeId,
+    ) -> Option<(SpeId, Cause)> {
+        let mut goal = Goal::new(target, traps, &self.session, self.local_store_bytes);
+        let (mut stretch, mut passed_by) = (EXACT, Cycle(0));
+        while self.session.status() == Status::Paused {
+            let is_stale = self
+                .marks
+                .last()
+                .is_none_or(|mark| self.session.cycle() - mark.snapshot.cycle() > Cycles(EXACT));
+            if self.interrupt.load(Relaxed) {
+                return Some((focus, Cause::Interrupted));
+            } else if is_stale || stretch > EXACT {
+                self.mark(None);
             }
-            (Ok(()), stop) => {
-                (moment.end, moment.instructions) = (
-                    Some(format!("The program ended with stop {:#x}.", stop.unwrap_or(0))),
-                    moment.instructions + 1,
-                )
+            if stretch <= EXACT {
+                if let Some(stop) = self.by_the_cycle(&mut goal, focus) {
+                    return Some(stop);
+                }
+            } else if let Some(later) = self.at_full_speed(goal.clone(), Cycles(stretch), focus) {
+                goal = later;
+            } else {
+                (passed_by, stretch) = (self.session.cycle(), stretch / 8);
+                self.rewind(self.marks.len() - 1);
+                continue;
+            }
+            if self.session.cycle() >= passed_by {
+                stretch = LONGEST.min(8 * stretch);
             }
         }
-        moment
+        None
+    }
+
+    fn by_the_cycle(&mut self, goal: &mut Goal, focus: SpeId) -> Option<(SpeId, Cause)> {
+        let mut cause = None;
+        let status = self.session.run_until(Cycles(EXACT), |view| {
+            cause = goal.test(view);
+            cause.is_some()
+        });
+        match status {
+            Status::Reached(spe) => cause.map(|cause| (spe, cause)),
+            _ if self.is_left_behind(&goal.target) => Some((focus, Cause::Target)),
+            _ => goal.test_main_memory(&self.session, focus).map(|cause| (focus, cause)),
+        }
+    }
+
+    /// Gives the goal back unless the stretch has passed it.
+    fn at_full_speed<'a>(
+        &mut self,
+        mut goal: Goal<'a>,
+        stretch: Cycles,
+        focus: SpeId,
+    ) -> Option<Goal<'a>> {
+        let mut found = false;
+        self.session.run_visiting(stretch, goal.addresses().as_deref(), |view| {
+            found = found || goal.test(view).is_some()
+        });
+        (!found
+            && !self.has_passed(&goal.target)
+            && goal.test_main_memory(&self.session, focus).is_none())
+        .then_some(goal)
+    }
+
+    /// Goes back to just before an SPE's instruction of that number.
+    pub fn back_to(&mut self, spe: SpeId, count: u64) -> Option<(SpeId, Cause)> {
+        let is_there =
+            |mark: &Mark| mark.edited_at == Some(spe) && mark.counts[spe.index()] == count;
+        let index = self
+            .marks
+            .iter()
+            .rposition(|mark| mark.counts[spe.index()] < count || is_there(mark))
+            .unwrap_or(0);
+        self.rewind(index);
+        match is_there(&self.marks[index]) {
+            true => Some((spe, Cause::Target)),
+            false => self.forward(Target::Instruction(spe, count), &[], spe),
+        }
+    }
+
+    /// Goes back to the last trap, or else to the start.
+    pub fn back_to_trap(&mut self, traps: &[Trap], focus: SpeId) -> Option<(SpeId, Cause)> {
+        let counts: Vec<u64> = self.spes().map(|spe| self.instructions(spe)).collect();
+        let (mut end, mut last) = (self.session.cycle(), None);
+        for mark in self.marks.iter().rev().filter(|_| !traps.is_empty()) {
+            let mut session = mark.snapshot.resume();
+            let mut goal = Goal::new(Target::End, traps, &session, self.local_store_bytes);
+            while session.cycle() <= end && session.status() == Status::Paused {
+                if self.interrupt.load(Relaxed) {
+                    return Some((focus, Cause::Interrupted));
+                }
+                let stretch = Cycles(LONGEST.min((end - session.cycle()).0 + 1));
+                session.run_visiting(stretch, goal.addresses().as_deref(), |view| {
+                    let place = (view.cycle, view.spe, view.instructions);
+                    let cause =
+                        goal.test(view).filter(|_| view.instructions < counts[view.spe.index()]);
+                    if let Some(cause) =
+                        cause.filter(|_| last.is_none_or(|(latest, _)| latest < place))
+                    {
+                        last = Some((place, cause));
+                    }
+                });
+            }
+            if last.is_some() {
+                break;
+            }
+            end = mark.snapshot.cycle();
+        }
+        let ((_, spe, count), cause) = last.unwrap_or(((Cycle(0), focus, 0), Cause::Target));
+        self.back_to(spe, count)
+            .map(|(spe, own)| (spe, if matches!(own, Cause::Target) { cause } else { own }))
     }
 }

@@ -338,7 +338,7 @@ impl Assembler {
                 "this program may not read other files; put their contents in it",
             );
         }
-        let beside = Path::new(&*statement.place.file).with_file_name(&name);
+        let beside = Path::new(&statement.place.written.file.name).with_file_name(&name);
         let path = if beside.is_file() { beside } else { Path::new(".").join(&name) };
         if !path
             .metadata()

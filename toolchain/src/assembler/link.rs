@@ -235,7 +235,7 @@ impl Assembler {
                         }
                     }
                 }
-                lines.push(SourceLine::new(LsAddr(here as u32), statement.place.to_string()));
+                lines.push(statement.place.of_instruction(LsAddr(here as u32)));
                 (instruction.encode() | extra).to_be_bytes().to_vec()
             }
         };

@@ -1,7 +1,7 @@
 //! Macros, repeats and conditions.
 
 use super::expression::split_word;
-use super::source::{Checked, Place, Statement, split_operands};
+use super::source::{Checked, Expansion, Place, Statement, split_operands};
 use super::{Assembler, parts};
 use cellsim_files::excerpt;
 use std::collections::HashMap;
@@ -282,10 +282,9 @@ impl Assembler {
                 format!("macro `{name}` needs a value for `{}`", parameter.name),
             );
         }
-        let Place { file, line, expansion } = &statement.place;
-        let expansion = expansion
-            .clone()
-            .unwrap_or_else(|| format!("in macro `{name}`, used at {file}:{line}").into());
+        let Place { written, expansion } = &statement.place;
+        let outermost = || Rc::new(Expansion { name: name.into(), used: written.clone() });
+        let expansion = expansion.clone().unwrap_or_else(outermost);
         let expanded = self.substitute(statement, &called.body, &values, Some(expansion), depth)?;
         self.macros.expansions += 1;
         self.macros.active += 1;
@@ -301,7 +300,7 @@ impl Assembler {
         user: &Statement,
         body: &[Statement],
         values: &[(&str, &str)],
-        expansion: Option<Rc<str>>,
+        expansion: Option<Rc<Expansion>>,
         depth: usize,
     ) -> Checked<Vec<Statement>> {
         let (count, mut copies) = (self.macros.expansions.to_string(), Vec::new());

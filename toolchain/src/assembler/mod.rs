@@ -174,7 +174,7 @@ impl Assembler {
 
     fn report_line(&mut self, text: &Text, line: usize, message: &str) {
         let shown = text.lines().nth(line - 1).map_or("", |(_, line)| line);
-        let place = source::Place { file: text.name.as_str().into(), line, expansion: None };
+        let place = source::Place::start_of(text).at_line(line);
         let statement = Statement { place, line: shown.into(), span: 0..shown.len() };
         self.report(
             true,
@@ -287,7 +287,7 @@ impl Assembler {
             format!("{label}{INSTANCE}{count}").into()
         } else {
             self.check_new_name(statement, label)?;
-            self.labels.insert(label.into(), statement.place.line);
+            self.labels.insert(label.into(), statement.place.written.line);
             label.into()
         };
         self.symbols.insert(name, Expression::Known(value));

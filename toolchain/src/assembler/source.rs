@@ -1,5 +1,7 @@
 //! Statements, where they came from, and diagnostics about them.
 
+use cellsim_core::LsAddr;
+use cellsim_core::exec::{SourceLine, SourcePlace};
 use cellsim_files::Text;
 use codespan_reporting::diagnostic::{self, Label, Severity};
 use codespan_reporting::files::{self, Files};
@@ -13,15 +15,44 @@ const SHOWN_BYTES: usize = 200;
 
 #[derive(Clone, Debug)]
 pub(super) struct Place {
-    pub file: Rc<str>,
-    pub line: usize,
-    /// The macro that the line is part of, and the outermost line that uses it.
-    pub expansion: Option<Rc<str>>,
+    pub written: SourcePlace,
+    pub expansion: Option<Rc<Expansion>>,
+}
+
+/// The outermost use of a macro.
+#[derive(Debug)]
+pub(super) struct Expansion {
+    pub name: String,
+    pub used: SourcePlace,
+}
+
+impl Place {
+    pub fn start_of(text: &Text) -> Place {
+        let lines = text.lines().flat_map(|(_, line)| [line, "\n"]).collect();
+        Place { written: SourcePlace::start_of(text.name.clone(), lines), expansion: None }
+    }
+
+    pub fn at_line(&self, line: usize) -> Place {
+        Place { written: self.written.at_line(line), expansion: None }
+    }
+
+    pub fn of_instruction(&self, address: LsAddr) -> SourceLine {
+        let mut line = SourceLine::new(address, self.to_string());
+        (line.written, line.used) =
+            (Some(self.written.clone()), self.expansion.as_ref().map(|own| own.used.clone()));
+        line
+    }
+}
+
+impl fmt::Display for Expansion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "in macro `{}`, used at {}", self.name, self.used)
+    }
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)?;
+        self.written.fmt(f)?;
         self.expansion.as_ref().map_or(Ok(()), |expansion| write!(f, " ({expansion})"))
     }
 }
@@ -78,8 +109,7 @@ pub(super) fn quoted_length(text: &[u8]) -> usize {
 
 /// Splits a file at line ends and semicolons. Also gives the line of a comment that never ends.
 pub(super) fn statements(text: &Text) -> (Vec<Statement>, Option<usize>) {
-    let (file, mut statements, mut open_comment) =
-        (Rc::<str>::from(text.name.as_str()), Vec::new(), None);
+    let (file, mut statements, mut open_comment) = (Place::start_of(text), Vec::new(), None);
     for (number, line) in text.lines() {
         let (mut bytes, mut cuts, mut at) = (line.as_bytes().to_vec(), vec![0], 0);
         while at < bytes.len() {
@@ -107,7 +137,7 @@ pub(super) fn statements(text: &Text) -> (Vec<Statement>, Option<usize>) {
         cuts.push(bytes.len() + 1);
         let line = Rc::<str>::from(String::from_utf8_lossy(&bytes));
         for pair in cuts.windows(2) {
-            let place = Place { file: file.clone(), line: number, expansion: None };
+            let place = file.at_line(number);
             let mut statement = Statement { place, line: line.clone(), span: 0..0 };
             statement.span =
                 statement.span_of(line.get(pair[0]..pair[1] - 1).unwrap_or_default().trim());
@@ -158,18 +188,17 @@ impl Diagnostic {
         statement: &Statement,
         Problem { span, message }: Problem,
     ) -> Diagnostic {
-        let (Place { file, line, expansion }, whole) =
-            (&statement.place, statement.line.trim_end());
+        let (Place { written, expansion }, whole) = (&statement.place, statement.line.trim_end());
         let start = whole.floor_char_boundary(span.start.saturating_sub(SHOWN_BYTES / 2));
         let text = &whole[start..whole.floor_char_boundary(start + SHOWN_BYTES)];
         let [from, to] =
             [span.start, span.end].map(|at| text.floor_char_boundary(at.saturating_sub(start)));
         let text = text.replace(|c: char| c.is_ascii_control(), "?");
-        let expansion = expansion.as_deref().map(String::from);
+        let expansion = expansion.as_deref().map(Expansion::to_string);
         Diagnostic {
             is_error,
-            file: file.to_string(),
-            line: *line,
+            file: written.file.name.clone(),
+            line: written.line,
             message,
             text,
             span: from..to,

@@ -3,6 +3,7 @@
 use crate::LsAddr;
 use crate::site::Symbols;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// What a section holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,20 +68,74 @@ impl Symbol {
     }
 }
 
-/// The source of an instruction.
+/// A file of source text.
+#[derive(PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourceFile {
+    /// Its name, as messages give it.
+    pub name: String,
+    /// Its lines, each ended by a line feed.
+    pub text: String,
+}
+
+impl std::fmt::Debug for SourceFile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.name.fmt(f)
+    }
+}
+
+/// A line of a source file.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourcePlace {
+    /// The file.
+    pub file: Arc<SourceFile>,
+    /// Its number, from 1.
+    pub line: usize,
+}
+
+impl SourcePlace {
+    /// The first line of a file.
+    pub fn start_of(name: String, text: String) -> SourcePlace {
+        SourcePlace { file: Arc::new(SourceFile { name, text }), line: 1 }
+    }
+
+    /// Another line of the same file.
+    pub fn at_line(&self, line: usize) -> SourcePlace {
+        SourcePlace { file: Arc::clone(&self.file), line }
+    }
+}
+
+impl std::fmt::Display for SourcePlace {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.file.name, self.line)
+    }
+}
+
+/// The source of an instruction. Two are equal if their addresses and places are.
+#[derive(Clone, Debug, Eq)]
 #[non_exhaustive]
 pub struct SourceLine {
     /// The instruction's address.
     pub address: LsAddr,
     /// Such as `sum.s:12`, with the use of any macro.
     pub place: String,
+    /// The line that holds the instruction, if its text is known.
+    pub written: Option<SourcePlace>,
+    /// The outermost line that uses the macro which that line is part of.
+    pub used: Option<SourcePlace>,
 }
 
 impl SourceLine {
     /// The instruction at `address` came from `place`.
     pub fn new(address: LsAddr, place: String) -> SourceLine {
-        SourceLine { address, place }
+        SourceLine { address, place, written: None, used: None }
+    }
+}
+
+impl PartialEq for SourceLine {
+    fn eq(&self, other: &SourceLine) -> bool {
+        (self.address, &self.place) == (other.address, &other.place)
     }
 }
 
