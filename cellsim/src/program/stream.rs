@@ -1,6 +1,7 @@
 //! Double-buffered reading of main memory.
 
-use super::{Operand, Scalar, Spe};
+use super::scalar::{Operand, Scalar};
+use super::spe::Spe;
 use crate::dma::MAX_TRANSFER_BYTES;
 use crate::{LINE_BYTES, Tag};
 
@@ -13,6 +14,41 @@ pub struct Block<'a, S: Spe> {
 }
 
 /// Reads a range of main memory block by block, fetching the next while the program uses one.
+/// [`OutStream`](super::out_stream::OutStream) is its twin for writing.
+///
+/// ```
+/// use cellsim_core::program::*;
+/// use cellsim_core::{Machine, Options};
+///
+/// struct Adder;
+///
+/// impl SpeProgram for Adder {
+///     const CODE_BYTES: u32 = 1024;
+///
+///     async fn run<S: Spe>(&self, spe: &S) {
+///         let (mut input, mut sum) = (Stream::new(spe, "input", 1024, Tag(0)), spe.scalar(0));
+///         input.open(spe.spu_read_in_mbox().await, 4000).await;
+///         while let Some(block) = input.next().await {
+///             spe.range(block.start, block.end, 4).for_each(|at| sum += at.load_word(0));
+///         }
+///         spe.spu_write_out_mbox(sum).await;
+///     }
+/// }
+///
+/// struct Master;
+///
+/// impl PpeProgram for Master {
+///     type Output = u32;
+///
+///     async fn run<P: Ppe>(self, ppe: &P) -> u32 {
+///         ppe.send(0, ppe.stage("words", 0..1000).start()).await;
+///         ppe.reveal(ppe.receive(0).await)
+///     }
+/// }
+///
+/// let options = Options::simulated(Machine::default(), 1);
+/// assert_eq!(cellsim_core::run(&options, Master, &Adder).result, Ok(499_500));
+/// ```
 pub struct Stream<'a, S: Spe> {
     spe: &'a S,
     block_bytes: u32,
