@@ -5,7 +5,7 @@ use super::apps::{self, Dots, Requests, TILE, Tiles};
 use super::command::{Algorithm, Application};
 use super::corpus::Corpus;
 use super::matrix::Matrix;
-use super::spe::overlong_place;
+use super::spe::OverlongRecord;
 use super::{Input, Pipeline, Settings, Summary, baseline, number};
 use crate::{Answer, Job};
 use cellsim_core::{Fault, FaultKind, Options, Outcome};
@@ -129,13 +129,16 @@ impl Problem {
 
     /// The applications raise faults of their own only over input that is too long for them.
     fn refusal(&self, fault: &Fault) -> Option<Error> {
-        let cause = fault.message.split_once(": ").filter(|_| fault.kind == FaultKind::Program)?.1;
-        let placed = match (&self.data, overlong_place(cause)) {
-            (Data::Text(corpus), Some((file, offset, why))) => {
-                corpus.error_at(file, offset, &format!("a word, field or link {why}"))
+        if fault.kind != FaultKind::Program {
+            return None;
+        }
+        let placed = match (&self.data, OverlongRecord::of(fault)) {
+            (Data::Text(corpus), Some(record)) => {
+                let message = format!("a word, field or link {}", record.complaint());
+                corpus.error_at(record.file, record.offset, &message)
             }
             _ => None,
         };
-        placed.or(Some(Error::input(format!("{}: {cause}", self.description))))
+        placed.or(Some(Error::input(format!("{}: {}", self.description, fault.cause()))))
     }
 }

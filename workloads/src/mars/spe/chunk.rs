@@ -3,17 +3,36 @@
 use super::reader::Reader;
 use super::{Bytes, Str, padded, transfer, words};
 use crate::mars::task::{NO_FILE, field};
+use cellsim_core::Fault;
 use cellsim_core::program::*;
+use std::fmt::Display;
 
 /// What a per-record transfer of text asks for, since a record's length is not known beforehand.
 const TEXT_RECORD_BYTES: u32 = 128;
-const OVERLONG_PLACE: &str = "the record at byte ";
 
-/// From the fault about a record that is too long: its file, its offset, and the rest of the message.
-pub(in crate::mars) fn overlong_place(message: &str) -> Option<(usize, usize, &str)> {
-    let (offset, rest) = message.split_once(OVERLONG_PLACE)?.1.split_once(" of file ")?;
-    let (file, rest) = rest.split_once(' ')?;
-    Some((file.parse().ok()?, offset.parse().ok()?, rest))
+/// A record that the local store has no room for.
+pub(in crate::mars) struct OverlongRecord {
+    pub offset: usize,
+    pub file: usize,
+    longest: u32,
+}
+
+impl OverlongRecord {
+    /// No other fault of the framework or of its applications has three operands.
+    pub fn of(fault: &Fault) -> Option<Self> {
+        let &[offset, file, longest] = fault.operands() else { return None };
+        Some(OverlongRecord { offset: offset as usize, file: file as usize, longest })
+    }
+
+    pub fn complaint(&self) -> String {
+        longer_than(self.longest)
+    }
+}
+
+fn longer_than(longest: impl Display) -> String {
+    format!(
+        "is longer than the {longest} bytes that the local store has room for; shorten or remove it"
+    )
 }
 
 /// Part of the input, streamed through the local store: text from one file, the pairs of an earlier
@@ -94,13 +113,10 @@ impl<'a, S: Spe> Chunk<'a, S> {
 
     #[inline(always)]
     fn check_length(&self, bytes: Scalar<'a, S>) {
-        let (spe, longest) = (self.spe(), self.reader.plan.longest_token());
+        let (spe, longest) = (self.spe(), self.spe().scalar(self.reader.plan.longest_token()));
         if spe.unlikely(bytes.gt(longest)) {
-            let message = format!(
-                "{OVERLONG_PLACE}{{}} of file {{}} is longer than the {longest} bytes that the \
-                 local store has room for; shorten or remove it"
-            );
-            spe.fail_with(&message, &[self.offset(), self.file()]);
+            let message = format!("the record at byte {{}} of file {{}} {}", longer_than("{}"));
+            spe.fail_with(&message, &[self.offset(), self.file(), longest]);
         }
     }
 

@@ -17,7 +17,7 @@ mod writer;
 pub use buffer::Buffer;
 pub use bytes::Bytes;
 pub use chunk::Chunk;
-pub(super) use chunk::overlong_place;
+pub(super) use chunk::OverlongRecord;
 pub use emitter::{Counter, Emitter};
 pub use strings::Str;
 pub use values::Values;
