@@ -100,7 +100,7 @@ fn whole(value: f64) -> Option<u64> {
 }
 
 /// A file whose header has been read. Nothing is allocated on its word.
-pub(crate) struct Market<'t> {
+pub(crate) struct MatrixFile<'t> {
     pub rows: u64,
     pub columns: u64,
     /// As stored, before any are mirrored.
@@ -111,16 +111,16 @@ pub(crate) struct Market<'t> {
     grid: Grid<'t>,
 }
 
-impl<'t> Market<'t> {
+impl<'t> MatrixFile<'t> {
     /// `None` is for a file with no banner.
-    pub fn open(text: &'t Text, notes: &mut Vec<String>) -> Result<Option<Market<'t>>> {
+    pub fn open(text: &'t Text, notes: &mut Vec<String>) -> Result<Option<MatrixFile<'t>>> {
         let Some((banner_line, words)) = banner(text) else { return Ok(None) };
         let header = Header::parse(&words).map_err(|message| text.error(banner_line, message))?;
         let mut grid = Grid::of(text, MAX_LINES, notes)?;
         let size_line = grid.next_row()?.unwrap_or(banner_line);
         let [rows, columns, entries] =
             header.sizes(&grid).map_err(|message| text.error(size_line, message))?;
-        Ok(Some(Market { rows, columns, entries, size_line, header, text, grid }))
+        Ok(Some(MatrixFile { rows, columns, entries, size_line, header, text, grid }))
     }
 
     pub fn is_complex(&self) -> bool {
@@ -142,7 +142,7 @@ impl<'t> Market<'t> {
         notes: &mut Vec<String>,
         mut visit: impl FnMut(usize, [u64; 2], [f64; 2]) -> Result<()>,
     ) -> Result<()> {
-        let Market { rows, columns, entries, size_line, text, .. } = self;
+        let MatrixFile { rows, columns, entries, size_line, text, .. } = self;
         let (mut next, mut found, mut sides) = ([self.header.first_row(1), 1], 0, [false; 2]);
         let indices = if self.header.is_dense { 0 } else { 2 };
         while let Some(line) = self.grid.next_row()? {

@@ -6,9 +6,9 @@
 
 use super::candidates::Level;
 use super::layout::{BASKETS_PER_CUT, FLAG, Staged, field, kind, share};
-use super::master::{Counts, Crew, Ranks};
-use super::worker::{TAG, Workshop, arena_bytes};
-use crate::farm::{self, transfer};
+use super::master::{Counts, Dispatcher, Ranks};
+use super::worker::{TAG, TaskRunner, arena_bytes};
+use crate::offload::{self, transfer};
 use cellsim_core::program::*;
 
 const CUTS_PER_QUAD: usize = 128 / BASKETS_PER_CUT;
@@ -26,8 +26,12 @@ pub(super) struct Tiles<'a, P: Ppe> {
 
 impl<'a, P: Ppe> Tiles<'a, P> {
     /// Has the workers build the tiles, unless there are too many items for one to fit.
-    pub async fn build(crew: &Crew<'a, P>, baskets: &Staged, ranks: &Ranks<'a, P>) -> Option<Self> {
-        let (ppe, workers) = (crew.ppe, crew.ppe.workers());
+    pub async fn build(
+        dispatcher: &Dispatcher<'a, P>,
+        baskets: &Staged,
+        ranks: &Ranks<'a, P>,
+    ) -> Option<Self> {
+        let (ppe, workers) = (dispatcher.ppe, dispatcher.ppe.workers());
         let arena = arena_bytes(ppe.machine()) as usize;
         // Row 0 takes the infrequent items. While counting, it holds the AND of a prefix.
         let (rows, table_bytes) = (ranks.frequent() + 1, (4 * ranks.entries).next_multiple_of(16));
@@ -43,7 +47,7 @@ impl<'a, P: Ppe> Tiles<'a, P> {
             quads.div_ceil(quads.div_ceil(widest).next_multiple_of(workers)).next_multiple_of(STEP);
         let (count, bytes) = (quads.div_ceil(width), 16 * rows * width);
         let start = ppe.alloc::<u8>("bitmaps", count * bytes).start();
-        farm::hand_out(ppe, workers, 0..count, async |worker, tile| {
+        offload::hand_out(ppe, workers, 0..count, async |worker, tile| {
             let fields = [
                 (field::KIND, kind::BUILD_TILE),
                 (field::LIST, ppe.reveal(ranks.of_item.start())),
@@ -53,14 +57,18 @@ impl<'a, P: Ppe> Tiles<'a, P> {
                 (field::OUTPUT, ppe.reveal(start) + (tile * bytes) as u32),
             ];
             let cuts = width * CUTS_PER_QUAD;
-            crew.assign(worker, baskets.span(tile * cuts..(tile + 1) * cuts), &fields).await;
+            dispatcher.assign(worker, baskets.span(tile * cuts..(tile + 1) * cuts), &fields).await;
         })
         .await;
         Some(Tiles { start, count, width: width as u32, bytes: bytes as u32 })
     }
 
-    pub async fn count(&self, crew: &Crew<'a, P>, level: &Level<'a, P>) -> Counts<'a, P> {
-        let (ppe, tasks) = (crew.ppe, crew.ppe.workers().min(self.count));
+    pub async fn count(
+        &self,
+        dispatcher: &Dispatcher<'a, P>,
+        level: &Level<'a, P>,
+    ) -> Counts<'a, P> {
+        let (ppe, tasks) = (dispatcher.ppe, dispatcher.ppe.workers().min(self.count));
         let counts = Counts::allocate(ppe, level.count, tasks);
         let batch = (arena_bytes(ppe.machine()) - self.bytes - 64) / (level.row_bytes() + 16);
         ppe.monitor().expect_bytes(
@@ -80,19 +88,19 @@ impl<'a, P: Ppe> Tiles<'a, P> {
                 (field::TILE_WIDTH, self.width),
                 (field::OUTPUT, counts.address(worker, 0)),
             ];
-            crew.assign(worker, address(tiles.start)..address(tiles.end), &fields).await;
+            dispatcher.assign(worker, address(tiles.start)..address(tiles.end), &fields).await;
         }
-        farm::wait_for(ppe, tasks).await;
+        offload::wait_for(ppe, tasks).await;
         counts
     }
 }
 
-pub(super) async fn build_tile<S: Spe>(shop: &mut Workshop<'_, S>) {
-    let (spe, task, tile) = (shop.spe, shop.task, shop.arena);
+pub(super) async fn build_tile<S: Spe>(runner: &mut TaskRunner<'_, S>) {
+    let (spe, task, tile) = (runner.spe, runner.task, runner.arena);
     let (tile_bytes, row_bytes, entries) =
         (task.get(field::TILE_BYTES), task.get(field::TILE_WIDTH) * 16, task.get(field::COUNT));
     let ranks = Array::<S, u32>::new(tile + tile_bytes);
-    shop.open_baskets().await;
+    runner.open_baskets().await;
     transfer::<S, TAG>(
         opcode::GET,
         ranks.start(),
@@ -100,11 +108,11 @@ pub(super) async fn build_tile<S: Spe>(shop: &mut Workshop<'_, S>) {
         (entries * 4).round_up(16),
     )
     .await;
-    shop.clear(tile, tile_bytes);
+    runner.clear(tile, tile_bytes);
 
     let (id_bits, spare) = (spe.scalar(!FLAG), entries - 1);
     let (mut basket, mut bit) = (spe.scalar(0), spe.vector([0u32, 0, 0, 1]));
-    while let Some(block) = shop.stream.next().await {
+    while let Some(block) = runner.stream.next().await {
         for quad in spe.range(block.start, block.end, 16) {
             let words = [0, 4, 8, 12].each(|offset| quad.load_word(offset));
             let (items, lasts) = (words.each(|word| word & id_bits), words.each(|word| word >> 31));
@@ -130,8 +138,8 @@ pub(super) async fn build_tile<S: Spe>(shop: &mut Workshop<'_, S>) {
     transfer::<S, TAG>(opcode::PUT, tile, task.get(field::OUTPUT), tile_bytes).await;
 }
 
-pub(super) async fn count_in_tiles<S: Spe>(shop: &Workshop<'_, S>) {
-    let (spe, task, tile) = (shop.spe, shop.task, shop.arena);
+pub(super) async fn count_in_tiles<S: Spe>(runner: &TaskRunner<'_, S>) {
+    let (spe, task, tile) = (runner.spe, runner.task, runner.arena);
     let (total, most, row_bytes) =
         (task.get(field::COUNT), task.get(field::BATCH), task.get(field::ROW_BYTES));
     let (tile_bytes, tiles) = (task.get(field::TILE_BYTES), task.get(field::INPUT));
@@ -146,7 +154,7 @@ pub(super) async fn count_in_tiles<S: Spe>(shop: &Workshop<'_, S>) {
         )
         .await;
         rows.store_word(0, rows.load_word(0) | FLAG);
-        shop.clear(counts, count * 16);
+        runner.clear(counts, count * 16);
         for remote in spe.range(tiles, tiles + task.get(field::INPUT_BYTES), tile_bytes).unhinted()
         {
             transfer::<S, TAG>(opcode::GET, tile, remote, tile_bytes).await;

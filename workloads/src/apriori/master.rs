@@ -5,7 +5,7 @@ use super::candidates::Level;
 use super::itemsets::{Itemsets, MAX_ITEMSETS};
 use super::layout::{FLAG, Staged, field, kind, share};
 use super::{Algorithm, Mining, too_many, trie, worker};
-use crate::farm;
+use crate::offload;
 use cellsim_core::program::*;
 use cellsim_files::Result;
 use std::ops::Range;
@@ -41,12 +41,12 @@ impl<'a, P: Ppe> Counts<'a, P> {
 }
 
 /// Hands tasks to the workers.
-pub(super) struct Crew<'a, P: Ppe> {
+pub(super) struct Dispatcher<'a, P: Ppe> {
     pub ppe: &'a P,
     tasks: Scalar<'a, P>,
 }
 
-impl<P: Ppe> Crew<'_, P> {
+impl<P: Ppe> Dispatcher<'_, P> {
     /// A task is an address and a size. Sending does not wait for it.
     pub async fn assign(&self, worker: usize, input: Range<u32>, fields: &[(u32, u32)]) {
         let task = Array::<P, u32>::new(self.tasks + 128 * worker as u32);
@@ -84,7 +84,7 @@ enum Counter<'a, P: Ppe> {
 
 struct Run<'a, P: Ppe> {
     mining: &'a Mining,
-    crew: Crew<'a, P>,
+    dispatcher: Dispatcher<'a, P>,
     baskets: Staged,
     found: Itemsets,
 }
@@ -95,22 +95,24 @@ impl PpeProgram for Master<'_> {
     async fn run<P: Ppe>(self, ppe: &P) -> Result<Itemsets> {
         let mining = self.0;
         let baskets = Staged::new(ppe, &mining.baskets, mining.kernel);
-        let crew = Crew { ppe, tasks: ppe.alloc::<u8>("tasks", 128 * ppe.workers()).start() };
-        let mut run = Run { mining, crew, baskets, found: Itemsets::default() };
+        let dispatcher =
+            Dispatcher { ppe, tasks: ppe.alloc::<u8>("tasks", 128 * ppe.workers()).start() };
+        let mut run = Run { mining, dispatcher, baskets, found: Itemsets::default() };
         let mined = run.mine().await;
-        farm::dismiss(ppe).await;
+        offload::dismiss(ppe).await;
         mined.map(|()| run.found)
     }
 }
 
 impl<'a, P: Ppe> Run<'a, P> {
     async fn mine(&mut self) -> Result<()> {
-        let ppe = self.crew.ppe;
+        let ppe = self.dispatcher.ppe;
         let (mut level, ranks) = self.first_level().await;
         let counter = match self.mining.algorithm {
             Algorithm::Trie => Counter::Trie,
             Algorithm::Tuned
-                if let Some(tiles) = Tiles::build(&self.crew, &self.baskets, &ranks).await =>
+                if let Some(tiles) =
+                    Tiles::build(&self.dispatcher, &self.baskets, &ranks).await =>
             {
                 Counter::Bitmaps(tiles)
             }
@@ -141,7 +143,7 @@ impl<'a, P: Ppe> Run<'a, P> {
                     self.count_subsets(&level, *split_candidates).await
                 }
                 Counter::Trie => trie::count(&self.baskets, &ranks, &level),
-                Counter::Bitmaps(tiles) => tiles.count(&self.crew, &level).await,
+                Counter::Bitmaps(tiles) => tiles.count(&self.dispatcher, &level).await,
             };
             ppe.phase("candidates");
             self.keep_frequent(&mut level, &counts, |id| {
@@ -151,7 +153,7 @@ impl<'a, P: Ppe> Run<'a, P> {
     }
 
     async fn first_level(&mut self) -> (Level<'a, P>, Ranks<'a, P>) {
-        let (ppe, items) = (self.crew.ppe, self.mining.baskets.item_count());
+        let (ppe, items) = (self.dispatcher.ppe, self.mining.baskets.item_count());
         ppe.phase("level 1");
         self.found.candidates.push(items as u64);
         let mut level = Level::allocate(ppe, 1, items);
@@ -172,9 +174,9 @@ impl<'a, P: Ppe> Run<'a, P> {
                     (field::COUNT, items as u32),
                     (field::OUTPUT, counts.address(worker, 0)),
                 ];
-                self.crew.assign(worker, input, &fields).await;
+                self.dispatcher.assign(worker, input, &fields).await;
             }
-            farm::wait_for(ppe, workers).await;
+            offload::wait_for(ppe, workers).await;
             counts
         };
 
@@ -196,7 +198,7 @@ impl<'a, P: Ppe> Run<'a, P> {
 
     /// Data Distribution divides the candidates, and Count Distribution the baskets.
     async fn count_subsets(&self, level: &Level<'a, P>, split_candidates: bool) -> Counts<'a, P> {
-        let (ppe, workers) = (self.crew.ppe, self.crew.ppe.workers());
+        let (ppe, workers) = (self.dispatcher.ppe, self.dispatcher.ppe.workers());
         let counts = Counts::allocate(ppe, level.count, if split_candidates { 1 } else { workers });
         let batch = worker::candidate_batch(ppe.machine(), level.row_bytes());
         let tasks = if split_candidates { workers.min(level.count) } else { workers };
@@ -223,9 +225,9 @@ impl<'a, P: Ppe> Run<'a, P> {
                 (field::BATCH, batch),
                 (field::OUTPUT, counts.address(table, candidates.start)),
             ];
-            self.crew.assign(worker, input, &fields).await;
+            self.dispatcher.assign(worker, input, &fields).await;
         }
-        farm::wait_for(ppe, tasks).await;
+        offload::wait_for(ppe, tasks).await;
         counts
     }
 
@@ -236,7 +238,7 @@ impl<'a, P: Ppe> Run<'a, P> {
         counts: &Counts<'a, P>,
         item_of: impl Fn(u32) -> u32,
     ) {
-        let ppe = self.crew.ppe;
+        let ppe = self.dispatcher.ppe;
         let (mut place, mut out, mut kept) = (counts.start, level.rows, 0);
         for row in ppe.range(level.rows, level.end(), level.row_bytes()) {
             let support = counts.total(place);

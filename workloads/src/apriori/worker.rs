@@ -2,7 +2,7 @@
 
 use super::layout::{FLAG, field, kind};
 use super::{Kernel, bitmaps, subset};
-use crate::farm::{self, transfer};
+use crate::offload::{self, transfer};
 use cellsim_core::Machine;
 use cellsim_core::program::*;
 
@@ -17,7 +17,7 @@ fn block_bytes(free: u32) -> u32 {
 
 /// The local store that is left for a task's own data, as the master reckons it.
 pub(super) fn arena_bytes(machine: &Machine) -> u32 {
-    arena_within(farm::free_bytes(machine, Worker::CODE_BYTES))
+    arena_within(offload::free_bytes(machine, Worker::CODE_BYTES))
 }
 
 /// The least is what the largest group of the longest candidates needs.
@@ -33,7 +33,7 @@ pub(super) fn candidate_batch(machine: &Machine, row_bytes: u32) -> u32 {
 }
 
 /// What a worker has while it does a task.
-pub(super) struct Workshop<'a, S: Spe> {
+pub(super) struct TaskRunner<'a, S: Spe> {
     pub spe: &'a S,
     pub task: Array<'a, S, u32>,
     pub stream: Stream<'a, S>,
@@ -49,7 +49,7 @@ impl SpeProgram for Worker {
         let stream = Stream::new(spe, "basket buffers", block_bytes(free), Tag(0));
         let arena_bytes = arena_within(free);
         let arena = spe.alloc::<u8>("candidates and counts", arena_bytes as usize).start();
-        let mut shop = Workshop { spe, task, stream, arena, arena_bytes };
+        let mut runner = TaskRunner { spe, task, stream, arena, arena_bytes };
         loop {
             let address = spe.spu_read_in_mbox().await;
             if spe.unlikely(address.is_zero()) {
@@ -59,13 +59,13 @@ impl SpeProgram for Worker {
             spe.mfc_wait(1 << TAG).await;
             let kind = task.get(field::KIND);
             if spe.likely(kind.eq(kind::COUNT_CANDIDATES)) {
-                shop.count_candidates(self.0).await;
+                runner.count_candidates(self.0).await;
             } else if spe.likely(kind.eq(kind::COUNT_ITEMS)) {
-                shop.count_items().await;
+                runner.count_items().await;
             } else if spe.likely(kind.eq(kind::BUILD_TILE)) {
-                bitmaps::build_tile(&mut shop).await;
+                bitmaps::build_tile(&mut runner).await;
             } else {
-                bitmaps::count_in_tiles(&shop).await;
+                bitmaps::count_in_tiles(&runner).await;
             }
             spe.spu_write_out_mbox(1).await;
             spe.jump();
@@ -73,7 +73,7 @@ impl SpeProgram for Worker {
     }
 }
 
-impl<'a, S: Spe> Workshop<'a, S> {
+impl<'a, S: Spe> TaskRunner<'a, S> {
     /// Zeroes at least `bytes`, in steps of 64.
     pub fn clear(&self, start: Scalar<'a, S>, bytes: Scalar<'a, S>) {
         let zero = self.spe.splat(0u32);

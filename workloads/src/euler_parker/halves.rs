@@ -4,7 +4,7 @@
 //! time, by filtering without branches. Two fit if one uses just the columns, symbols and diagonals
 //! that the other leaves. Rows that the previous square shared are not grown again.
 
-use super::ledger::{Findings, Ledger, MAX_MATES};
+use super::result_log::{Findings, MAX_MATES, ResultLog};
 use super::source::Source;
 use super::square::{MAX_ORDER, Square, cell_bit};
 use cellsim_core::Monitor;
@@ -233,21 +233,21 @@ fn cover(
 
 /// Batches that are done, waiting for those before them.
 struct InOrder<'a> {
-    ledger: &'a mut Ledger,
+    log: &'a mut ResultLog,
     waiting: BTreeMap<u64, Vec<(Square, Findings)>>,
     outcome: Result<()>,
 }
 
 pub(super) fn search(
     source: Source,
-    ledger: &mut Ledger,
+    log: &mut ResultLog,
     diagonal: bool,
     threads: usize,
     monitor: &Monitor,
 ) -> Result<()> {
     let (source, results) = (
         Mutex::new(source),
-        Mutex::new(InOrder { ledger, waiting: BTreeMap::new(), outcome: Ok(()) }),
+        Mutex::new(InOrder { log, waiting: BTreeMap::new(), outcome: Ok(()) }),
     );
     let work = || {
         let mut searcher = Searcher::default();
@@ -266,10 +266,10 @@ pub(super) fn search(
                 return;
             }
             results.waiting.insert(position, found);
-            while let Some(batch) = results.waiting.remove(&results.ledger.tally.squares) {
+            while let Some(batch) = results.waiting.remove(&results.log.tally.squares) {
                 results.outcome = batch
                     .iter()
-                    .try_for_each(|(square, findings)| results.ledger.record(square, findings));
+                    .try_for_each(|(square, findings)| results.log.record(square, findings));
             }
         }
     };

@@ -1,11 +1,11 @@
 //! The master on the PPE. It takes the squares in rounds, and has each round's stages done in turn.
 
-use super::ledger::{Findings, Ledger};
+use super::result_log::{Findings, ResultLog};
 use super::source::Source;
 use super::square::Square;
 use super::transversals::SQUARE_BYTES;
 use super::worker::{UNIT_BYTES, field};
-use crate::farm;
+use crate::offload;
 use cellsim_core::EffAddr;
 use cellsim_core::program::*;
 use cellsim_files::Result;
@@ -20,7 +20,7 @@ const MOST_UNITS: u32 = 256;
 
 pub(super) struct Master<'a> {
     pub source: Source<'a>,
-    pub ledger: &'a mut Ledger,
+    pub log: &'a mut ResultLog,
     pub diagonal: bool,
 }
 
@@ -42,9 +42,9 @@ impl PpeProgram for Master<'_> {
             searched = squares
                 .iter()
                 .zip(&findings)
-                .try_for_each(|(square, findings)| self.ledger.record(square, findings));
+                .try_for_each(|(square, findings)| self.log.record(square, findings));
         }
-        farm::dismiss(ppe).await;
+        offload::dismiss(ppe).await;
         searched
     }
 }
@@ -86,7 +86,7 @@ impl<'a, P: Ppe> Units<'a, P> {
 
     async fn hand_out(&self, batches: impl Iterator<Item = Range<usize>>) {
         let ppe = self.start.cpu();
-        farm::hand_out(ppe, ppe.workers(), batches, async |worker, batch| {
+        offload::hand_out(ppe, ppe.workers(), batches, async |worker, batch| {
             ppe.send(worker, self.unit(batch.start).start()).await;
             ppe.send(worker, self.unit(batch.end).start()).await;
         })

@@ -82,7 +82,7 @@ impl<'a, S: Spe> Windows<'a, S> {
                     for chosen in spe.range(self.levels, end, self.level_bytes).unhinted() {
                         found.push(chosen.load_slot(CURSOR).load_vector(-16)).await;
                     }
-                    if spe.unlikely(found.count.gt(order * super::ledger::MAX_MATES as u32)) {
+                    if spe.unlikely(found.count.gt(order * super::result_log::MAX_MATES as u32)) {
                         return;
                     }
                 }

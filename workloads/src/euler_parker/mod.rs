@@ -3,11 +3,11 @@
 
 mod completions;
 mod halves;
-mod ledger;
 mod master;
 mod mates;
 mod reader;
 mod report;
+mod result_log;
 mod source;
 mod square;
 #[cfg(test)]
@@ -19,7 +19,7 @@ use crate::{Answer, Generator, Job, Study, Workload};
 use cellsim_core::{Monitor, Options, Outcome};
 use cellsim_files::{Error, Output, OutputPath, Result, Text, whole_number};
 use cellsim_reports::Section;
-use ledger::Ledger;
+use result_log::ResultLog;
 use source::{Input, Shard, Source};
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -84,7 +84,7 @@ impl Workload for EulerParker {
 
     fn load(self) -> Result<Box<dyn Job>> {
         if let Some(checkpoint) = &self.checkpoint {
-            Output::apart_from(&ledger::pairs_path(checkpoint), &self.files)?;
+            Output::apart_from(&result_log::pairs_path(checkpoint), &self.files)?;
         }
         let mut names = Vec::new();
         let mut read =
@@ -151,19 +151,19 @@ impl Search {
         )
     }
 
-    fn search(&self, options: &Options) -> Result<Outcome<Ledger>> {
+    fn search(&self, options: &Options) -> Result<Outcome<ResultLog>> {
         let EulerParker { mates, algorithm, count_only, limit, shard, ref checkpoint, .. } =
             self.options;
         let (diagonal, mut source) =
             (mates == Mates::Diagonal, Source::new(&self.input, shard, limit.unwrap_or(u64::MAX)));
-        let mut ledger = Ledger::open(self.identity(), diagonal, shard, checkpoint.as_deref())?;
+        let mut log = ResultLog::open(self.identity(), diagonal, shard, checkpoint.as_deref())?;
         options.monitor.set_phase(if count_only { "counting" } else { "resuming" });
-        while (count_only || source.taken < ledger.tally.squares) && source.advance() {
+        while (count_only || source.taken < log.tally.squares) && source.advance() {
             if source.taken % 4096 == 0 {
                 report_progress(&options.monitor, &source);
             }
         }
-        ledger.tally.squares = ledger.tally.squares.max(source.taken);
+        log.tally.squares = log.tally.squares.max(source.taken);
         options.monitor.set_phase("searching");
         let outcome = match algorithm.unwrap_or(if options.native {
             Algorithm::Tuned
@@ -172,19 +172,19 @@ impl Search {
         }) {
             Algorithm::Tuned if options.native => Outcome::of_host(Ok(halves::search(
                 source,
-                &mut ledger,
+                &mut log,
                 diagonal,
                 options.threads,
                 &options.monitor,
             ))),
             algorithm => cellsim_core::run(
                 options,
-                master::Master { source, ledger: &mut ledger, diagonal },
+                master::Master { source, log: &mut log, diagonal },
                 &worker::Worker(algorithm),
             ),
         };
-        ledger.save()?;
-        Ok(outcome.transpose()?.map(|()| ledger))
+        log.save()?;
+        Ok(outcome.transpose()?.map(|()| log))
     }
 }
 
@@ -200,23 +200,23 @@ impl Job for Search {
     fn run(&self, options: &Options) -> Result<Outcome<Box<dyn Answer + '_>>> {
         Ok(self
             .search(options)?
-            .map(|ledger| Box::new(Found { ledger, options: &self.options }) as Box<dyn Answer>))
+            .map(|log| Box::new(Found { log, options: &self.options }) as Box<dyn Answer>))
     }
 }
 
 struct Found<'a> {
-    ledger: Ledger,
+    log: ResultLog,
     options: &'a EulerParker,
 }
 
 impl Answer for Found<'_> {
     fn json(&self) -> serde_json::Value {
-        serde_json::json!(self.ledger.tally)
+        serde_json::json!(self.log.tally)
     }
 
     fn summary(&self) -> String {
-        let ledger::Tally { squares, transversals, mates, squares_with_mates, triples } =
-            self.ledger.tally;
+        let result_log::Tally { squares, transversals, mates, squares_with_mates, triples } =
+            self.log.tally;
         let kind = if self.options.mates == Mates::Diagonal { "diagonal " } else { "" };
         match self.options.count_only {
             true => format!("{squares} squares, counted on the host and not searched"),
@@ -227,6 +227,6 @@ impl Answer for Found<'_> {
     }
 
     fn write(&self, file: &mut dyn Write) -> io::Result<()> {
-        self.ledger.write_pairs(file)
+        self.log.write_pairs(file)
     }
 }

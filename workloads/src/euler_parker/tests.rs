@@ -1,7 +1,7 @@
 //! Both algorithms against a search that knows nothing of transversals, and the audit.
 
 use super::completions::random_square;
-use super::ledger::Tally;
+use super::result_log::Tally;
 use super::square::Square;
 use super::{Algorithm, EulerParker, Input, Mates, Search};
 use cellsim_core::{Machine, Options, Outcome};
@@ -25,7 +25,7 @@ fn search(
     };
     let search =
         Search { name: String::new(), input: Input::Squares(squares.into()), options: arguments };
-    search.search(options).unwrap().map(|ledger| ledger.tally)
+    search.search(options).unwrap().map(|log| log.tally)
 }
 
 fn simulated(spes: usize) -> Options {

@@ -1,6 +1,6 @@
 //! Dense matrices, and the files that hold them.
 
-use crate::matrix_market::Market;
+use crate::matrix_market::MatrixFile;
 use cellsim_files::{Error, Grid, Result, Text};
 use std::io::{self, Write};
 
@@ -75,7 +75,7 @@ impl Matrix {
 
     /// Reads Matrix Market, or a row to a line with spaces or a spreadsheet's separators.
     pub fn read(text: &Text, notes: &mut Vec<String>) -> Result<Matrix> {
-        match Market::open(text, notes)? {
+        match MatrixFile::open(text, notes)? {
             Some(market) => read_market(text, market, notes),
             None => read_rows(text, notes),
         }
@@ -137,7 +137,7 @@ fn read_rows(text: &Text, notes: &mut Vec<String>) -> Result<Matrix> {
     }
 }
 
-fn read_market(text: &Text, market: Market, notes: &mut Vec<String>) -> Result<Matrix> {
+fn read_market(text: &Text, market: MatrixFile, notes: &mut Vec<String>) -> Result<Matrix> {
     if market.is_complex() {
         return Err(text.error(1, "complex entries are not supported; give a real matrix"));
     }

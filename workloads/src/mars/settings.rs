@@ -93,7 +93,7 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(settings: &Settings, machine: &Machine, code_bytes: u32) -> Plan {
-        let free = crate::farm::free_bytes(machine, code_bytes);
+        let free = crate::offload::free_bytes(machine, code_bytes);
         let write_block = (free / 24).clamp(512, 8192) & !127;
         let area = free.saturating_sub(2 * write_block + 4096) / 3;
         Plan {

@@ -25,9 +25,9 @@ pub(super) struct Makespan {
     pub cycles: u64,
 }
 
-struct Labourer;
+struct GroupRunner;
 
-impl SpeProgram for Labourer {
+impl SpeProgram for GroupRunner {
     const CODE_BYTES: u32 = 1024;
 
     async fn run<S: Spe>(&self, spe: &S) {
@@ -53,15 +53,15 @@ impl SpeProgram for Labourer {
 }
 
 /// The groups that can start, the one with the longest path ahead first.
-struct Agenda {
+struct ReadyQueue {
     ready: BinaryHeap<(u64, usize)>,
     waiting: Vec<usize>,
     successors: Vec<Vec<usize>>,
     remaining: Vec<u64>,
 }
 
-impl Agenda {
-    fn new(graph: &Graph) -> Agenda {
+impl ReadyQueue {
+    fn new(graph: &Graph) -> ReadyQueue {
         let (mut waiting, mut successors) = (vec![0; graph.len()], vec![Vec::new(); graph.len()]);
         for edge in &graph.edges {
             waiting[edge.to] += 1;
@@ -70,7 +70,7 @@ impl Agenda {
         let remaining = graph.remaining_times();
         let sources = (0..graph.len()).filter(|&group| waiting[group] == 0);
         let ready = sources.map(|group| (remaining[group], group)).collect();
-        Agenda { ready, waiting, successors, remaining }
+        ReadyQueue { ready, waiting, successors, remaining }
     }
 
     fn next(&mut self) -> Option<usize> {
@@ -87,25 +87,25 @@ impl Agenda {
     }
 }
 
-struct Foreman<'a> {
+struct Scheduler<'a> {
     graph: &'a Graph,
     /// The cost of all the edges into each group.
     inputs: Vec<u64>,
 }
 
-impl Foreman<'_> {
+impl Scheduler<'_> {
     /// The same schedule on paper, with no contention and no cost for handing out work.
     fn predict(&self, workers: usize) -> u64 {
-        let (mut agenda, mut running, mut now) = (Agenda::new(self.graph), BinaryHeap::new(), 0);
+        let (mut queue, mut running, mut now) = (ReadyQueue::new(self.graph), BinaryHeap::new(), 0);
         loop {
             while running.len() < workers
-                && let Some(group) = agenda.next()
+                && let Some(group) = queue.next()
             {
                 running.push(Reverse((now + self.inputs[group] + self.graph.costs[group], group)));
             }
             let Some(Reverse((end, group))) = running.pop() else { return now };
             now = end;
-            agenda.complete(group);
+            queue.complete(group);
         }
     }
 }
@@ -122,7 +122,7 @@ async fn time_alone<P: Ppe>(ppe: &P, bytes: u32, rounds: u32) -> f64 {
     (ppe.clock() - began) as f64
 }
 
-impl PpeProgram for Foreman<'_> {
+impl PpeProgram for Scheduler<'_> {
     type Output = Makespan;
 
     async fn run<P: Ppe>(self, ppe: &P) -> Makespan {
@@ -142,10 +142,11 @@ impl PpeProgram for Foreman<'_> {
         let rounds = (graph.len().max(8) * ROUNDS_PER_GROUP).min(MOST_ROUNDS);
         let per_step = per_round * rounds as f64 / total.max(1) as f64;
 
-        let (mut agenda, mut doing, began) = (Agenda::new(graph), vec![None; workers], ppe.clock());
+        let (mut queue, mut doing, began) =
+            (ReadyQueue::new(graph), vec![None; workers], ppe.clock());
         loop {
             while let Some(worker) = doing.iter().position(Option::is_none)
-                && let Some(group) = agenda.next()
+                && let Some(group) = queue.next()
             {
                 let amount = |cost: u64, each: f64| (cost as f64 * per_step / each).round() as u32;
                 let bytes = amount(self.inputs[group], per_byte) & !15;
@@ -156,7 +157,7 @@ impl PpeProgram for Foreman<'_> {
                 break;
             }
             let (worker, _) = ppe.receive_any().await;
-            doing[worker].take().into_iter().for_each(|group| agenda.complete(group));
+            doing[worker].take().into_iter().for_each(|group| queue.complete(group));
         }
         let cycles = ppe.clock() - began;
         for worker in 0..workers {
@@ -170,7 +171,7 @@ impl PpeProgram for Foreman<'_> {
 pub(super) fn simulate(graph: &Graph, options: &Options) -> Outcome<Makespan> {
     let mut inputs = vec![0; graph.len()];
     graph.edges.iter().for_each(|edge| inputs[edge.to] += edge.cost);
-    cellsim_core::run(options, Foreman { graph, inputs }, &Labourer)
+    cellsim_core::run(options, Scheduler { graph, inputs }, &GroupRunner)
 }
 
 /// Runs the fused graph on the machine and SPEs of `options`, clear of that run's trace and limits.

@@ -93,7 +93,7 @@ impl Workload for TaskPartition {
             "task-graph",
             "A random task graph in DOT, for task-partition",
         ),
-        Generator::of::<training::Course>(
+        Generator::of::<training::Training>(
             "partition-model",
             "Record exact runs, then train and evaluate a network, for task-partition --model",
         ),

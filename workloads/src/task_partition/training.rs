@@ -127,7 +127,7 @@ fn fit_slope(examples: &[Example]) -> f32 {
 }
 
 #[derive(Clone, Copy, Debug, clap::Args)]
-pub(super) struct Course {
+pub(super) struct Training {
     /// Random graphs to record and learn from
     #[arg(long, default_value_t = 1500, value_parser = whole_within::<u32>(1..=100_000))]
     graphs: u32,
@@ -142,7 +142,7 @@ pub(super) struct Course {
     test_nodes: u32,
 }
 
-impl Course {
+impl Training {
     fn model(&self, seed: u64) -> Result<Model> {
         let learnt = examples(seed, self.graphs as usize, Purpose::Training)?;
         let unseen = examples(seed, self.test_graphs as usize, Purpose::Test)?;
@@ -172,7 +172,7 @@ impl Course {
     }
 }
 
-impl Generate for Course {
+impl Generate for Training {
     fn write(self, seed: u64, file: &mut dyn Write) -> io::Result<()> {
         serde_json::to_writer_pretty(&mut *file, &self.model(seed).map_err(io::Error::other)?)?;
         writeln!(file)

@@ -2,13 +2,13 @@
 
 use super::key::Key;
 use super::layout::{BUCKETS, field, kind};
-use super::worker::{Workshop, copy_record};
+use super::worker::{TaskRunner, copy_record};
 use cellsim_core::program::*;
 
 /// Cells that go down the tree together, to hide the latency of each one's loads.
 const INTERLEAVED: usize = 4;
 
-impl<'a, S: Spe> Workshop<'a, S> {
+impl<'a, S: Spe> TaskRunner<'a, S> {
     #[inline(never)]
     fn count_digits(&self, block: &Block<'a, S>) {
         let (task, low_mask) = (self.task, self.task.get(field::LOW_MASK));

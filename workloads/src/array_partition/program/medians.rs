@@ -3,7 +3,7 @@
 //! A part too large for a local store has its median found by radix selection, a byte of the key in
 //! each pass, and is then divided. A part that fits goes to one SPE whole.
 
-use super::crew::{Crew, Slice, Span, Task};
+use super::dispatcher::{Dispatcher, Slice, Span, Task};
 use super::key::words;
 use super::layout::{BUCKETS, NO_CUT, PAYLOAD_BYTES, field, kind};
 use super::routing::Route;
@@ -72,9 +72,12 @@ impl Selection {
         }
     }
 
-    fn tasks<P: Ppe>(&self, crew: &Crew<P>, goal: &Goal) -> impl Iterator<Item = Task> {
-        let (key, prefix, mask) =
-            (crew.key_offset(self.axis(goal)), words(self.prefix), words(leading_mask(self.known)));
+    fn tasks<P: Ppe>(&self, dispatcher: &Dispatcher<P>, goal: &Goal) -> impl Iterator<Item = Task> {
+        let (key, prefix, mask) = (
+            dispatcher.key_offset(self.axis(goal)),
+            words(self.prefix),
+            words(leading_mask(self.known)),
+        );
         let fields = [
             (field::KEY, key),
             (field::DIGIT, key + self.known),
@@ -85,12 +88,12 @@ impl Selection {
         ];
         self.slices
             .iter()
-            .map(move |slice| crew.task(kind::HISTOGRAM, slice.span, slice.counts, &fields))
+            .map(move |slice| dispatcher.task(kind::HISTOGRAM, slice.span, slice.counts, &fields))
     }
 
     /// Learns one more byte from the slices' histograms, and decides on the cut if that is enough.
-    fn advance<P: Ppe>(&mut self, crew: &Crew<P>, goal: &Goal) {
-        let (ppe, count) = (crew.ppe, self.part.span.count);
+    fn advance<P: Ppe>(&mut self, dispatcher: &Dispatcher<P>, goal: &Goal) {
+        let (ppe, count) = (dispatcher.ppe, self.part.span.count);
         let tables: Vec<_> = self.slices.iter().map(|slice| ppe.scalar(slice.counts)).collect();
         let (middle, mut below) = (ppe.scalar(count / 2), ppe.scalar(self.below));
         let (mut digit, mut equal) = (0, 0);
@@ -105,7 +108,7 @@ impl Selection {
         }
         (self.below, self.known) = (ppe.reveal(below), self.known + 1);
         self.prefix |= u64::from(digit) << (64 - 8 * self.known);
-        let (above, is_whole) = (count - self.below - equal, self.known == crew.keys.bytes());
+        let (above, is_whole) = (count - self.below - equal, self.known == dispatcher.keys.bytes());
         if is_whole && equal == count {
             let axis = self.axis(goal);
             self.part.ranges[axis] = (self.prefix, self.prefix);
@@ -113,12 +116,12 @@ impl Selection {
         } else if self.below == count / 2 || is_whole && self.below >= above {
             self.cut = Some(self.prefix);
         } else if is_whole {
-            self.cut = Some(self.prefix + crew.keys.step());
+            self.cut = Some(self.prefix + dispatcher.keys.step());
         }
     }
 }
 
-impl<P: Ppe> Crew<'_, P> {
+impl<P: Ppe> Dispatcher<'_, P> {
     pub async fn build_tree(&self, goal: &Goal) -> Tree {
         let (mut tree, fitting) = (Tree::leaf(), self.budget.subtree_cells(self.record_bytes));
         let range = |(axis, &(low, high))| (self.keys.key(axis, low), self.keys.key(axis, high));

@@ -1,7 +1,7 @@
 //! The Cell program: it builds a method's tree, sends the cells down it, and answers queries.
 
 mod buckets;
-mod crew;
+mod dispatcher;
 mod key;
 mod layout;
 mod medians;
@@ -14,10 +14,10 @@ mod worker;
 use super::cells::Bounds;
 use super::tree::Tree;
 use super::{Chunking, Method, grids};
-use crate::farm;
+use crate::offload;
 use cellsim_core::program::*;
 use cellsim_core::{Options, Outcome};
-use crew::Crew;
+use dispatcher::Dispatcher;
 use medians::Goal;
 use store::Store;
 
@@ -65,14 +65,14 @@ pub(super) struct QueryRun {
 struct Master<'a>(&'a Chunking);
 
 impl Master<'_> {
-    async fn tree<P: Ppe>(&self, crew: &Crew<'_, P>) -> Tree {
+    async fn tree<P: Ppe>(&self, dispatcher: &Dispatcher<'_, P>) -> Tree {
         let Chunking { cells, keys, chunk_size, method, expected, .. } = self.0;
         let (dimensions, chunks) = (cells.dimensions(), cells.len().div_ceil(*chunk_size as usize));
         let equal = |shape: Vec<f64>| Tree::grid(&grids::equal_cuts(keys, &shape, chunks));
         let first_only = |axis: usize| if axis == 0 { 1.0 } else { f64::INFINITY };
         match method {
             Method::Kd => {
-                crew.build_tree(&Goal { axes: 0..dimensions, chunk_size: *chunk_size }).await
+                dispatcher.build_tree(&Goal { axes: 0..dimensions, chunk_size: *chunk_size }).await
             }
             Method::Regular => equal(vec![1.0; dimensions]),
             Method::Sliced => equal((0..dimensions).map(first_only).collect()),
@@ -82,7 +82,8 @@ impl Master<'_> {
                 for (axis, levels) in grids::halvings(keys, chunks).into_iter().enumerate() {
                     let chunk_size = cells.len().div_ceil(1 << levels) as u32;
                     cuts.push(
-                        crew.build_tree(&Goal { axes: axis..axis + 1, chunk_size })
+                        dispatcher
+                            .build_tree(&Goal { axes: axis..axis + 1, chunk_size })
                             .await
                             .top_cuts(levels),
                     );
@@ -97,19 +98,19 @@ impl PpeProgram for Master<'_> {
     type Output = (Layout, Vec<QueryRun>);
 
     async fn run<P: Ppe>(self, ppe: &P) -> Self::Output {
-        let crew = Crew::new(ppe, &self.0.cells, &self.0.keys);
-        let tree = self.tree(&crew).await;
-        let (members, counts) = crew.distribute(&tree).await;
+        let dispatcher = Dispatcher::new(ppe, &self.0.cells, &self.0.keys);
+        let tree = self.tree(&dispatcher).await;
+        let (members, counts) = dispatcher.distribute(&tree).await;
         let layout =
             Layout { sizes: tree.leaves().map(|leaf| counts[leaf]).collect(), tree, members };
         let (queries, mut runs): (&[Bounds], _) = (&self.0.queries, Vec::new());
         if !queries.is_empty() {
-            let store = Store::new(&crew, &layout);
+            let store = Store::new(&dispatcher, &layout);
             for kind in [QueryKind::Range, QueryKind::Aggregate] {
                 runs.push(store.run(kind, queries, self.0.matches.is_some()).await);
             }
         }
-        farm::dismiss(ppe).await;
+        offload::dismiss(ppe).await;
         (layout, runs)
     }
 }

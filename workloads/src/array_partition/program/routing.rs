@@ -3,7 +3,7 @@
 //! A tree may be far larger than a local store, so a pass takes a few levels. The SPEs count the
 //! cells for each exit, the PPE turns the counts into addresses, and the SPEs move the cells there.
 
-use super::crew::{Crew, Slice, Span};
+use super::dispatcher::{Dispatcher, Slice, Span};
 use super::key::words;
 use super::layout::{MOST_LEVELS, PAYLOAD_BYTES, field, kind};
 use crate::array_partition::tree::Tree;
@@ -18,7 +18,7 @@ pub(super) struct Route {
     pub levels: u32,
 }
 
-impl<P: Ppe> Crew<'_, P> {
+impl<P: Ppe> Dispatcher<'_, P> {
     /// Writes a route's levels as a complete tree in heap order, and returns the node at each exit.
     /// Below a leaf every cell keeps to the first child.
     fn write_table(&self, tree: &Tree, route: &Route, table: u32) -> Vec<usize> {

@@ -2,7 +2,7 @@
 
 use super::key::Key;
 use super::layout::{BUCKETS, PAYLOAD_BYTES, field};
-use super::worker::{Workshop, copy_record};
+use super::worker::{TaskRunner, copy_record};
 use cellsim_core::program::*;
 
 /// The list is fetched in pieces, into the counters' room.
@@ -14,7 +14,7 @@ struct Totals<'a, C: Cpu> {
     sum: Vector<'a, C, f64>,
 }
 
-impl<'a, S: Spe> Workshop<'a, S> {
+impl<'a, S: Spe> TaskRunner<'a, S> {
     /// Marks, at their offsets in the arena, the records that lie outside the box on some axis.
     #[inline(never)]
     fn mark_outsiders(&self, block: &Block<'a, S>) {

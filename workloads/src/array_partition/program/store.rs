@@ -3,7 +3,7 @@
 //! The chunks that hold cells are dealt out to the workers in turn, as an array database deals them
 //! out to its nodes. An uneven layout therefore shows as an uneven load.
 
-use super::crew::{Crew, Span};
+use super::dispatcher::{Dispatcher, Span};
 use super::key::{Key, words};
 use super::layout::{field, kind};
 use super::{Layout, QueryKind, QueryRun, Reply};
@@ -19,7 +19,7 @@ const LISTED_BYTES: i32 = 4;
 
 /// A layout in main memory, ready for queries.
 pub(super) struct Store<'a, P: Ppe> {
-    crew: &'a Crew<'a, P>,
+    dispatcher: &'a Dispatcher<'a, P>,
     /// A node is its cut, the offset of its axis in a box, and the offset of its first child. A leaf
     /// is its chunk's address and size, the offset of its owner's notes, and zero.
     nodes: Scalar<'a, P>,
@@ -33,10 +33,10 @@ pub(super) struct Store<'a, P: Ppe> {
 
 impl<'a, P: Ppe> Store<'a, P> {
     /// Loads the stored chunks and their tree, which stands for reading them from a file.
-    pub fn new(crew: &'a Crew<'a, P>, layout: &Layout) -> Self {
-        let (ppe, workers, tree) = (crew.ppe, crew.ppe.workers(), &layout.tree);
-        crew.load(layout.members.iter().map(|&cell| cell as usize), |cell| {
-            crew.cells.values[cell].to_bits()
+    pub fn new(dispatcher: &'a Dispatcher<'a, P>, layout: &Layout) -> Self {
+        let (ppe, workers, tree) = (dispatcher.ppe, dispatcher.ppe.workers(), &layout.tree);
+        dispatcher.load(layout.members.iter().map(|&cell| cell as usize), |cell| {
+            dispatcher.cells.values[cell].to_bits()
         });
         let mut nodes = vec![[0; 4]; tree.nodes.len()];
         for (entry, node) in nodes.iter_mut().zip(&tree.nodes) {
@@ -47,16 +47,16 @@ impl<'a, P: Ppe> Store<'a, P> {
         let (mut owned, mut start, mut dealt) = (vec![0; workers], 0, 0);
         for (leaf, &count) in tree.leaves().zip(&layout.sizes).filter(|(_, count)| **count > 0) {
             let (address, owner) =
-                (crew.address(Span { buffer: 0, start, count }), dealt % workers);
-            nodes[leaf] = [address, count * crew.record_bytes, owner as u32 * LINE, 0];
+                (dispatcher.address(Span { buffer: 0, start, count }), dealt % workers);
+            nodes[leaf] = [address, count * dispatcher.record_bytes, owner as u32 * LINE, 0];
             (owned[owner], start, dealt) = (owned[owner] + count, start + count, dealt + 1);
         }
         let room = |name, quads: usize| ppe.alloc::<Slot>(name, quads).start();
         let matches_of = |worker| {
-            crew.address(Span { buffer: 1, start: owned[..worker].iter().sum(), count: 0 })
+            dispatcher.address(Span { buffer: 1, start: owned[..worker].iter().sum(), count: 0 })
         };
         Store {
-            crew,
+            dispatcher,
             nodes: ppe.stage("tree", nodes.as_flattened().iter().copied()).start(),
             stack: room("search stack", usize::from(tree.heights()[0]) + 2),
             notes: room("notes", workers * LINE as usize / 16),
@@ -71,7 +71,7 @@ impl<'a, P: Ppe> Store<'a, P> {
     /// Puts each chunk that meets the box at `sides` on its owner's list.
     #[inline(never)]
     fn list_chunks(&self, sides: Scalar<'a, P>) {
-        let (ppe, mut top) = (self.crew.ppe, self.stack + 4);
+        let (ppe, mut top) = (self.dispatcher.ppe, self.stack + 4);
         self.stack.store_word(0, 0);
         let visits = ppe.hinted_loop();
         while visits.repeat_if(top.gt(self.stack)) {
@@ -98,10 +98,10 @@ impl<'a, P: Ppe> Store<'a, P> {
     }
 
     async fn ask(&self, query: &Bounds, run: &mut QueryRun, keeps_cells: bool) -> Reply {
-        let (crew, ppe, mut reply) = (self.crew, self.crew.ppe, Reply::default());
-        let sides = ppe.scalar(crew.table(0));
+        let (dispatcher, ppe, mut reply) = (self.dispatcher, self.dispatcher.ppe, Reply::default());
+        let sides = ppe.scalar(dispatcher.table(0));
         for (axis, side) in query.iter().enumerate() {
-            let Some((low, high)) = crew.keys.range(axis, *side) else { return reply };
+            let Some((low, high)) = dispatcher.keys.range(axis, *side) else { return reply };
             let quad = [words(low), words(high)].into_iter().flatten();
             (0..)
                 .zip(quad)
@@ -121,13 +121,14 @@ impl<'a, P: Ppe> Store<'a, P> {
                 continue;
             }
             run.chunks_read += u64::from(ppe.reveal(list_bytes) / 16);
-            run.cells_read[worker] +=
-                u64::from(ppe.reveal(notes(worker).load_word(LISTED_BYTES)) / crew.record_bytes);
+            run.cells_read[worker] += u64::from(
+                ppe.reveal(notes(worker).load_word(LISTED_BYTES)) / dispatcher.record_bytes,
+            );
             let task = vec![
                 (field::KIND, kind::QUERY),
                 (field::INPUT, list),
                 (field::INPUT_BYTES, ppe.reveal(list_bytes)),
-                (field::TABLE, crew.table(0)),
+                (field::TABLE, dispatcher.table(0)),
                 (field::TABLE_BYTES, 16 * query.len() as u32),
                 (field::OUTPUT, self.replies + worker as u32 * LINE),
                 (
@@ -137,7 +138,7 @@ impl<'a, P: Ppe> Store<'a, P> {
             ];
             tasks.push((worker, task));
         }
-        crew.perform_on(&tasks).await;
+        dispatcher.perform_on(&tasks).await;
 
         let mut sum = ppe.splat(0u32).cast::<f64>();
         for (worker, _) in tasks {
@@ -156,25 +157,29 @@ impl<'a, P: Ppe> Store<'a, P> {
 
     /// The coordinates and the value of each cell that a worker returned.
     fn read_matches(&self, worker: usize, cells: u32) -> Vec<Vec<f64>> {
-        let (crew, address) = (self.crew, EffAddr(self.matches[worker].into()));
+        let (dispatcher, address) = (self.dispatcher, EffAddr(self.matches[worker].into()));
         let number = |bytes: &[u8]| {
             (0..8).fold(0, |bits, at| bits << 8 | u64::from(bytes.get(at).copied().unwrap_or(0)))
         };
         let decode = |record: &[u8]| {
             let key = |axis: usize| {
-                number(&record[crew.key_offset(axis) as usize..][..crew.keys.bytes() as usize])
+                number(
+                    &record[dispatcher.key_offset(axis) as usize..]
+                        [..dispatcher.keys.bytes() as usize],
+                )
             };
-            let point =
-                (0..crew.cells.dimensions()).map(|axis| crew.keys.coordinate(axis, key(axis)));
+            let point = (0..dispatcher.cells.dimensions())
+                .map(|axis| dispatcher.keys.coordinate(axis, key(axis)));
             point.chain([f64::from_bits(number(record))]).collect()
         };
-        let records = crew.ppe.memory().read_bytes(address, (cells * crew.record_bytes) as usize);
-        records.chunks(crew.record_bytes as usize).map(decode).collect()
+        let records =
+            dispatcher.ppe.memory().read_bytes(address, (cells * dispatcher.record_bytes) as usize);
+        records.chunks(dispatcher.record_bytes as usize).map(decode).collect()
     }
 
     /// Answers the queries one after another.
     pub async fn run(&self, kind: QueryKind, queries: &[Bounds], keeps_cells: bool) -> QueryRun {
-        let ppe = self.crew.ppe;
+        let ppe = self.dispatcher.ppe;
         ppe.phase(&format!("{} queries", kind.name()));
         let (began, cells_read) = (ppe.clock(), vec![0; ppe.workers()]);
         let mut run = QueryRun { kind, replies: Vec::new(), time: 0, chunks_read: 0, cells_read };

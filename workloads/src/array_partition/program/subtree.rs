@@ -5,7 +5,7 @@
 
 use super::key::Key;
 use super::layout::{NO_CUT, field};
-use super::worker::Workshop;
+use super::worker::TaskRunner;
 use cellsim_core::program::*;
 
 /// An entry is a cell's key on the current axis, and in this lane the address of its record.
@@ -142,7 +142,7 @@ impl<'a, C: Cpu> Builder<'a, C> {
     }
 }
 
-impl<S: Spe> Workshop<'_, S> {
+impl<S: Spe> TaskRunner<'_, S> {
     pub async fn build_subtree(&self) {
         let (spe, task, bytes) = (self.spe, self.task, self.task.get(field::INPUT_BYTES));
         self.get(self.arena, task.get(field::INPUT), bytes).await;

@@ -1,7 +1,7 @@
 //! The worker on each SPE: it takes tasks until it gets an empty one.
 
 use super::layout::{BUCKETS, field, kind};
-use crate::farm;
+use crate::offload;
 use cellsim_core::Machine;
 use cellsim_core::program::*;
 
@@ -30,7 +30,7 @@ impl Budget {
     }
 
     pub fn of(machine: &Machine) -> Budget {
-        Budget::within(farm::free_bytes(machine, Worker::CODE_BYTES))
+        Budget::within(offload::free_bytes(machine, Worker::CODE_BYTES))
     }
 
     /// The cells of a part that can be split within the local store. Each has its record, an entry
@@ -45,7 +45,7 @@ impl Budget {
     }
 }
 
-pub(super) struct Workshop<'a, S: Spe> {
+pub(super) struct TaskRunner<'a, S: Spe> {
     pub spe: &'a S,
     pub budget: Budget,
     pub task: Array<'a, S, u32>,
@@ -63,7 +63,7 @@ impl SpeProgram for Worker {
     async fn run<S: Spe>(&self, spe: &S) {
         let budget = Budget::within(spe.free_bytes());
         let bytes = |name, count: u32| spe.alloc::<u8>(name, count as usize).start();
-        let mut shop = Workshop {
+        let mut runner = TaskRunner {
             spe,
             budget,
             task: spe.alloc("task", field::WORDS),
@@ -77,32 +77,37 @@ impl SpeProgram for Worker {
         while let remote = spe.spu_read_in_mbox().await
             && tasks.repeat_if(remote.is_nonzero())
         {
-            shop.get(shop.task.start(), remote, 4 * field::WORDS as u32).await;
-            shop.get(shop.table, shop.task.get(field::TABLE), shop.task.get(field::TABLE_BYTES))
+            runner.get(runner.task.start(), remote, 4 * field::WORDS as u32).await;
+            runner
+                .get(
+                    runner.table,
+                    runner.task.get(field::TABLE),
+                    runner.task.get(field::TABLE_BYTES),
+                )
                 .await;
-            let kind = shop.task.get(field::KIND);
+            let kind = runner.task.get(field::KIND);
             if spe.likely(kind.eq(kind::QUERY)) {
-                shop.answer_query().await;
+                runner.answer_query().await;
             } else if spe.likely(kind.eq(kind::SUBTREE)) {
-                shop.build_subtree().await;
+                runner.build_subtree().await;
             } else if spe.likely(kind.eq(kind::SCATTER)) {
-                shop.scatter().await;
+                runner.scatter().await;
             } else {
-                shop.count().await;
+                runner.count().await;
             }
             spe.spu_write_out_mbox(1).await;
         }
     }
 }
 
-impl<'a, S: Spe> Workshop<'a, S> {
+impl<'a, S: Spe> TaskRunner<'a, S> {
     pub async fn get(
         &self,
         local: Scalar<'a, S>,
         remote: Scalar<'a, S>,
         bytes: impl Operand<'a, S>,
     ) {
-        farm::transfer::<S, TAG>(opcode::GET, local, remote, bytes).await;
+        offload::transfer::<S, TAG>(opcode::GET, local, remote, bytes).await;
     }
 
     pub async fn start_put(
@@ -124,7 +129,7 @@ impl<'a, S: Spe> Workshop<'a, S> {
         remote: Scalar<'a, S>,
         bytes: impl Operand<'a, S>,
     ) {
-        farm::transfer::<S, TAG>(opcode::PUT, local, remote, bytes).await;
+        offload::transfer::<S, TAG>(opcode::PUT, local, remote, bytes).await;
     }
 
     pub async fn open_input(&mut self) {

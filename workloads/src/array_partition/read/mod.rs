@@ -4,7 +4,7 @@ mod table;
 mod tensor;
 
 use super::cells::{Cells, MAX_CELLS};
-use crate::matrix_market::{self, MAX_WHOLE, Market};
+use crate::matrix_market::{self, MAX_WHOLE, MatrixFile};
 use cellsim_files::{Error, Notation, Result, Text, excerpt};
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
@@ -54,7 +54,7 @@ pub(super) fn read(text: &Text, columns: &Columns) -> Result<Cells> {
 
 fn read_market(text: &Text) -> Result<Cells> {
     let (mut cells, mut notes) = (Cells::new(&text.name, ["row", "column"]), Vec::new());
-    let Some(market) = Market::open(text, &mut notes)? else { return Ok(cells) };
+    let Some(market) = MatrixFile::open(text, &mut notes)? else { return Ok(cells) };
     check_room(text, market.size_line, market.entries as usize)?;
     let is_complex = market.is_complex();
     market.each_entry(&mut notes, |line, point, [real, imaginary]| {

@@ -1,6 +1,6 @@
 //! The framework's side on the PPE: it cuts the input, sums the counts and directs the stages.
 
-mod crew;
+mod dispatcher;
 mod io;
 mod sort;
 mod split;
@@ -10,7 +10,7 @@ use super::task::{field, kind};
 use super::{Cut, Input, MapReduce, Settings, Sort, Summary};
 use cellsim_core::Options;
 use cellsim_core::program::*;
-use crew::Crew;
+use dispatcher::Dispatcher;
 use split::{Source, Splitter};
 
 /// Effective addresses, or item numbers.
@@ -50,91 +50,91 @@ impl PpeProgram for Master<'_> {
     async fn run<P: Ppe>(self, ppe: &P) -> Summary {
         let (settings, coprocess) = (self.settings, self.works_too());
         let charges_io = !settings.no_io && !self.options.native;
-        let mut crew = Crew::new(ppe, ppe.workers() - usize::from(coprocess), settings);
-        let mut splitter = Splitter::new(ppe, crew.capacity + self.input.files.len());
-        crew.phase("io");
+        let mut dispatcher = Dispatcher::new(ppe, ppe.workers() - usize::from(coprocess), settings);
+        let mut splitter = Splitter::new(ppe, dispatcher.capacity + self.input.files.len());
+        dispatcher.phase("io");
         let table = io::stage(ppe, "table", std::slice::from_ref(&self.input.table), charges_io);
-        crew.table = table.into_iter().next().unwrap_or_default();
+        dispatcher.table = table.into_iter().next().unwrap_or_default();
         let mut spans = io::stage(ppe, "input", &self.input.files, charges_io);
         let mut summary = Summary::default();
         for (number, pass) in (0..).zip(&self.passes) {
-            crew.pass = number;
+            dispatcher.pass = number;
             let source = match self.input.items {
                 _ if number > 0 => Source::Pairs(&spans),
                 Some(count) => Source::Items(count),
                 None => Source::Files(&spans, pass.cut),
             };
             let share = match coprocess && number == 0 {
-                true => Some(measure_share(&mut crew, &mut splitter, &source).await),
+                true => Some(measure_share(&mut dispatcher, &mut splitter, &source).await),
                 false => None,
             };
             summary.ppe_share = summary.ppe_share.or(share);
-            spans = run_pass(&mut crew, &mut splitter, source, *pass, share, self.plan).await;
+            spans = run_pass(&mut dispatcher, &mut splitter, source, *pass, share, self.plan).await;
         }
-        crew.phase("io");
+        dispatcher.phase("io");
         summary.pairs = io::collect(ppe, &spans, charges_io, self.collect);
-        summary.phases = crew.dismiss().await;
+        summary.phases = dispatcher.dismiss().await;
         summary
     }
 }
 
 /// Times the map of a sample on an SPE and on the PPE, and gives the share at which they would end together.
 async fn measure_share<P: Ppe>(
-    crew: &mut Crew<'_, P>,
+    dispatcher: &mut Dispatcher<'_, P>,
     splitter: &mut Splitter<'_, P>,
     source: &Source<'_>,
 ) -> f64 {
-    crew.phase("calibrate");
-    let (sample, _frame, mut speeds) = (splitter.sample(source), crew.ppe.frame(), [0.0; 2]);
-    for (speed, worker) in speeds.iter_mut().zip([0, crew.ppe_worker()]) {
-        crew.describe(0, kind::MAP_COUNT, sample.clone());
-        let began = crew.ppe.clock();
-        crew.run_on(worker, 0).await;
-        crew.place_output("output of the sample", 1, crew.prefix_sum(1), kind::MAP);
-        crew.run_on(worker, 0).await;
-        *speed = 1.0 / (crew.ppe.clock() - began).max(1) as f64;
+    dispatcher.phase("calibrate");
+    let (sample, _frame, mut speeds) = (splitter.sample(source), dispatcher.ppe.frame(), [0.0; 2]);
+    for (speed, worker) in speeds.iter_mut().zip([0, dispatcher.ppe_worker()]) {
+        dispatcher.describe(0, kind::MAP_COUNT, sample.clone());
+        let began = dispatcher.ppe.clock();
+        dispatcher.run_on(worker, 0).await;
+        dispatcher.place_output("output of the sample", 1, dispatcher.prefix_sum(1), kind::MAP);
+        dispatcher.run_on(worker, 0).await;
+        *speed = 1.0 / (dispatcher.ppe.clock() - began).max(1) as f64;
     }
-    speeds[1] / (speeds[1] + speeds[0] * crew.map_groups as f64)
+    speeds[1] / (speeds[1] + speeds[0] * dispatcher.map_groups as f64)
 }
 
 /// Map, sort and reduce. It gives the pairs of the result, in order.
 async fn run_pass<P: Ppe>(
-    crew: &mut Crew<'_, P>,
+    dispatcher: &mut Dispatcher<'_, P>,
     splitter: &mut Splitter<'_, P>,
     source: Source<'_>,
     pass: Pass,
     ppe_share: Option<f64>,
     plan: Plan,
 ) -> Vec<Span> {
-    crew.phase("map");
-    let lists = splitter.split(&source, crew.map_tasks, ppe_share);
+    dispatcher.phase("map");
+    let lists = splitter.split(&source, dispatcher.map_tasks, ppe_share);
     let tasks = lists.len();
     lists
         .into_iter()
         .enumerate()
-        .for_each(|(task, list)| crew.describe(task, kind::MAP_COUNT, list));
-    crew.run_divided(tasks, ppe_share.is_some()).await;
-    let bytes = crew.prefix_sum(tasks);
-    let spare = pass.sorts.then(|| merge_space(crew.ppe, source.memory(), bytes));
-    let mapped = crew.place_output("map output", tasks, bytes, kind::MAP);
-    crew.run_divided(tasks, ppe_share.is_some()).await;
+        .for_each(|(task, list)| dispatcher.describe(task, kind::MAP_COUNT, list));
+    dispatcher.run_divided(tasks, ppe_share.is_some()).await;
+    let bytes = dispatcher.prefix_sum(tasks);
+    let spare = pass.sorts.then(|| merge_space(dispatcher.ppe, source.memory(), bytes));
+    let mapped = dispatcher.place_output("map output", tasks, bytes, kind::MAP);
+    dispatcher.run_divided(tasks, ppe_share.is_some()).await;
     let Some(spare) = spare else { return mapped };
 
-    crew.phase("sort");
-    let partitions = sort::sort(crew, &mapped, spare, plan).await;
+    dispatcher.phase("sort");
+    let partitions = sort::sort(dispatcher, &mapped, spare, plan).await;
     if !pass.reduces {
         return partitions;
     }
 
-    crew.phase("reduce");
+    dispatcher.phase("reduce");
     let sizes: Vec<_> = partitions.iter().map(Span::len).collect();
     for (task, partition) in partitions.into_iter().enumerate() {
-        crew.describe(task, kind::REDUCE_COUNT, partition);
+        dispatcher.describe(task, kind::REDUCE_COUNT, partition);
     }
-    crew.run_largest_first(&sizes, crew.reduce_groups).await;
-    let bytes = crew.prefix_sum(sizes.len());
-    let reduced = crew.place_output("reduce output", sizes.len(), bytes, kind::REDUCE);
-    crew.run_largest_first(&sizes, crew.reduce_groups).await;
+    dispatcher.run_largest_first(&sizes, dispatcher.reduce_groups).await;
+    let bytes = dispatcher.prefix_sum(sizes.len());
+    let reduced = dispatcher.place_output("reduce output", sizes.len(), bytes, kind::REDUCE);
+    dispatcher.run_largest_first(&sizes, dispatcher.reduce_groups).await;
     reduced
 }
 
@@ -151,7 +151,7 @@ fn allocate<P: Ppe>(ppe: &P, name: &'static str, bytes: usize) -> u32 {
     ppe.reveal(ppe.alloc::<u8>(name, bytes).start())
 }
 
-impl<P: Ppe> Crew<'_, P> {
+impl<P: Ppe> Dispatcher<'_, P> {
     /// Turns the counted sizes into offsets, so that tasks can write without locks. Gives the total.
     fn prefix_sum(&self, tasks: usize) -> usize {
         let (mut quads, mut total) = (self.ppe.scalar(0), 0);

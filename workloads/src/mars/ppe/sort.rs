@@ -1,6 +1,6 @@
 //! Directing the sort: runs in each local store, then merges within each partition.
 
-use super::crew::Crew;
+use super::dispatcher::Dispatcher;
 use super::{Span, allocate};
 use crate::mars::settings::Plan;
 use crate::mars::task::{field, kind};
@@ -17,14 +17,14 @@ struct Partition {
 
 /// Sorts the map's output, with the help of as much memory at `spare`. Gives the partitions.
 pub(super) async fn sort<P: Ppe>(
-    crew: &Crew<'_, P>,
+    dispatcher: &Dispatcher<'_, P>,
     mapped: &[Span],
     spare: u32,
     plan: Plan,
 ) -> Vec<Span> {
-    let _frame = crew.ppe.frame();
-    let pieces = sort_runs(crew, mapped, plan).await;
-    let mut partitions = gather(crew.ppe, &pieces, crew.reduce_tasks);
+    let _frame = dispatcher.ppe.frame();
+    let pieces = sort_runs(dispatcher, mapped, plan).await;
+    let mut partitions = gather(dispatcher.ppe, &pieces, dispatcher.reduce_tasks);
     let mut sorted = vec![spare..spare; partitions.len()];
     let spaces = [spare, mapped.first().map_or(spare, |first| first.start)];
     for level in 0.. {
@@ -35,8 +35,8 @@ pub(super) async fn sort<P: Ppe>(
             let runs = partition.runs.len() as u32 / 16;
             if runs >= least_runs {
                 let start = spaces[level % 2] + partition.offset;
-                crew.describe(task, kind::MERGE, partition.runs.clone());
-                crew.set(task, field::OUTPUT, start);
+                dispatcher.describe(task, kind::MERGE, partition.runs.clone());
+                dispatcher.set(task, field::OUTPUT, start);
                 partition.runs.end = partition.runs.start + 16 * runs.div_ceil(2);
                 sorted[task] = start..start + partition.bytes;
                 sizes[task] = partition.bytes as usize;
@@ -45,27 +45,31 @@ pub(super) async fn sort<P: Ppe>(
         if sizes.iter().all(|size| *size == 0) {
             break;
         }
-        crew.run_largest_first(&sizes, crew.reduce_groups).await;
+        dispatcher.run_largest_first(&sizes, dispatcher.reduce_groups).await;
     }
     sorted
 }
 
 /// Has each map task's output sorted into runs. Gives the lists of their pieces.
-async fn sort_runs<P: Ppe>(crew: &Crew<'_, P>, mapped: &[Span], plan: Plan) -> Vec<Span> {
+async fn sort_runs<P: Ppe>(
+    dispatcher: &Dispatcher<'_, P>,
+    mapped: &[Span],
+    plan: Plan,
+) -> Vec<Span> {
     let mut lists = Vec::new();
     for (task, output) in mapped.iter().enumerate() {
         // Any two runs in a row fill an area, and a piece has at least one quadword.
         let most_runs = 2 * (output.len() / plan.area as usize + 1);
-        let most_pieces = (most_runs * crew.reduce_tasks).min(output.len() / 16);
-        let list = allocate(crew.ppe, "pieces of runs", 16 * most_pieces);
-        crew.describe(task, kind::SORT, output.clone());
-        crew.set(task, field::OUTPUT, list);
-        crew.set(task, field::ANSWER, list);
+        let most_pieces = (most_runs * dispatcher.reduce_tasks).min(output.len() / 16);
+        let list = allocate(dispatcher.ppe, "pieces of runs", 16 * most_pieces);
+        dispatcher.describe(task, kind::SORT, output.clone());
+        dispatcher.set(task, field::OUTPUT, list);
+        dispatcher.set(task, field::ANSWER, list);
         lists.push(list);
     }
     let sizes: Vec<_> = mapped.iter().map(Span::len).collect();
-    crew.run_largest_first(&sizes, crew.map_groups).await;
-    let end = |task| crew.ppe.reveal(crew.task(task).get(field::ANSWER));
+    dispatcher.run_largest_first(&sizes, dispatcher.map_groups).await;
+    let end = |task| dispatcher.ppe.reveal(dispatcher.task(task).get(field::ANSWER));
     lists.into_iter().enumerate().map(|(task, list)| list..end(task)).collect()
 }
 

@@ -2,7 +2,7 @@
 
 use super::pair::Pair;
 use super::reader::Reader;
-use super::worker::Workshop;
+use super::worker::TaskRunner;
 use super::writer::Writer;
 use super::{padded, quad_of, tag, transfer, words};
 use crate::mars::settings::Plan;
@@ -10,9 +10,9 @@ use crate::mars::task::{SAME_KEY, field};
 use cellsim_core::program::*;
 
 /// Merges each two neighbours in the task's list of runs, and lists the results at its front.
-pub(super) async fn merge_level<'a, S: Spe>(shop: &Workshop<'a, S>) -> Vector<'a, S> {
-    let Workshop { spe, task, .. } = *shop;
-    let plan = Plan { coalesced: true, ..shop.plan };
+pub(super) async fn merge_level<'a, S: Spe>(runner: &TaskRunner<'a, S>) -> Vector<'a, S> {
+    let TaskRunner { spe, task, .. } = *runner;
+    let plan = Plan { coalesced: true, ..runner.plan };
     let mut earlier = Reader::new(spe, plan, tag::READER);
     let mut later = Reader::new(spe, plan, tag::SECOND_READER);
     let mut merged = Writer::new(task.get(field::OUTPUT), plan.write_block, tag::WRITER);
@@ -27,7 +27,7 @@ pub(super) async fn merge_level<'a, S: Spe>(shop: &Workshop<'a, S>) -> Vector<'a
             reader.open(start, end).await;
         }
         let start = merged.position();
-        merge(shop, [&mut earlier, &mut later], &mut merged).await;
+        merge(runner, [&mut earlier, &mut later], &mut merged).await;
         entries.store_vector(0, quad_of([start, merged.position()]));
         transfer(opcode::PUT, entries, result, spe.scalar(16)).await;
         result += 16;
@@ -38,11 +38,11 @@ pub(super) async fn merge_level<'a, S: Spe>(shop: &Workshop<'a, S>) -> Vector<'a
 
 /// Only the first pair of each group is compared. On a tie the earlier run goes first.
 async fn merge<'a, S: Spe>(
-    shop: &Workshop<'a, S>,
+    runner: &TaskRunner<'a, S>,
     [earlier, later]: [&mut Reader<'a, S>; 2],
     merged: &mut Writer<'a, S>,
 ) {
-    let spe = shop.spe;
+    let spe = runner.spe;
     let (mut a, mut b) = (earlier.pair().await, later.pair().await);
     let each_group = spe.hinted_loop();
     loop {
@@ -50,7 +50,7 @@ async fn merge<'a, S: Spe>(
             (None, None) => return,
             (None, _) | (_, None) => a.is_none(),
             (Some(a), Some(b)) => {
-                let order = a.order(b, shop.job, shop.plan.simd);
+                let order = a.order(b, runner.job, runner.plan.simd);
                 if spe.unlikely(order.is_zero()) {
                     b.at.store_word(0, b.mark | SAME_KEY);
                 }

@@ -47,7 +47,7 @@ async fn transfer<'a, S: Spe>(
     remote: Scalar<'a, S>,
     bytes: Scalar<'a, S>,
 ) {
-    crate::farm::transfer::<S, { tag::IMMEDIATE }>(opcode, local, remote, bytes).await;
+    crate::offload::transfer::<S, { tag::IMMEDIATE }>(opcode, local, remote, bytes).await;
 }
 
 /// The four words of a quadword, each in a register.

@@ -2,7 +2,7 @@
 
 use super::buffer::shortest;
 use super::pair::Pair;
-use super::worker::Workshop;
+use super::worker::TaskRunner;
 use super::writer::Writer;
 use super::{bitonic, padded, quad_of, tag, transfer};
 use crate::mars::task::{SAME_KEY, field};
@@ -16,7 +16,7 @@ const PIECE_BLOCK_BYTES: u32 = 256;
 
 /// As many pairs as the local store holds at once.
 struct Run<'w, 'a, S: Spe> {
-    shop: &'w Workshop<'a, S>,
+    runner: &'w TaskRunner<'a, S>,
     pairs: Scalar<'a, S>,
     place_mask: Scalar<'a, S>,
     words: Scalar<'a, S>,
@@ -29,12 +29,12 @@ struct Run<'w, 'a, S: Spe> {
 
 /// Sorts the task's input. For each run and partition that has pairs, it lists the piece's start,
 /// end and partition at the task's output. It gives the end of that list.
-pub(super) async fn sort_runs<'a, S: Spe>(shop: &Workshop<'a, S>) -> Vector<'a, S> {
-    let Workshop { spe, plan, task, .. } = *shop;
+pub(super) async fn sort_runs<'a, S: Spe>(runner: &TaskRunner<'a, S>) -> Vector<'a, S> {
+    let TaskRunner { spe, plan, task, .. } = *runner;
     let most_pairs = 1 << (plan.area / 16).ilog2();
     let slots = padded(spe, "sorted order", 16 * most_pairs);
     let mut run = Run {
-        shop,
+        runner,
         pairs: padded(spe, "run", plan.area),
         place_mask: spe.scalar(PLACE_MASK),
         words: padded(spe, "sort words", 4 * most_pairs),
@@ -62,7 +62,7 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
     /// Sorts the whole pairs among the first `bytes` by their sort words, and gives their size.
     #[inline(never)]
     fn sort(&mut self, bytes: Scalar<'a, S>) -> Scalar<'a, S> {
-        let Workshop { spe, plan, job, .. } = *self.shop;
+        let TaskRunner { spe, plan, job, .. } = *self.runner;
         let (stop, full) = (self.pairs + bytes, self.words + 4 * self.most_pairs);
         let (mut at, mut word, each_pair) = (self.pairs, self.words, spe.hinted_loop());
         loop {
@@ -92,14 +92,14 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
 
     #[inline(always)]
     fn order(&self, a: Pair<'a, S>, b: Pair<'a, S>) -> Scalar<'a, S> {
-        a.order(b, self.shop.job, self.shop.plan.simd)
+        a.order(b, self.runner.job, self.runner.plan.simd)
     }
 
     /// Marks each pair that repeats a key. Where different keys share the top of a digest and are
     /// out of order, it first sorts them apart.
     #[inline(never)]
     fn mark_groups(&self) {
-        let spe = self.shop.spe;
+        let spe = self.runner.spe;
         let (mut tie, mut slot, each_pair) = (self.slots, self.slots + 16, spe.hinted_loop());
         while each_pair.repeat_if(slot.lt(self.slots_end)) {
             let (earlier, word) = (slot.load_slot(-16), slot.load_slot(0));
@@ -122,7 +122,7 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
     /// Shell-sorts the stretch from `first` that shares the top of its digest, and unmarks it.
     #[inline(never)]
     fn sort_tie(&self, first: Scalar<'a, S>) {
-        let (spe, shared) = (self.shop.spe, first.load_slot(0));
+        let (spe, shared) = (self.runner.spe, first.load_slot(0));
         let differs =
             |slot: &Scalar<'a, S>| spe.unlikely((slot.load_slot(0) ^ shared).gt(self.place_mask));
         let end = spe.range(first, self.slots_end, 16).find(differs).unwrap_or(self.slots_end);
@@ -164,7 +164,7 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
     /// Folds the values from `slot` to the end of its group into `total`, and moves past them.
     #[inline(never)]
     fn fold_group(&self, slot: &mut Scalar<'a, S>, mut total: Scalar<'a, S>) -> Scalar<'a, S> {
-        let Workshop { spe, plan, job, .. } = *self.shop;
+        let TaskRunner { spe, plan, job, .. } = *self.runner;
         let each_value = spe.hinted_loop();
         loop {
             total = job.combine(total, self.pair_of(slot.load_slot(0)).value(plan.simd).number());
@@ -183,7 +183,7 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
     }
 
     async fn write(&self, sorted: &mut Writer<'a, S>, pieces: &mut Writer<'a, S>) {
-        let Workshop { spe, plan, job, task } = *self.shop;
+        let TaskRunner { spe, plan, job, task } = *self.runner;
         let (partitions, combines) = (task.get(field::PARTITIONS), plan.combiner && job.combines());
         let partition_of = |pair: Pair<'a, S>| (pair.mark >> 16).mul16(partitions) >> 16;
         let (mut slot, mut start) = (self.slots, sorted.position());

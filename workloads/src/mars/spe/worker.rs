@@ -27,7 +27,7 @@ impl<A: MapReduce, B: MapReduce, const PASSES: u32> SpeProgram for Worker<'_, A,
 }
 
 /// What a worker has while it does a task.
-pub(super) struct Workshop<'a, S: Spe> {
+pub(super) struct TaskRunner<'a, S: Spe> {
     pub spe: &'a S,
     pub plan: Plan,
     pub job: &'a dyn Functions<S>,
@@ -52,7 +52,7 @@ fn serve<'a, S: Spe>(
             for address in spe.range(start, end, TASK_BYTES).unhinted() {
                 transfer(opcode::GET, task.start(), address, spe.scalar(TASK_BYTES)).await;
                 let job = if spe.likely(task.get(field::PASS).is_zero()) { first } else { second };
-                let answer = Workshop { spe, plan, job, task }.perform().await;
+                let answer = TaskRunner { spe, plan, job, task }.perform().await;
                 let place = task.address(field::ANSWER);
                 place.store_vector(0, answer);
                 transfer(opcode::PUT, place, address + 4 * field::ANSWER, spe.scalar(16)).await;
@@ -63,7 +63,7 @@ fn serve<'a, S: Spe>(
     })
 }
 
-impl<'a, S: Spe> Workshop<'a, S> {
+impl<'a, S: Spe> TaskRunner<'a, S> {
     async fn perform(&self) -> Vector<'a, S> {
         let (_frame, kind) = (self.spe.frame(), self.task.get(field::KIND));
         let is = |wanted: u32| self.spe.unlikely(kind.eq(wanted));
@@ -79,7 +79,7 @@ impl<'a, S: Spe> Workshop<'a, S> {
     }
 
     async fn map(&self, writes: bool) -> Vector<'a, S> {
-        let Workshop { spe, plan, job, task } = *self;
+        let TaskRunner { spe, plan, job, task } = *self;
         let (mut out, entry) = (Emitter::new(plan, "map", task, writes), padded(spe, "chunk", 16));
         for listed in spe.range(task.get(field::INPUT), task.get(field::INPUT_END), 16).unhinted() {
             transfer(opcode::GET, entry, listed, spe.scalar(16)).await;
@@ -92,7 +92,7 @@ impl<'a, S: Spe> Workshop<'a, S> {
     }
 
     async fn reduce(&self, writes: bool) -> Vector<'a, S> {
-        let Workshop { spe, plan, job, task } = *self;
+        let TaskRunner { spe, plan, job, task } = *self;
         let mut out = Emitter::new(plan, "reduce", task, writes);
         let mut values = Values { reader: Reader::new(spe, plan, tag::READER), at_first: true };
         values.reader.open(task.get(field::INPUT), task.get(field::INPUT_END)).await;

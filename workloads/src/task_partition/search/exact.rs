@@ -4,7 +4,7 @@
 //! - Each choice for a link is tried, with all that follows from it. If one fails, the other holds.
 //! - Only a link on a path that is too long is worth fusing, so no other is branched on.
 
-use super::fused::{Bench, Fused, INTER, INTRA, Incumbent, cut, flag, lane, link};
+use super::fused::{Fused, INTER, INTRA, Incumbent, SearchState, cut, flag, lane, link};
 use super::layout::partial;
 use super::lengths::Lengths;
 use super::stack::{Child, Stack, decide};
@@ -54,7 +54,7 @@ struct Branching<'a, C: Cpu> {
     bounds: [Lengths<'a, C>; 2],
 }
 
-impl<'a, C: Cpu> Bench<'a, '_, C> {
+impl<'a, C: Cpu> SearchState<'a, '_, C> {
     #[inline(never)]
     fn probe(&mut self, at: Scalar<'a, C>, decision: u32) -> Option<Probe<'a, C>> {
         self.trial.copy_from(&self.current);

@@ -359,18 +359,18 @@ impl<'a, C: Cpu> Incumbent<'a, C> {
 }
 
 /// What every method works with.
-pub(super) struct Bench<'a, 'g, C: Cpu> {
+pub(super) struct SearchState<'a, 'g, C: Cpu> {
     pub current: Fused<'a, 'g, C>,
     pub trial: Fused<'a, 'g, C>,
     pub best: Incumbent<'a, C>,
 }
 
-/// The room that an [`Original`] and a [`Bench`] take from their arena.
+/// The room that an [`Original`] and a [`SearchState`] take from their arena.
 pub(super) fn arena_bytes(node_bytes: usize, link_bytes: usize) -> usize {
     16 + 11 * node_bytes + 3 * link_bytes
 }
 
-impl<'a, 'g, C: Cpu> Bench<'a, 'g, C> {
+impl<'a, 'g, C: Cpu> SearchState<'a, 'g, C> {
     pub fn new(
         original: &'g Original<'a, C>,
         arena: &mut Arena<'a, C>,
@@ -378,6 +378,10 @@ impl<'a, 'g, C: Cpu> Bench<'a, 'g, C> {
     ) -> Self {
         let [current, trial] = [(); 2].map(|()| Fused::new(original, arena, cuts_whole_links));
         let leaders = arena.take(original.node_bytes);
-        Bench { current, trial, best: Incumbent { length: Lengths::zero(leaders.cpu()), leaders } }
+        SearchState {
+            current,
+            trial,
+            best: Incumbent { length: Lengths::zero(leaders.cpu()), leaders },
+        }
     }
 }

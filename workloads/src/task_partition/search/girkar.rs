@@ -1,6 +1,6 @@
 //! Girkar's branching, with his bound: the critical path with the unexamined edges free.
 
-use super::fused::{Bench, Fused, INTER, INTRA, Incumbent, ends, flag, link};
+use super::fused::{Fused, INTER, INTRA, Incumbent, SearchState, ends, flag, link};
 use super::layout::partial;
 use super::lengths::Lengths;
 use super::network::Network;
@@ -54,7 +54,7 @@ impl<'a, C: Cpu> Girkar<'a, C> {
     #[inline(never)]
     pub fn expand(
         &mut self,
-        Bench { current, trial, best }: &mut Bench<'a, '_, C>,
+        SearchState { current, trial, best }: &mut SearchState<'a, '_, C>,
         parent: Scalar<'a, C>,
         stack: &mut Stack<'a, C>,
     ) -> bool {

@@ -1,6 +1,6 @@
 //! The heuristic: fuse along the critical path, then undo part of the result and try again.
 
-use super::fused::{Bench, INTER, INTRA, copy, ends, flag, lane, link};
+use super::fused::{INTER, INTRA, SearchState, copy, ends, flag, lane, link};
 use super::lengths::Lengths;
 use cellsim_core::program::*;
 
@@ -14,7 +14,7 @@ const PASSES_TO_FUSE: usize = 16;
 /// Says whether there is time for so many more passes over the graph.
 type Allowance<'f> = &'f mut dyn FnMut(usize) -> bool;
 
-impl<'a, C: Cpu> Bench<'a, '_, C> {
+impl<'a, C: Cpu> SearchState<'a, '_, C> {
     /// Sweeps the current graph both ways, and offers it to the incumbent.
     #[inline(always)]
     fn measure(&mut self) -> Lengths<'a, C> {
@@ -143,8 +143,8 @@ impl<'a, C: Cpu> Walk<'a, C> {
 
     /// Makes the current graph the kept partition, with some nodes taken out of their groups.
     #[inline(always)]
-    fn shake(&mut self, bench: &mut Bench<'a, '_, C>) {
-        let graph = &mut bench.current;
+    fn shake(&mut self, state: &mut SearchState<'a, '_, C>) {
+        let graph = &mut state.current;
         graph.reset();
         for node in graph.each_node() {
             // A leader's offset is even, so an odd label is in no group.
@@ -162,11 +162,15 @@ impl<'a, C: Cpu> Walk<'a, C> {
 
     /// A random link of the critical path, or zero.
     #[inline(always)]
-    fn critical_link(&mut self, bench: &Bench<'a, '_, C>, path: Lengths<'a, C>) -> Scalar<'a, C> {
-        let cpu = bench.current.cpu();
+    fn critical_link(
+        &mut self,
+        state: &SearchState<'a, '_, C>,
+        path: Lengths<'a, C>,
+    ) -> Scalar<'a, C> {
+        let cpu = state.current.cpu();
         let (mut chosen, mut highest) = (cpu.scalar(0), cpu.scalar(0));
-        for at in bench.current.each_link() {
-            if cpu.unlikely(!bench.current.over_link(at).paid().below(path)) {
+        for at in state.current.each_link() {
+            if cpu.unlikely(!state.current.over_link(at).paid().below(path)) {
                 let lot = self.draw();
                 (chosen, highest) = (lot.gt(highest).select(at, chosen), lot.max(highest));
             }
@@ -177,26 +181,26 @@ impl<'a, C: Cpu> Walk<'a, C> {
     /// The first round is greedy. Each later one shakes the kept partition and fuses critical links,
     /// uphill too, until the groups alone are longer than what it has.
     #[inline(never)]
-    pub fn round(&mut self, bench: &mut Bench<'a, '_, C>) {
-        let (cpu, node_bytes) = (bench.current.cpu(), bench.current.original.node_bytes);
+    pub fn round(&mut self, state: &mut SearchState<'a, '_, C>) {
+        let (cpu, node_bytes) = (state.current.cpu(), state.current.original.node_bytes);
         cpu.jump();
         let Some(mut length) = self.length else {
-            self.length = Some(bench.fuse_greedily(&mut |_| true));
-            return copy(self.leaders, bench.current.leaders, node_bytes);
+            self.length = Some(state.fuse_greedily(&mut |_| true));
+            return copy(self.leaders, state.current.leaders, node_bytes);
         };
-        self.shake(bench);
+        self.shake(state);
         loop {
-            let path = bench.measure();
+            let path = state.measure();
             if cpu.unlikely(!length.below(path.paid())) {
                 length = path.paid();
-                copy(self.leaders, bench.current.leaders, node_bytes);
+                copy(self.leaders, state.current.leaders, node_bytes);
             }
             let (mut chosen, mut least) = (cpu.scalar(0), Lengths(cpu.splat(u32::MAX)));
             if cpu.likely(path.below(length)) {
                 for _ in cpu.range(0, TRIES, 1).unhinted() {
-                    let at = self.critical_link(bench, path.paid());
+                    let at = self.critical_link(state, path.paid());
                     if cpu.likely(at.is_nonzero() & at.ne(chosen))
-                        && let Some(through) = bench.try_fusing(at)
+                        && let Some(through) = state.try_fusing(at)
                         && cpu.likely(through.below(least))
                     {
                         (chosen, least) = (at, through);
@@ -207,7 +211,7 @@ impl<'a, C: Cpu> Walk<'a, C> {
                 self.length = Some(length);
                 return;
             }
-            bench.current.fuse(ends(chosen));
+            state.current.fuse(ends(chosen));
         }
     }
 }

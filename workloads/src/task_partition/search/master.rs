@@ -1,12 +1,12 @@
 //! The master on the PPE: it keeps the queue and the incumbent, and watches the limits.
 
-use super::fused::{Arena, Bench, Original, arena_bytes, copy};
+use super::fused::{Arena, Original, SearchState, arena_bytes, copy};
 use super::layout::{self, Sizes, partial, plan, task};
 use super::lengths::{Lengths, pair_words};
 use super::queue::Queue;
 use super::worker::{self, INPUT_BYTES};
 use super::{Found, Method, Recorded, Search, Stop, network};
-use crate::farm;
+use crate::offload;
 use cellsim_core::EffAddr;
 use cellsim_core::program::*;
 
@@ -79,7 +79,7 @@ impl PpeProgram for Master<'_> {
         } else if !graph.edges.is_empty() {
             run.direct_workers(unfused).await;
         }
-        farm::dismiss(ppe).await;
+        offload::dismiss(ppe).await;
         let leaders = ppe.memory().read_words(address(run.leaders), 4 * graph.len());
         Found { leaders: leaders.into_iter().step_by(4).collect(), ..run.found }
     }
@@ -102,10 +102,10 @@ impl<'a, P: Ppe> Run<'a, P> {
         let mut arena = Arena(ppe.alloc::<u8>("fused graphs", arena_bytes(nodes, links)).start());
         let original =
             Original::new(image, [nodes, links].map(|bytes| ppe.scalar(bytes as u32)), &mut arena);
-        let mut bench = Bench::new(&original, &mut arena, false);
-        (bench.best.length, bench.best.leaders) = (self.incumbent, self.leaders);
+        let mut state = SearchState::new(&original, &mut arena, false);
+        (state.best.length, state.best.leaders) = (self.incumbent, self.leaders);
         let mut spent = 0;
-        bench.fuse_greedily(&mut |passes| {
+        state.fuse_greedily(&mut |passes| {
             spent += passes * (graph.len() + graph.edges.len());
             spent < GREEDY_EFFORT && !self.is_late()
         });

@@ -1,14 +1,14 @@
 //! The worker on each SPE: it expands the partial solutions of a task and sends back the rest.
 
 use super::Method;
-use super::fused::{Arena, Bench, Original, copy};
+use super::fused::{Arena, Original, SearchState, copy};
 use super::girkar::Girkar;
 use super::heuristic::Walk;
 use super::layout::{partial, plan, task};
 use super::lengths::Lengths;
 use super::network::{self, Network};
 use super::stack::Stack;
-use crate::farm;
+use crate::offload;
 use cellsim_core::Machine;
 use cellsim_core::program::*;
 
@@ -26,7 +26,7 @@ pub(super) struct Worker {
 
 /// The local store that is left for the graph.
 pub(super) fn arena_bytes(machine: &Machine) -> usize {
-    farm::free_bytes(machine, Worker::CODE_BYTES).saturating_sub(FIXED_BYTES) as usize
+    offload::free_bytes(machine, Worker::CODE_BYTES).saturating_sub(FIXED_BYTES) as usize
 }
 
 async fn transfer<'a, S: Spe>(
@@ -35,15 +35,15 @@ async fn transfer<'a, S: Spe>(
     remote: Scalar<'a, S>,
     bytes: impl Operand<'a, S>,
 ) {
-    farm::transfer::<S, TAG>(opcode, local, remote, bytes).await;
+    offload::transfer::<S, TAG>(opcode, local, remote, bytes).await;
 }
 
-struct Shop<'a, 'g, S: Spe> {
+struct TaskRunner<'a, 'g, S: Spe> {
     worker: &'g Worker,
     plan: Scalar<'a, S>,
     task: Scalar<'a, S>,
     inputs: Scalar<'a, S>,
-    bench: Bench<'a, 'g, S>,
+    state: SearchState<'a, 'g, S>,
     girkar: Girkar<'a, S>,
     parent: Scalar<'a, S>,
     open: Stack<'a, S>,
@@ -77,12 +77,12 @@ impl SpeProgram for Worker {
         let [open, deferred] = [(); 2]
             .map(|()| Stack::new(arena.take(plan.load_slot(plan::STACK_BYTES)), entry_bytes));
         let mut walk = Walk::new(spe.id(), arena.take(original.node_bytes));
-        let mut shop = Shop {
+        let mut runner = TaskRunner {
             worker: self,
             plan,
             task,
             inputs,
-            bench: Bench::new(&original, &mut arena, self.method == Method::Exact),
+            state: SearchState::new(&original, &mut arena, self.method == Method::Exact),
             girkar: Girkar { ceiling: unfused_path, network },
             parent: arena.take(entry_bytes),
             open,
@@ -93,29 +93,29 @@ impl SpeProgram for Worker {
             if spe.unlikely(remote.is_zero()) {
                 return;
             }
-            shop.accept(remote).await;
+            runner.accept(remote).await;
             for _ in spe.range(0, task.load_slot(task::ROUNDS), 1).unhinted() {
-                walk.round(&mut shop.bench);
+                walk.round(&mut runner.state);
             }
-            shop.search().await;
-            shop.reply(remote).await;
+            runner.search().await;
+            runner.reply(remote).await;
             spe.jump();
         }
     }
 }
 
-impl<'a, S: Spe> Shop<'a, '_, S> {
+impl<'a, S: Spe> TaskRunner<'a, '_, S> {
     async fn accept(&mut self, remote: Scalar<'a, S>) {
         transfer(opcode::GET, self.task, remote, task::BYTES).await;
         let bytes = self.task.load_slot(task::PARTIALS_BYTES);
         transfer(opcode::GET, self.open.bottom, remote + task::BYTES, bytes).await;
         (self.open.top, self.deferred.top) = (self.open.bottom + bytes, self.deferred.bottom);
         let incumbent = Lengths::load(self.task, task::INCUMBENT);
-        (self.girkar.ceiling, self.bench.best.length) = (incumbent.free(), incumbent.paid());
+        (self.girkar.ceiling, self.state.best.length) = (incumbent.free(), incumbent.paid());
     }
 
     fn ceiling(&self) -> Lengths<'a, S> {
-        if self.worker.method.is_girkars() { self.girkar.ceiling } else { self.bench.best.length }
+        if self.worker.method.is_girkars() { self.girkar.ceiling } else { self.state.best.length }
     }
 
     /// Goes depth first within the task's horizon and budget.
@@ -138,7 +138,7 @@ impl<'a, S: Spe> Shop<'a, '_, S> {
             budget -= 1;
             copy(self.parent, self.open.top, self.open.entry_bytes);
             if spe.unlikely(needs_replay)
-                && !self.bench.current.replay(self.parent + partial::DECISIONS)
+                && !self.state.current.replay(self.parent + partial::DECISIONS)
             {
                 continue;
             }
@@ -146,8 +146,8 @@ impl<'a, S: Spe> Shop<'a, '_, S> {
                 self.record().await;
             }
             if !self.worker.method.is_girkars() {
-                self.bench.expand_exactly(self.parent, &mut self.open);
-            } else if self.girkar.expand(&mut self.bench, self.parent, &mut self.open) {
+                self.state.expand_exactly(self.parent, &mut self.open);
+            } else if self.girkar.expand(&mut self.state, self.parent, &mut self.open) {
                 is_current = spe.scalar(1);
             }
         }
@@ -156,7 +156,7 @@ impl<'a, S: Spe> Shop<'a, '_, S> {
 
     /// Logs the network's inputs and the partial solution that is about to be expanded.
     async fn record(&self) {
-        let (graph, log) = (&self.bench.current, self.plan.load_slot(plan::LOG));
+        let (graph, log) = (&self.state.current, self.plan.load_slot(plan::LOG));
         let (path, unfused) = (graph.sweep_forward(), Lengths::load(self.plan, plan::UNFUSED_PATH));
         let inputs = network::inputs(graph, path, unfused, self.parent.load_slot(partial::DEPTH));
         (0..).zip(inputs).for_each(|(quad, values)| self.inputs.store_vector(16 * quad, values));
@@ -167,9 +167,9 @@ impl<'a, S: Spe> Shop<'a, '_, S> {
     }
 
     async fn reply(&self, remote: Scalar<'a, S>) {
-        let (spe, best) = (self.task.cpu(), &self.bench.best);
+        let (spe, best) = (self.task.cpu(), &self.state.best);
         if spe.unlikely(best.length.below(Lengths::load(self.task, task::INCUMBENT).paid())) {
-            let bytes = self.bench.current.original.node_bytes;
+            let bytes = self.state.current.original.node_bytes;
             transfer(opcode::PUT, best.leaders, self.task.load_slot(task::LEADERS), bytes).await;
         }
         let bytes = self.deferred.top - self.deferred.bottom;

@@ -1,12 +1,12 @@
 //! Handing tasks to the workers.
 
 use super::{Span, allocate};
-use crate::farm;
 use crate::mars::Settings;
 use crate::mars::task::{TASK_BYTES, field};
+use crate::offload;
 use cellsim_core::program::*;
 
-pub(super) struct Crew<'a, P: Ppe> {
+pub(super) struct Dispatcher<'a, P: Ppe> {
     pub ppe: &'a P,
     pub map_groups: usize,
     pub map_tasks: usize,
@@ -21,13 +21,13 @@ pub(super) struct Crew<'a, P: Ppe> {
     stretches: Vec<(&'static str, u64)>,
 }
 
-impl<'a, P: Ppe> Crew<'a, P> {
+impl<'a, P: Ppe> Dispatcher<'a, P> {
     /// `workers` leaves out a PPE that works beside SPEs.
     pub fn new(ppe: &'a P, workers: usize, settings: &Settings) -> Self {
         let (map_groups, map_tasks) = settings.map.among(workers);
         let (reduce_groups, reduce_tasks) = settings.reduce.among(workers);
         let capacity = (map_tasks + 1).max(reduce_tasks);
-        Crew {
+        Dispatcher {
             ppe,
             map_groups,
             map_tasks,
@@ -88,7 +88,7 @@ impl<'a, P: Ppe> Crew<'a, P> {
 
     pub async fn run_on(&self, worker: usize, task: usize) {
         self.send(worker, task..task + 1).await;
-        farm::wait_for(self.ppe, 1).await;
+        offload::wait_for(self.ppe, 1).await;
     }
 
     /// Divides tasks of equal size among the map's groups beforehand, which leaves the PPE free to
@@ -102,14 +102,14 @@ impl<'a, P: Ppe> Crew<'a, P> {
         if last_on_ppe {
             self.send(self.ppe_worker(), dealt..tasks).await;
         }
-        farm::wait_for(self.ppe, groups + usize::from(last_on_ppe)).await;
+        offload::wait_for(self.ppe, groups + usize::from(last_on_ppe)).await;
     }
 
     /// Gives tasks of unequal size to whichever group is free. Size 0 is not run.
     pub async fn run_largest_first(&self, sizes: &[usize], groups: usize) {
         let mut tasks: Vec<_> = (0..sizes.len()).filter(|task| sizes[*task] > 0).collect();
         tasks.sort_by_key(|task| std::cmp::Reverse(sizes[*task]));
-        farm::hand_out(self.ppe, groups, tasks, async |group, task| {
+        offload::hand_out(self.ppe, groups, tasks, async |group, task| {
             self.send(group, task..task + 1).await
         })
         .await;
@@ -117,7 +117,7 @@ impl<'a, P: Ppe> Crew<'a, P> {
 
     /// Ends the workers, and gives the time in each phase.
     pub async fn dismiss(self) -> Vec<(&'static str, u64)> {
-        farm::dismiss(self.ppe).await;
+        offload::dismiss(self.ppe).await;
         let ends = self.stretches.iter().skip(1).map(|(_, began)| *began).chain([self.ppe.clock()]);
         let mut phases: Vec<(&str, u64)> = Vec::new();
         for (&(name, began), end) in self.stretches.iter().zip(ends) {

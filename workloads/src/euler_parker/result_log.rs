@@ -42,7 +42,7 @@ struct Checkpoint {
     pairs_bytes: u64,
 }
 
-pub(super) struct Ledger {
+pub(super) struct ResultLog {
     pub tally: Tally,
     diagonal: bool,
     shard: Shard,
@@ -61,15 +61,15 @@ fn failed(error: io::Error) -> Error {
     Error::host(format!("the pairs that were found could not be stored: {error}"))
 }
 
-impl Ledger {
+impl ResultLog {
     /// Starts afresh, or from where `checkpoint` says that this same `search` had got to.
     pub fn open(
         search: String,
         diagonal: bool,
         shard: Shard,
         checkpoint: Option<&Path>,
-    ) -> Result<Ledger> {
-        let mut ledger = Ledger {
+    ) -> Result<ResultLog> {
+        let mut log = ResultLog {
             tally: Tally::default(),
             diagonal,
             shard,
@@ -78,8 +78,8 @@ impl Ledger {
             pairs: None,
             saved: Instant::now(),
         };
-        let Some(path) = checkpoint else { return Ok(ledger) };
-        ledger.checkpoint = Some(Output::new(path)?);
+        let Some(path) = checkpoint else { return Ok(log) };
+        log.checkpoint = Some(Output::new(path)?);
         let refuse = |why: &str| {
             Error::input(format!(
                 "{}: {why}; name another checkpoint, or delete this one to start again",
@@ -96,10 +96,10 @@ impl Ledger {
             }
             let saved: Checkpoint =
                 serde_json::from_value(saved).map_err(|_| refuse("is not a checkpoint"))?;
-            if saved.search != ledger.search {
+            if saved.search != log.search {
                 return Err(refuse("belongs to another input, shard or kind of mates"));
             }
-            (ledger.tally, kept) = (saved.tally, saved.pairs_bytes);
+            (log.tally, kept) = (saved.tally, saved.pairs_bytes);
         }
 
         let mut pairs = File::options()
@@ -115,8 +115,8 @@ impl Ledger {
         }
         // What was found after the last save will be found again.
         pairs.set_len(kept).and_then(|()| pairs.seek(SeekFrom::End(0))).map_err(failed)?;
-        ledger.pairs = Some(BufWriter::new(pairs));
-        Ok(ledger)
+        log.pairs = Some(BufWriter::new(pairs));
+        Ok(log)
     }
 
     /// Takes the next square's findings. Each mate is built and checked here, on the host.

@@ -4,7 +4,7 @@ use super::key::words;
 use super::layout::{BUCKETS, PAYLOAD_BYTES, field};
 use super::worker::{Budget, TABLE_BYTES};
 use crate::array_partition::cells::{Cells, Keys};
-use crate::farm;
+use crate::offload;
 use cellsim_core::EffAddr;
 use cellsim_core::program::*;
 
@@ -27,7 +27,7 @@ pub(super) struct Slice {
     pub counts: u32,
 }
 
-pub(super) struct Crew<'a, P: Ppe> {
+pub(super) struct Dispatcher<'a, P: Ppe> {
     pub ppe: &'a P,
     pub cells: &'a Cells,
     pub keys: &'a Keys,
@@ -39,14 +39,14 @@ pub(super) struct Crew<'a, P: Ppe> {
     tables: u32,
 }
 
-impl<'a, P: Ppe> Crew<'a, P> {
+impl<'a, P: Ppe> Dispatcher<'a, P> {
     pub fn new(ppe: &'a P, cells: &'a Cells, keys: &'a Keys) -> Self {
         let record_bytes =
             (PAYLOAD_BYTES + keys.bytes() * cells.dimensions() as u32).next_multiple_of(16);
         let room = |name, each: u32, count: usize| {
             ppe.reveal(ppe.alloc::<u8>(name, each as usize * count).start())
         };
-        Crew {
+        Dispatcher {
             ppe,
             cells,
             keys,
@@ -146,7 +146,7 @@ impl<'a, P: Ppe> Crew<'a, P> {
     /// Gives each task to the next worker that is free, and waits for them all.
     pub async fn perform(&self, tasks: &[Task]) {
         let assign = async |worker, task| self.assign(worker, task).await;
-        farm::hand_out(self.ppe, self.ppe.workers(), tasks, assign).await;
+        offload::hand_out(self.ppe, self.ppe.workers(), tasks, assign).await;
     }
 
     /// Gives each task to the worker that it names, and waits for them all.
@@ -154,6 +154,6 @@ impl<'a, P: Ppe> Crew<'a, P> {
         for (worker, task) in tasks {
             self.assign(*worker, task).await;
         }
-        farm::wait_for(self.ppe, tasks.len()).await;
+        offload::wait_for(self.ppe, tasks.len()).await;
     }
 }
