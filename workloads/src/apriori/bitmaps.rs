@@ -5,7 +5,7 @@
 //! tile fits the local store, and each worker counts all candidates over its own tiles.
 
 use super::candidates::Level;
-use super::layout::{BASKETS_PER_CUT, FLAG, Staged, field, kind, share};
+use super::layout::{BASKETS_PER_CUT, FLAG, Staged, Task, kind, share};
 use super::master::{Counts, Dispatcher, Ranks};
 use super::worker::{TAG, TaskRunner, arena_bytes};
 use crate::offload::{self, transfer};
@@ -49,12 +49,12 @@ impl<'a, P: Ppe> Tiles<'a, P> {
         let start = ppe.alloc::<u8>("bitmaps", count * bytes).start();
         offload::hand_out(ppe, workers, 0..count, async |worker, tile| {
             let fields = [
-                (field::KIND, kind::BUILD_TILE),
-                (field::LIST, ppe.reveal(ranks.of_item.start())),
-                (field::COUNT, ranks.entries as u32),
-                (field::TILE_BYTES, bytes as u32),
-                (field::TILE_WIDTH, width as u32),
-                (field::OUTPUT, ppe.reveal(start) + (tile * bytes) as u32),
+                (Task::KIND, kind::BUILD_TILE),
+                (Task::LIST, ppe.reveal(ranks.of_item.start())),
+                (Task::COUNT, ranks.entries as u32),
+                (Task::TILE_BYTES, bytes as u32),
+                (Task::TILE_WIDTH, width as u32),
+                (Task::OUTPUT, ppe.reveal(start) + (tile * bytes) as u32),
             ];
             let cuts = width * CUTS_PER_QUAD;
             dispatcher.assign(worker, baskets.span(tile * cuts..(tile + 1) * cuts), &fields).await;
@@ -78,15 +78,15 @@ impl<'a, P: Ppe> Tiles<'a, P> {
             let tiles = share(self.count, worker, tasks);
             let address = |tile: usize| ppe.reveal(self.start) + tile as u32 * self.bytes;
             let fields = [
-                (field::KIND, kind::COUNT_IN_TILES),
-                (field::LIST, ppe.reveal(level.rows)),
-                (field::COUNT, level.count as u32),
-                (field::LENGTH, level.length as u32),
-                (field::ROW_BYTES, level.row_bytes()),
-                (field::BATCH, batch),
-                (field::TILE_BYTES, self.bytes),
-                (field::TILE_WIDTH, self.width),
-                (field::OUTPUT, counts.address(worker, 0)),
+                (Task::KIND, kind::COUNT_IN_TILES),
+                (Task::LIST, ppe.reveal(level.rows)),
+                (Task::COUNT, level.count as u32),
+                (Task::LENGTH, level.length as u32),
+                (Task::ROW_BYTES, level.row_bytes()),
+                (Task::BATCH, batch),
+                (Task::TILE_BYTES, self.bytes),
+                (Task::TILE_WIDTH, self.width),
+                (Task::OUTPUT, counts.address(worker, 0)),
             ];
             dispatcher.assign(worker, address(tiles.start)..address(tiles.end), &fields).await;
         }
@@ -98,13 +98,13 @@ impl<'a, P: Ppe> Tiles<'a, P> {
 pub(super) async fn build_tile<S: Spe>(runner: &mut TaskRunner<'_, S>) {
     let (spe, task, tile) = (runner.spe, runner.task, runner.arena);
     let (tile_bytes, row_bytes, entries) =
-        (task.get(field::TILE_BYTES), task.get(field::TILE_WIDTH) * 16, task.get(field::COUNT));
+        (task.get(Task::TILE_BYTES), task.get(Task::TILE_WIDTH) * 16, task.get(Task::COUNT));
     let ranks = Array::<S, u32>::new(tile + tile_bytes);
     runner.open_baskets().await;
     transfer::<S, TAG>(
         opcode::GET,
         ranks.start(),
-        task.get(field::LIST),
+        task.get(Task::LIST),
         (entries * 4).round_up(16),
     )
     .await;
@@ -135,49 +135,48 @@ pub(super) async fn build_tile<S: Spe>(runner: &mut TaskRunner<'_, S>) {
             }
         }
     }
-    transfer::<S, TAG>(opcode::PUT, tile, task.get(field::OUTPUT), tile_bytes).await;
+    transfer::<S, TAG>(opcode::PUT, tile, task.get(Task::OUTPUT), tile_bytes).await;
 }
 
 pub(super) async fn count_in_tiles<S: Spe>(runner: &TaskRunner<'_, S>) {
     let (spe, task, tile) = (runner.spe, runner.task, runner.arena);
     let (total, most, row_bytes) =
-        (task.get(field::COUNT), task.get(field::BATCH), task.get(field::ROW_BYTES));
-    let (tile_bytes, tiles) = (task.get(field::TILE_BYTES), task.get(field::INPUT));
+        (task.get(Task::COUNT), task.get(Task::BATCH), task.get(Task::ROW_BYTES));
+    let (tile_bytes, tiles) = (task.get(Task::TILE_BYTES), task.get(Task::INPUT));
     let (rows, counts) = (tile + tile_bytes, tile + tile_bytes + most * row_bytes);
     for done in spe.range(0, total, most).unhinted() {
         let count = (total - done).min(most);
         transfer::<S, TAG>(
             opcode::GET,
             rows,
-            task.get(field::LIST) + done * row_bytes,
+            task.get(Task::LIST) + done * row_bytes,
             count * row_bytes,
         )
         .await;
         rows.store_word(0, rows.load_word(0) | FLAG);
         runner.clear(counts, count * 16);
-        for remote in spe.range(tiles, tiles + task.get(field::INPUT_BYTES), tile_bytes).unhinted()
-        {
+        for remote in spe.range(tiles, tiles + task.get(Task::INPUT_BYTES), tile_bytes).unhinted() {
             transfer::<S, TAG>(opcode::GET, tile, remote, tile_bytes).await;
             count_tile(task, tile, rows, counts, count);
         }
-        transfer::<S, TAG>(opcode::PUT, counts, task.get(field::OUTPUT) + done * 16, count * 16)
+        transfer::<S, TAG>(opcode::PUT, counts, task.get(Task::OUTPUT) + done * 16, count * 16)
             .await;
     }
 }
 
 #[inline(never)]
 fn count_tile<'a, S: Spe>(
-    task: Array<'a, S, u32>,
+    task: Record<'a, S, Task>,
     tile: Scalar<'a, S>,
     rows: Scalar<'a, S>,
     counts: Scalar<'a, S>,
     count: Scalar<'a, S>,
 ) {
     let spe = tile.cpu();
-    let (task, mut row) = (Array::<S, u32>::new(task.start().load(spe)), rows.load(spe));
-    let (row_bytes, last_item) = (task.get(field::ROW_BYTES), task.get(field::LENGTH) * 4 - 4);
+    let (task, mut row) = (Task::at(task.start().load(spe)), rows.load(spe));
+    let (row_bytes, last_item) = (task.get(Task::ROW_BYTES), task.get(Task::LENGTH) * 4 - 4);
     let (bitmap_bytes, zero, low_half) =
-        (task.get(field::TILE_WIDTH) * 16, spe.splat(0u16), spe.scalar(0xffff));
+        (task.get(Task::TILE_WIDTH) * 16, spe.splat(0u16), spe.scalar(0xffff));
     let (prefix_end, step) = (tile + bitmap_bytes, 16 * STEP as u32);
     let load = |at: Scalar<'a, S>| -> [Vector<'a, S>; STEP] {
         unrolled(|quad| at.load_vector(16 * quad as i32))

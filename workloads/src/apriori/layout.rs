@@ -14,30 +14,31 @@ pub(super) const FILLER: u32 = !FLAG;
 /// A stream can be cut after every so many baskets.
 pub(super) const BASKETS_PER_CUT: usize = 64;
 
-/// The words of a task.
-pub(super) mod field {
-    pub const KIND: u32 = 0;
-    /// Address and size of the baskets, or of the tiles.
-    pub const INPUT: u32 = 1;
-    pub const INPUT_BYTES: u32 = 2;
-    /// Where the counts go, a quadword each, or the tile.
-    pub const OUTPUT: u32 = 3;
-    /// The candidates, or the table of item ranks.
-    pub const LIST: u32 = 4;
-    /// How many candidates or items.
-    pub const COUNT: u32 = 5;
-    pub const LENGTH: u32 = 6;
-    /// The size of a candidate's row.
-    pub const ROW_BYTES: u32 = 7;
-    /// How many candidates fit the local store at once.
-    pub const BATCH: u32 = 8;
-    pub const TILE_BYTES: u32 = 9;
-    /// The quadwords in each item's bitmap within a tile.
-    pub const TILE_WIDTH: u32 = 10;
-    pub const WORDS: usize = 12;
+record! {
+    /// What a worker is to count. Each kind of task uses some of the fields.
+    pub(super) struct Task {
+        KIND: u32,
+        /// Address and size of the baskets, or of the tiles.
+        INPUT: u32,
+        INPUT_BYTES: u32,
+        /// Where the counts go, a quadword each, or the tile.
+        OUTPUT: u32,
+        /// The candidates, or the table of item ranks.
+        LIST: u32,
+        /// How many candidates or items.
+        COUNT: u32,
+        LENGTH: u32,
+        /// The size of a candidate's row.
+        ROW_BYTES: u32,
+        /// How many candidates fit the local store at once.
+        BATCH: u32,
+        TILE_BYTES: u32,
+        /// The quadwords in each item's bitmap within a tile.
+        TILE_WIDTH: u32,
+    }
 }
 
-/// The values of `field::KIND`.
+/// The values of `Task::KIND`.
 pub(super) mod kind {
     pub const COUNT_ITEMS: u32 = 0;
     pub const COUNT_CANDIDATES: u32 = 1;

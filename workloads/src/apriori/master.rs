@@ -3,7 +3,7 @@
 use super::bitmaps::Tiles;
 use super::candidates::Level;
 use super::itemsets::{Itemsets, MAX_ITEMSETS};
-use super::layout::{FLAG, Staged, field, kind, share};
+use super::layout::{FLAG, Staged, Task, kind, share};
 use super::{Algorithm, Mining, too_many, trie, worker};
 use crate::offload;
 use cellsim_core::program::*;
@@ -48,17 +48,12 @@ pub(super) struct Dispatcher<'a, P: Ppe> {
 
 impl<P: Ppe> Dispatcher<'_, P> {
     /// A task is an address and a size. Sending does not wait for it.
-    pub async fn assign(&self, worker: usize, input: Range<u32>, fields: &[(u32, u32)]) {
-        let task = Array::<P, u32>::new(self.tasks + 128 * worker as u32);
-        for &(index, value) in
-            [(field::INPUT, input.start), (field::INPUT_BYTES, input.len() as u32)]
-                .iter()
-                .chain(fields)
-        {
-            task.set(index, self.ppe.scalar(value));
-        }
+    pub async fn assign(&self, worker: usize, input: Range<u32>, fields: &[(Field<Task>, u32)]) {
+        let task = Task::at(self.tasks + 128 * worker as u32);
+        task.fill([(Task::INPUT, input.start), (Task::INPUT_BYTES, input.len() as u32)]);
+        task.fill(fields.iter().copied());
         self.ppe.send(worker, task.start()).await;
-        self.ppe.send(worker, 4 * field::WORDS as u32).await;
+        self.ppe.send(worker, Task::BYTES).await;
     }
 }
 
@@ -170,9 +165,9 @@ impl<'a, P: Ppe> Run<'a, P> {
             for worker in 0..workers {
                 let input = self.baskets.span(share(self.baskets.pieces(), worker, workers));
                 let fields = [
-                    (field::KIND, kind::COUNT_ITEMS),
-                    (field::COUNT, items as u32),
-                    (field::OUTPUT, counts.address(worker, 0)),
+                    (Task::KIND, kind::COUNT_ITEMS),
+                    (Task::COUNT, items as u32),
+                    (Task::OUTPUT, counts.address(worker, 0)),
                 ];
                 self.dispatcher.assign(worker, input, &fields).await;
             }
@@ -217,13 +212,13 @@ impl<'a, P: Ppe> Run<'a, P> {
                 ),
             };
             let fields = [
-                (field::KIND, kind::COUNT_CANDIDATES),
-                (field::LIST, ppe.reveal(level.rows) + candidates.start as u32 * level.row_bytes()),
-                (field::COUNT, candidates.len() as u32),
-                (field::LENGTH, level.length as u32),
-                (field::ROW_BYTES, level.row_bytes()),
-                (field::BATCH, batch),
-                (field::OUTPUT, counts.address(table, candidates.start)),
+                (Task::KIND, kind::COUNT_CANDIDATES),
+                (Task::LIST, ppe.reveal(level.rows) + candidates.start as u32 * level.row_bytes()),
+                (Task::COUNT, candidates.len() as u32),
+                (Task::LENGTH, level.length as u32),
+                (Task::ROW_BYTES, level.row_bytes()),
+                (Task::BATCH, batch),
+                (Task::OUTPUT, counts.address(table, candidates.start)),
             ];
             self.dispatcher.assign(worker, input, &fields).await;
         }

@@ -1,6 +1,6 @@
 //! The worker on each SPE: it takes tasks until it gets an empty one.
 
-use super::layout::{FLAG, field, kind};
+use super::layout::{FLAG, Task, kind};
 use super::{Kernel, bitmaps, subset};
 use crate::offload::{self, transfer};
 use cellsim_core::Machine;
@@ -35,7 +35,7 @@ pub(super) fn candidate_batch(machine: &Machine, row_bytes: u32) -> u32 {
 /// What a worker has while it does a task.
 pub(super) struct TaskRunner<'a, S: Spe> {
     pub spe: &'a S,
-    pub task: Array<'a, S, u32>,
+    pub task: Record<'a, S, Task>,
     pub stream: Stream<'a, S>,
     pub arena: Scalar<'a, S>,
     arena_bytes: u32,
@@ -45,7 +45,7 @@ impl SpeProgram for Worker {
     const CODE_BYTES: u32 = 20 * 1024;
 
     async fn run<S: Spe>(&self, spe: &S) {
-        let (free, task) = (spe.free_bytes(), spe.alloc::<u32>("task", field::WORDS));
+        let (free, task) = (spe.free_bytes(), Task::alloc(spe, "task"));
         let stream = Stream::new(spe, "basket buffers", block_bytes(free), Tag(0));
         let arena_bytes = arena_within(free);
         let arena = spe.alloc::<u8>("candidates and counts", arena_bytes as usize).start();
@@ -57,7 +57,7 @@ impl SpeProgram for Worker {
             }
             spe.mfc_get(task.start(), address, spe.spu_read_in_mbox().await, TAG).await;
             spe.mfc_wait(1 << TAG).await;
-            let kind = task.get(field::KIND);
+            let kind = task.get(Task::KIND);
             if spe.likely(kind.eq(kind::COUNT_CANDIDATES)) {
                 runner.count_candidates(self.0).await;
             } else if spe.likely(kind.eq(kind::COUNT_ITEMS)) {
@@ -83,14 +83,14 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     }
 
     pub async fn open_baskets(&mut self) {
-        self.stream.open(self.task.get(field::INPUT), self.task.get(field::INPUT_BYTES)).await;
+        self.stream.open(self.task.get(Task::INPUT), self.task.get(Task::INPUT_BYTES)).await;
     }
 
     /// Counts single items. When their counts do not fit, each pass takes a range of them.
     async fn count_items(&mut self) {
         let (spe, counts) = (self.spe, self.arena);
         let (items, capacity, id_bits) =
-            (self.task.get(field::COUNT), spe.scalar(self.arena_bytes / 16 - 4), spe.scalar(!FLAG));
+            (self.task.get(Task::COUNT), spe.scalar(self.arena_bytes / 16 - 4), spe.scalar(!FLAG));
         for done in spe.range(0, items, capacity).unhinted() {
             let (first, count) = (done + 1, (items - done).min(capacity));
             self.clear(counts, count * 16);
@@ -109,7 +109,7 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
             transfer::<S, TAG>(
                 opcode::PUT,
                 counts,
-                self.task.get(field::OUTPUT) + done * 16,
+                self.task.get(Task::OUTPUT) + done * 16,
                 count * 16,
             )
             .await;
@@ -120,7 +120,7 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     async fn count_candidates(&mut self, kernel: Kernel) {
         let (spe, task) = (self.spe, self.task);
         let (total, most, row_bytes) =
-            (task.get(field::COUNT), task.get(field::BATCH), task.get(field::ROW_BYTES));
+            (task.get(Task::COUNT), task.get(Task::BATCH), task.get(Task::ROW_BYTES));
         let room = (most + subset::LARGEST_GROUP) * row_bytes;
         for done in spe.range(0, total, most).unhinted() {
             let count = (total - done).min(most);
@@ -129,13 +129,13 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
                 carried: self.arena + room,
                 counts: self.arena + room * 2,
                 count,
-                length: task.get(field::LENGTH),
+                length: task.get(Task::LENGTH),
             };
             self.open_baskets().await;
             transfer::<S, TAG>(
                 opcode::GET,
                 batch.rows,
-                task.get(field::LIST) + done * row_bytes,
+                task.get(Task::LIST) + done * row_bytes,
                 count * row_bytes,
             )
             .await;
@@ -147,7 +147,7 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
             transfer::<S, TAG>(
                 opcode::PUT,
                 batch.counts,
-                task.get(field::OUTPUT) + done * 16,
+                task.get(Task::OUTPUT) + done * 16,
                 count * 16,
             )
             .await;

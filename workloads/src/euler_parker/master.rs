@@ -4,7 +4,7 @@ use super::result_log::{Findings, ResultLog};
 use super::source::Source;
 use super::square::Square;
 use super::transversals::SQUARE_BYTES;
-use super::worker::{UNIT_BYTES, field};
+use super::worker::Unit;
 use crate::offload;
 use cellsim_core::EffAddr;
 use cellsim_core::program::*;
@@ -57,22 +57,19 @@ struct Units<'a, P: Ppe> {
 
 impl<'a, P: Ppe> Units<'a, P> {
     fn with_room_for(ppe: &'a P, most: usize) -> Self {
-        Units { start: ppe.alloc::<u8>("units", most * UNIT_BYTES as usize).start(), count: 0 }
+        Units { start: ppe.alloc::<u8>("units", most * Unit::BYTES as usize).start(), count: 0 }
     }
 
-    fn unit(&self, index: usize) -> Array<'a, P, u32> {
-        Array::new(self.start + index as u32 * UNIT_BYTES)
+    fn unit(&self, index: usize) -> Record<'a, P, Unit> {
+        Unit::at(self.start + index as u32 * Unit::BYTES)
     }
 
-    fn get(&self, index: usize, field: u32) -> u32 {
+    fn get(&self, index: usize, field: Field<Unit>) -> u32 {
         self.start.cpu().reveal(self.unit(index).get(field))
     }
 
-    fn push(&mut self, fields: impl IntoIterator<Item = (u32, u32)>) {
-        let unit = self.unit(self.count);
-        fields
-            .into_iter()
-            .for_each(|(field, value)| unit.set(field, self.start.cpu().scalar(value)));
+    fn push(&mut self, fields: impl IntoIterator<Item = (Field<Unit>, u32)>) {
+        self.unit(self.count).fill(fields);
         self.give_room(self.count, USUAL_CAPACITY);
         self.count += 1;
     }
@@ -80,8 +77,8 @@ impl<'a, P: Ppe> Units<'a, P> {
     fn give_room(&self, index: usize, quads: u32) {
         let ppe = self.start.cpu();
         self.unit(index)
-            .set(field::OUTPUT, ppe.alloc::<Quads>("transversals", quads as usize).start());
-        self.unit(index).set(field::CAPACITY, ppe.scalar(quads));
+            .set(Unit::OUTPUT, ppe.alloc::<Quads>("transversals", quads as usize).start());
+        self.unit(index).set(Unit::CAPACITY, ppe.scalar(quads));
     }
 
     async fn hand_out(&self, batches: impl Iterator<Item = Range<usize>>) {
@@ -104,9 +101,9 @@ impl<'a, P: Ppe> Units<'a, P> {
         };
         self.hand_out(std::iter::from_fn(batch)).await;
         let overflowed =
-            |index: &usize| ppe.unlikely(self.unit(*index).get(field::FOUND).gt(USUAL_CAPACITY));
+            |index: &usize| ppe.unlikely(self.unit(*index).get(Unit::FOUND).gt(USUAL_CAPACITY));
         let again: Vec<usize> = (0..self.count).filter(overflowed).collect();
-        again.iter().for_each(|index| self.give_room(*index, self.get(*index, field::FOUND)));
+        again.iter().for_each(|index| self.give_room(*index, self.get(*index, Unit::FOUND)));
         self.hand_out(again.into_iter().map(|index| index..index + 1)).await;
     }
 }
@@ -141,13 +138,14 @@ impl<'a, P: Ppe> Round<'a, P> {
             let size = if self.spreads() { ends[0].div_ceil(MOST_UNITS) } else { ends[0] };
             for from in (0..ends[0]).step_by(size.max(1) as usize) {
                 let task = [
-                    (field::STAGE, 2),
-                    (field::ORDER, square.order as u32),
-                    (field::INPUT, list),
-                    (field::FROM, from),
-                    (field::TO, ends[0].min(from + size)),
+                    (Unit::STAGE, 2),
+                    (Unit::ORDER, square.order as u32),
+                    (Unit::INPUT, list),
+                    (Unit::FROM, from),
+                    (Unit::TO, ends[0].min(from + size)),
                 ];
-                second.push(task.into_iter().chain((field::ENDS..).zip(ends.iter().copied())));
+                let ends = ends.iter().enumerate().map(|(group, end)| (Unit::ENDS.at(group), *end));
+                second.push(task.into_iter().chain(ends));
             }
             owners.push((ends[square.order - 1], start..second.count));
         }
@@ -155,8 +153,8 @@ impl<'a, P: Ppe> Round<'a, P> {
 
         let mates_of = |index: usize| {
             let bytes = ppe.memory().read_bytes(
-                EffAddr(second.get(index, field::OUTPUT).into()),
-                16 * second.get(index, field::FOUND) as usize,
+                EffAddr(second.get(index, Unit::OUTPUT).into()),
+                16 * second.get(index, Unit::FOUND) as usize,
             );
             bytes.as_chunks().0.iter().map(|mask| u128::from_be_bytes(*mask)).collect::<Vec<_>>()
         };
@@ -190,15 +188,15 @@ impl<'a, P: Ppe> Round<'a, P> {
                 starts().flat_map(|first| starts().map(move |second| (first, second)))
             {
                 units.push([
-                    (field::STAGE, 1),
-                    (field::ORDER, order),
-                    (field::DIAGONAL, u32::from(self.diagonal).wrapping_neg()),
-                    (field::SERIAL, self.serial.wrapping_add(serial) | 1 << 31),
-                    (field::INPUT, place.0 as u32),
-                    (field::FROM, first),
-                    (field::TO, first + step),
-                    (field::SECOND_FROM, second),
-                    (field::SECOND_TO, second + step),
+                    (Unit::STAGE, 1),
+                    (Unit::ORDER, order),
+                    (Unit::DIAGONAL, u32::from(self.diagonal).wrapping_neg()),
+                    (Unit::SERIAL, self.serial.wrapping_add(serial) | 1 << 31),
+                    (Unit::INPUT, place.0 as u32),
+                    (Unit::FROM, first),
+                    (Unit::TO, first + step),
+                    (Unit::SECOND_FROM, second),
+                    (Unit::SECOND_TO, second + step),
                 ]);
             }
             spans.push(start..units.count);
@@ -211,18 +209,18 @@ impl<'a, P: Ppe> Round<'a, P> {
         let ppe = self.ppe;
         if span.len() == 1 {
             return (
-                units.get(span.start, field::OUTPUT),
-                (field::ENDS..).take(order).map(|end| units.get(span.start, end)).collect(),
+                units.get(span.start, Unit::OUTPUT),
+                (0..order).map(|group| units.get(span.start, Unit::ENDS.at(group))).collect(),
             );
         }
         let total = span
             .clone()
-            .fold(ppe.scalar(0), |total, index| total + units.unit(index).get(field::FOUND));
+            .fold(ppe.scalar(0), |total, index| total + units.unit(index).get(Unit::FOUND));
         let list = ppe.alloc::<Quads>("transversals", ppe.reveal(total) as usize).start();
         let (mut to, mut ends) = (list, Vec::new());
         for (number, index) in (1..).zip(span) {
-            let (unit, from) = (units.unit(index), units.unit(index).get(field::OUTPUT));
-            for at in ppe.range(from, from + unit.get(field::FOUND) * 16, 16) {
+            let (unit, from) = (units.unit(index), units.unit(index).get(Unit::OUTPUT));
+            for at in ppe.range(from, from + unit.get(Unit::FOUND) * 16, 16) {
                 to.store_vector(0, at.load_vector::<u32>(0));
                 to += 16;
             }

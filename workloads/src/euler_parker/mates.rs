@@ -4,7 +4,7 @@
 //! streamed through its window each time the search goes over it.
 
 use super::square::MAX_ORDER;
-use super::worker::{Emitter, TAG, field};
+use super::worker::{Emitter, TAG, Unit};
 use cellsim_core::program::*;
 
 /// A level of the stack has a quadword for each of these, and then its window.
@@ -56,17 +56,17 @@ impl<'a, S: Spe> Windows<'a, S> {
         }
     }
 
-    pub async fn search(&self, unit: Array<'a, S, u32>, found: &mut Emitter<'a, S>) {
-        let (spe, list) = (self.levels.cpu(), unit.get(field::INPUT));
+    pub async fn search(&self, unit: Record<'a, S, Unit>, found: &mut Emitter<'a, S>) {
+        let (spe, list) = (self.levels.cpu(), unit.get(Unit::INPUT));
         let (order, mut level, mut start) =
-            (unit.get(field::ORDER), self.levels, unit.get(field::FROM));
+            (unit.get(Unit::ORDER), self.levels, unit.get(Unit::FROM));
         for group in spe.range(0, order, 1).unhinted() {
-            let group_end = unit.get(group + field::ENDS);
+            let group_end = unit.get_indexed(Unit::ENDS, group);
             level.store_slot(GROUP_START, list + start * 16);
             level.store_slot(HELD_END, list + start * 16);
             level.store_slot(
                 GROUP_END,
-                list + group.is_zero().select(unit.get(field::TO), group_end) * 16,
+                list + group.is_zero().select(unit.get(Unit::TO), group_end) * 16,
             );
             self.fetch(level).await;
             (level, start) = (level + self.level_bytes, group_end);

@@ -1,7 +1,7 @@
 //! Stage 1 on an SPE: every transversal, by a search without recursion.
 
 use super::square::{MASK_ROWS, MAX_ORDER};
-use super::worker::{Emitter, TAG, field};
+use super::worker::{Emitter, TAG, Unit};
 use cellsim_core::program::*;
 
 /// Each row has two quadwords for each cell, and then its place on the search's stack.
@@ -280,14 +280,14 @@ impl<'a, S: Spe> Board<'a, S> {
     /// Does a unit's tasks, each of which fixes the first two elements.
     pub async fn search<T: State<'a, S>>(
         &mut self,
-        unit: Array<'a, S, u32>,
+        unit: Record<'a, S, Unit>,
         found: &mut Emitter<'a, S>,
     ) {
         let spe = self.rows.cpu();
-        if spe.likely(unit.get(field::SERIAL).ne(self.serial)) {
-            spe.mfc_get(self.symbols.start(), unit.get(field::INPUT), SQUARE_BYTES, TAG).await;
+        if spe.likely(unit.get(Unit::SERIAL).ne(self.serial)) {
+            spe.mfc_get(self.symbols.start(), unit.get(Unit::INPUT), SQUARE_BYTES, TAG).await;
             (self.serial, self.order, self.diagonal) =
-                (unit.get(field::SERIAL), unit.get(field::ORDER), unit.get(field::DIAGONAL));
+                (unit.get(Unit::SERIAL), unit.get(Unit::ORDER), unit.get(Unit::DIAGONAL));
             let columns = !(spe.scalar(u32::MAX) >> self.order);
             spe.range(self.rows, self.rows + self.order * ROW_BYTES, ROW_BYTES)
                 .for_each(|row| row.store_slot(ALLOWED, columns));
@@ -295,10 +295,10 @@ impl<'a, S: Spe> Board<'a, S> {
             T::prepare(self);
         }
         let column_0 = spe.scalar(COLUMN_0);
-        for first in spe.range(unit.get(field::FROM), unit.get(field::TO), 1).unhinted() {
+        for first in spe.range(unit.get(Unit::FROM), unit.get(Unit::TO), 1).unhinted() {
             self.rows.store_slot(ALLOWED, column_0 >> first);
             for second in
-                spe.range(unit.get(field::SECOND_FROM), unit.get(field::SECOND_TO), 1).unhinted()
+                spe.range(unit.get(Unit::SECOND_FROM), unit.get(Unit::SECOND_TO), 1).unhinted()
             {
                 self.rows.store_slot(ROW_BYTES as i32 + ALLOWED, column_0 >> second);
                 let state = T::initial(self);
@@ -309,7 +309,7 @@ impl<'a, S: Spe> Board<'a, S> {
                     found.push(self.mask()).await;
                 }
             }
-            unit.set(first + field::ENDS, found.count);
+            unit.set_indexed(Unit::ENDS, first, found.count);
         }
     }
 

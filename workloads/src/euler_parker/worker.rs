@@ -1,36 +1,40 @@
-//! The worker on each SPE. It takes batches of units, each a range of one stage's tasks on one square.
+//! The worker on each SPE. It takes batches of units.
 
+use super::square::MAX_ORDER;
 use super::transversals::{self, AllAtOnce, OneByOne};
 use super::{Algorithm, mates};
 use cellsim_core::program::*;
 
-/// The words of a unit, which is one line of memory.
-pub(super) mod field {
-    /// 1 or 2.
-    pub const STAGE: u32 = 0;
-    pub const ORDER: u32 = 1;
-    /// All ones if only diagonal transversals count.
-    pub const DIAGONAL: u32 = 2;
-    /// Differs between squares, so that a worker can keep its tables.
-    pub const SERIAL: u32 = 3;
-    /// The square, or its transversals.
-    pub const INPUT: u32 = 4;
-    /// The range of first elements, or of transversals through cell 0.
-    pub const FROM: u32 = 5;
-    pub const TO: u32 = 6;
-    /// The range of second elements.
-    pub const SECOND_FROM: u32 = 7;
-    pub const SECOND_TO: u32 = 8;
-    pub const OUTPUT: u32 = 9;
-    /// How many quadwords fit there.
-    pub const CAPACITY: u32 = 10;
-    /// How many the unit found. If they did not fit, the master runs it again with more room.
-    pub const FOUND: u32 = 11;
-    /// For each first element, the number of transversals up to the end of its group.
-    pub const ENDS: u32 = 16;
+record! {
+    /// A range of one stage's tasks on one square, and what they found.
+    pub(super) struct Unit align(128) {
+        /// 1 or 2.
+        STAGE: u32,
+        ORDER: u32,
+        /// All ones if only diagonal transversals count.
+        DIAGONAL: u32,
+        /// Differs between squares, so that a worker can keep its tables.
+        SERIAL: u32,
+        /// The square, or its transversals.
+        INPUT: u32,
+        /// The range of first elements, or of transversals through cell 0.
+        FROM: u32,
+        TO: u32,
+        /// The range of second elements.
+        SECOND_FROM: u32,
+        SECOND_TO: u32,
+        OUTPUT: u32,
+        /// How many quadwords fit there.
+        CAPACITY: u32,
+        /// How many the unit found. If they did not fit, the master runs it again with more room.
+        FOUND: u32,
+        /// Leaves the second half of the line to `ENDS`.
+        PADDING: [u32; 4],
+        /// For each first element, the number of transversals up to the end of its group.
+        ENDS: [u32; MAX_ORDER],
+    }
 }
 
-pub(super) const UNIT_BYTES: u32 = 128;
 pub(super) const TAG: u32 = 0;
 const OUTPUT_QUADS: u32 = 64;
 
@@ -38,7 +42,7 @@ pub(super) struct Worker(pub Algorithm);
 
 /// Quadwords on their way to a unit's output.
 pub(super) struct Emitter<'a, S: Spe> {
-    unit: Array<'a, S, u32>,
+    unit: Record<'a, S, Unit>,
     buffer: Scalar<'a, S>,
     pub count: Scalar<'a, S>,
 }
@@ -55,10 +59,10 @@ impl<'a, S: Spe> Emitter<'a, S> {
 
     async fn flush(&self, quads: Scalar<'a, S>) {
         let spe = self.buffer.cpu();
-        if spe.likely(quads.ne(0) & self.count.le(self.unit.get(field::CAPACITY))) {
+        if spe.likely(quads.ne(0) & self.count.le(self.unit.get(Unit::CAPACITY))) {
             spe.mfc_put(
                 self.buffer,
-                self.unit.get(field::OUTPUT) + (self.count - quads) * 16,
+                self.unit.get(Unit::OUTPUT) + (self.count - quads) * 16,
                 quads * 16,
                 TAG,
             )
@@ -72,10 +76,8 @@ impl SpeProgram for Worker {
     const CODE_BYTES: u32 = 6 * 1024;
 
     async fn run<S: Spe>(&self, spe: &S) {
-        let (unit, buffer) = (
-            spe.alloc::<u32>("unit", UNIT_BYTES as usize / 4),
-            spe.alloc::<Quads>("output", OUTPUT_QUADS as usize).start(),
-        );
+        let (unit, buffer) =
+            (Unit::alloc(spe, "unit"), spe.alloc::<Quads>("output", OUTPUT_QUADS as usize).start());
         let mut board = transversals::Board::new(spe);
         let windows = mates::Windows::new(spe);
         loop {
@@ -83,11 +85,11 @@ impl SpeProgram for Worker {
             if spe.unlikely(first.is_zero()) {
                 return;
             }
-            for address in spe.range(first, spe.spu_read_in_mbox().await, UNIT_BYTES).unhinted() {
-                spe.mfc_get(unit.start(), address, UNIT_BYTES, TAG).await;
+            for address in spe.range(first, spe.spu_read_in_mbox().await, Unit::BYTES).unhinted() {
+                spe.mfc_get(unit.start(), address, Unit::BYTES, TAG).await;
                 spe.mfc_wait(1 << TAG).await;
                 let mut emitter = Emitter { unit, buffer, count: spe.scalar(0) };
-                match (spe.likely(unit.get(field::STAGE).eq(1)), self.0) {
+                match (spe.likely(unit.get(Unit::STAGE).eq(1)), self.0) {
                     (true, Algorithm::Paper) => {
                         board.search::<OneByOne<S>>(unit, &mut emitter).await
                     }
@@ -97,8 +99,8 @@ impl SpeProgram for Worker {
                     (false, _) => windows.search(unit, &mut emitter).await,
                 }
                 emitter.flush(emitter.count & (OUTPUT_QUADS - 1)).await;
-                unit.set(field::FOUND, emitter.count);
-                spe.mfc_put(unit.start(), address, UNIT_BYTES, TAG).await;
+                unit.set(Unit::FOUND, emitter.count);
+                spe.mfc_put(unit.start(), address, Unit::BYTES, TAG).await;
                 spe.mfc_wait(1 << TAG).await;
             }
             spe.spu_write_out_mbox(1).await;

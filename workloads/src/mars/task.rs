@@ -1,25 +1,33 @@
 //! What the master and the workers agree on: tasks, and pairs as they lie in memory.
 
-/// The words of a task.
-pub(super) mod field {
-    pub const KIND: u32 = 0;
-    /// Which job of a chain.
-    pub const PASS: u32 = 1;
-    pub const NUMBER: u32 = 2;
-    pub const OUTPUT: u32 = 3;
-    /// A map task reads a list of chunks, a merge a list of runs, and the others pairs.
-    pub const INPUT: u32 = 4;
-    pub const INPUT_END: u32 = 5;
-    pub const TABLE: u32 = 6;
-    pub const TABLE_BYTES: u32 = 7;
-    /// The worker answers in the quadword that starts here. A count pass gives the pairs, their key
-    /// bytes, their value bytes and the quadwords that they fill. A sort gives its pieces.
-    pub const ANSWER: u32 = 8;
-    pub const QUADS: u32 = 11;
-    pub const PARTITIONS: u32 = 12;
+use cellsim_core::program::*;
+
+record! {
+    /// One step of a stage, for one worker.
+    pub(super) struct Task {
+        KIND: u32,
+        /// Which job of a chain.
+        PASS: u32,
+        NUMBER: u32,
+        OUTPUT: u32,
+        /// A map task reads a list of chunks, a merge a list of runs, and the others pairs.
+        INPUT: u32,
+        INPUT_END: u32,
+        TABLE: u32,
+        TABLE_BYTES: u32,
+        /// A count pass gives the pairs, their key bytes, their value bytes and the quadwords that
+        /// they fill. A sort gives the end of its list of pieces.
+        ANSWER: Quads,
+        PARTITIONS: u32,
+    }
 }
 
-pub(super) const TASK_BYTES: u32 = 64;
+impl Task {
+    /// The answer of a sort.
+    pub const PIECES_END: Field<Task> = Task::ANSWER.word(0);
+    /// The last answer of a count pass.
+    pub const QUADS: Field<Task> = Task::ANSWER.word(3);
+}
 
 pub(super) mod kind {
     pub const MAP_COUNT: u32 = 0;

@@ -1,7 +1,7 @@
 //! The streaming kernels: sorting cells into buckets by a byte of their key or by levels of the tree.
 
 use super::key::Key;
-use super::layout::{BUCKETS, field, kind};
+use super::layout::{BUCKETS, Task, kind};
 use super::worker::{TaskRunner, copy_record};
 use cellsim_core::program::*;
 
@@ -11,11 +11,11 @@ const INTERLEAVED: usize = 4;
 impl<'a, S: Spe> TaskRunner<'a, S> {
     #[inline(never)]
     fn count_digits(&self, block: &Block<'a, S>) {
-        let (task, low_mask) = (self.task, self.task.get(field::LOW_MASK));
-        let [prefix, mask] = [field::PREFIX, field::MASK]
-            .each(|at| Key { high: task.get(at), low: task.get(at + 1) });
-        let (key, digit) = (task.get(field::KEY), task.get(field::DIGIT));
-        for record in self.spe.range(block.start, block.end, task.get(field::RECORD_BYTES)) {
+        let (task, low_mask) = (self.task, self.task.get(Task::LOW_MASK));
+        let [prefix, mask] = [Task::PREFIX, Task::MASK]
+            .each(|key| Key { high: task.get(key.at(0)), low: task.get(key.at(1)) });
+        let (key, digit) = (task.get(Task::KEY), task.get(Task::DIGIT));
+        for record in self.spe.range(block.start, block.end, task.get(Task::RECORD_BYTES)) {
             let counter = self.counters + (record + digit).load_byte(0) * 16;
             let Key { high, low } = Key::load(record + key, low_mask);
             let differences = (high ^ prefix.high) & mask.high | (low ^ prefix.low) & mask.low;
@@ -28,11 +28,11 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     #[inline(never)]
     fn descend(&self, block: &Block<'a, S>) {
         let (spe, task, marks) = (self.spe, self.task, self.arena);
-        let (record_bytes, low_mask) = (task.get(field::RECORD_BYTES), task.get(field::LOW_MASK));
+        let (record_bytes, low_mask) = (task.get(Task::RECORD_BYTES), task.get(Task::LOW_MASK));
         let (bytes, root) = (block.end - block.start, spe.splat(16u32));
         spe.range(0, bytes, record_bytes).for_each(|offset| marks.store_indexed(offset, root));
         let last = bytes - record_bytes;
-        for _ in spe.range(0, task.get(field::LEVELS), 1).unhinted() {
+        for _ in spe.range(0, task.get(Task::LEVELS), 1).unhinted() {
             for mut next in spe.range(0, bytes, record_bytes * INTERLEAVED as u32) {
                 // A short last group repeats its last record, which changes nothing.
                 let offsets = [(); INTERLEAVED].each(|()| {
@@ -61,14 +61,14 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     /// What a mark is added to, to give the address of its counter.
     #[inline(always)]
     fn counters_by_mark(&self) -> Scalar<'a, S> {
-        self.counters - self.task.get(field::TABLE_BYTES)
+        self.counters - self.task.get(Task::TABLE_BYTES)
     }
 
     #[inline(never)]
     fn count_exits(&self, block: &Block<'a, S>) {
         self.descend(block);
         let (counters, end) = (self.counters_by_mark(), self.arena + (block.end - block.start));
-        for mark in self.spe.range(self.arena, end, self.task.get(field::RECORD_BYTES)) {
+        for mark in self.spe.range(self.arena, end, self.task.get(Task::RECORD_BYTES)) {
             let counter = counters + mark.load_slot(0);
             counter.store_slot(0, counter.load_slot(0) + 1);
         }
@@ -77,8 +77,8 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     pub async fn count(&mut self) {
         let (spe, zero) = (self.spe, self.spe.splat(0u32));
         self.open_input().await;
-        let by_digit = self.task.get(field::KIND).eq(kind::HISTOGRAM);
-        let bytes = by_digit.select(16 * BUCKETS, self.task.get(field::TABLE_BYTES));
+        let by_digit = self.task.get(Task::KIND).eq(kind::HISTOGRAM);
+        let bytes = by_digit.select(16 * BUCKETS, self.task.get(Task::TABLE_BYTES));
         spe.range(0, bytes, 16).for_each(|offset| self.counters.store_indexed(offset, zero));
         while let Some(block) = self.stream.next().await {
             if spe.likely(by_digit) { self.count_digits(&block) } else { self.count_exits(&block) }
@@ -87,21 +87,20 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
         for offset in spe.range(0, bytes, 16) {
             (self.packed + (offset >> 2)).store_word(0, (self.counters + offset).load_slot(0));
         }
-        self.put(self.packed, self.task.get(field::OUTPUT), (bytes >> 2).round_up(16)).await;
+        self.put(self.packed, self.task.get(Task::OUTPUT), (bytes >> 2).round_up(16)).await;
     }
 
     /// The size of a bucket's buffer.
     #[inline(always)]
     fn buffer_bytes(&self) -> Scalar<'a, S> {
-        (self.spe.scalar(self.budget.bucket_bytes()) >> self.task.get(field::LEVELS)) & !15
+        (self.spe.scalar(self.budget.bucket_bytes()) >> self.task.get(Task::LEVELS)) & !15
     }
 
     /// Copies records from `offset` on into their buckets. Stops after one that fills its bucket,
     /// and returns that bucket's counter: its next free place, its last, and its buffer's start.
     #[inline(never)]
     fn fill(&self, block: &Block<'a, S>, offset: &mut Scalar<'a, S>) -> Option<Scalar<'a, S>> {
-        let (counters, record_bytes) =
-            (self.counters_by_mark(), self.task.get(field::RECORD_BYTES));
+        let (counters, record_bytes) = (self.counters_by_mark(), self.task.get(Task::RECORD_BYTES));
         for done in self.spe.range(*offset, block.end - block.start, record_bytes) {
             let counter = counters + (self.arena + done).load_slot(0);
             let state = counter.load_vector::<u32>(0);
@@ -127,11 +126,11 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     }
 
     pub async fn scatter(&mut self) {
-        let (spe, table_bytes) = (self.spe, self.task.get(field::TABLE_BYTES));
+        let (spe, table_bytes) = (self.spe, self.task.get(Task::TABLE_BYTES));
         self.open_input().await;
-        self.get(self.packed, self.task.get(field::OUTPUT), (table_bytes >> 2).round_up(16)).await;
+        self.get(self.packed, self.task.get(Task::OUTPUT), (table_bytes >> 2).round_up(16)).await;
         let (mut start, buffer_bytes) = (self.arena + self.budget.block_bytes, self.buffer_bytes());
-        let last = buffer_bytes - self.task.get(field::RECORD_BYTES);
+        let last = buffer_bytes - self.task.get(Task::RECORD_BYTES);
         for offset in spe.range(0, table_bytes, 16) {
             self.counters
                 .store_indexed(offset, Key { high: start, low: start + last }.with(start, start));

@@ -1,15 +1,15 @@
 //! The master's side of the tasks: the cells in main memory, and handing out work on them.
 
 use super::key::words;
-use super::layout::{BUCKETS, PAYLOAD_BYTES, field};
+use super::layout::{BUCKETS, PAYLOAD_BYTES, Task};
 use super::worker::{Budget, TABLE_BYTES};
 use crate::array_partition::cells::{Cells, Keys};
 use crate::offload;
 use cellsim_core::EffAddr;
 use cellsim_core::program::*;
 
-/// Pairs of a [`field`] and its value.
-pub(super) type Task = Vec<(u32, u32)>;
+/// The fields of a task that is yet to be written, with their values.
+pub(super) type Assignment = Vec<(Field<Task>, u32)>;
 
 /// Cells that lie side by side in one of the two buffers. Dividing them moves them to the same
 /// place in the other.
@@ -52,7 +52,7 @@ impl<'a, P: Ppe> Dispatcher<'a, P> {
             keys,
             budget: Budget::of(ppe.machine()),
             record_bytes,
-            tasks: ppe.alloc::<u32>("tasks", field::WORDS * ppe.workers()).start(),
+            tasks: ppe.alloc::<u8>("tasks", Task::BYTES as usize * ppe.workers()).start(),
             counts: room("counts", 4 * BUCKETS, ppe.workers()),
             tables: room("levels of the tree", TABLE_BYTES, ppe.workers()),
             buffers: [(); 2].map(|()| room("cells", record_bytes, cells.len())),
@@ -117,40 +117,43 @@ impl<'a, P: Ppe> Dispatcher<'a, P> {
     }
 
     /// A task that reads `span`.
-    pub fn task(&self, kind: u32, span: Span, output: u32, fields: &[(u32, u32)]) -> Task {
+    pub fn task(
+        &self,
+        kind: u32,
+        span: Span,
+        output: u32,
+        fields: &[(Field<Task>, u32)],
+    ) -> Assignment {
         let common = [
-            (field::KIND, kind),
-            (field::INPUT, self.address(span)),
-            (field::INPUT_BYTES, span.count * self.record_bytes),
-            (field::OUTPUT, output),
-            (field::TABLE_BYTES, 0),
+            (Task::KIND, kind),
+            (Task::INPUT, self.address(span)),
+            (Task::INPUT_BYTES, span.count * self.record_bytes),
+            (Task::OUTPUT, output),
+            (Task::TABLE_BYTES, 0),
         ];
         [&common, fields].concat()
     }
 
-    async fn assign(&self, worker: usize, fields: &Task) {
-        let task = Array::<P, u32>::new(self.tasks + (4 * field::WORDS * worker) as u32);
+    async fn assign(&self, worker: usize, fields: &Assignment) {
+        let task = Task::at(self.tasks + Task::BYTES * worker as u32);
         let low_mask = if self.keys.narrow { 0 } else { u32::MAX };
-        let format = [
-            (field::RECORD_BYTES, self.record_bytes),
-            (field::LOW_MASK, low_mask),
-            (field::KEY_BYTES, self.keys.bytes()),
-        ];
-        format
-            .iter()
-            .chain(fields)
-            .for_each(|&(index, value)| task.set(index, self.ppe.scalar(value)));
+        task.fill([
+            (Task::RECORD_BYTES, self.record_bytes),
+            (Task::LOW_MASK, low_mask),
+            (Task::KEY_BYTES, self.keys.bytes()),
+        ]);
+        task.fill(fields.iter().copied());
         self.ppe.send(worker, task.start()).await;
     }
 
     /// Gives each task to the next worker that is free, and waits for them all.
-    pub async fn perform(&self, tasks: &[Task]) {
+    pub async fn perform(&self, tasks: &[Assignment]) {
         let assign = async |worker, task| self.assign(worker, task).await;
         offload::hand_out(self.ppe, self.ppe.workers(), tasks, assign).await;
     }
 
     /// Gives each task to the worker that it names, and waits for them all.
-    pub async fn perform_on(&self, tasks: &[(usize, Task)]) {
+    pub async fn perform_on(&self, tasks: &[(usize, Assignment)]) {
         for (worker, task) in tasks {
             self.assign(*worker, task).await;
         }

@@ -3,6 +3,8 @@
 //! A cell is a record of whole quadwords: eight bytes of payload, then a key for each axis. The
 //! payload is the cell's number while it is being placed, and its value once it is stored.
 
+use cellsim_core::program::*;
+
 pub(super) const PAYLOAD_BYTES: u32 = 8;
 /// The values of one byte of a key, and the most buckets of any task.
 pub(super) const BUCKETS: u32 = 256;
@@ -24,31 +26,32 @@ pub(super) mod kind {
     pub const QUERY: u32 = 4;
 }
 
-/// The words of a task.
-pub(super) mod field {
-    pub const KIND: u32 = 0;
-    pub const RECORD_BYTES: u32 = 1;
-    /// Zero if keys have only a high word.
-    pub const LOW_MASK: u32 = 2;
-    pub const INPUT: u32 = 3;
-    pub const INPUT_BYTES: u32 = 4;
-    /// Counts, the addresses that the buckets go to, cuts, or a query's totals.
-    pub const OUTPUT: u32 = 5;
-    /// Levels of the tree in heap order, or a query's box.
-    pub const TABLE: u32 = 6;
-    pub const TABLE_BYTES: u32 = 7;
-    /// Offsets in a record: of the key to begin with, and of the keys that may be used.
-    pub const KEY: u32 = 8;
-    pub const FIRST_KEY: u32 = 9;
-    pub const KEYS_END: u32 = 10;
-    pub const KEY_BYTES: u32 = 11;
-    pub const CHUNK_SIZE: u32 = 12;
-    /// The offset of the byte to count by, and the two words of the prefix and of its mask.
-    pub const DIGIT: u32 = 13;
-    pub const PREFIX: u32 = 14;
-    pub const MASK: u32 = 16;
-    pub const LEVELS: u32 = 18;
-    /// Where a range query puts its cells; zero for an aggregate.
-    pub const MATCHES: u32 = 19;
-    pub const WORDS: usize = 32;
+record! {
+    /// Work on a span of cells. Each kind of task uses some of the fields.
+    pub(super) struct Task align(128) {
+        KIND: u32,
+        RECORD_BYTES: u32,
+        /// Zero if keys have only a high word.
+        LOW_MASK: u32,
+        INPUT: u32,
+        INPUT_BYTES: u32,
+        /// Counts, the addresses that the buckets go to, cuts, or a query's totals.
+        OUTPUT: u32,
+        /// Levels of the tree in heap order, or a query's box.
+        TABLE: u32,
+        TABLE_BYTES: u32,
+        /// Offsets in a record: of the key to begin with, and of the keys that may be used.
+        KEY: u32,
+        FIRST_KEY: u32,
+        KEYS_END: u32,
+        KEY_BYTES: u32,
+        CHUNK_SIZE: u32,
+        /// The offset of the byte to count by, and the two words of the prefix and of its mask.
+        DIGIT: u32,
+        PREFIX: [u32; 2],
+        MASK: [u32; 2],
+        LEVELS: u32,
+        /// Where a range query puts its cells; zero for an aggregate.
+        MATCHES: u32,
+    }
 }

@@ -3,9 +3,9 @@
 //! A part too large for a local store has its median found by radix selection, a byte of the key in
 //! each pass, and is then divided. A part that fits goes to one SPE whole.
 
-use super::dispatcher::{Dispatcher, Slice, Span, Task};
+use super::dispatcher::{Assignment, Dispatcher, Slice, Span};
 use super::key::words;
-use super::layout::{BUCKETS, NO_CUT, PAYLOAD_BYTES, field, kind};
+use super::layout::{BUCKETS, NO_CUT, PAYLOAD_BYTES, Task, kind};
 use super::routing::Route;
 use crate::array_partition::tree::Tree;
 use cellsim_core::program::*;
@@ -72,19 +72,23 @@ impl Selection {
         }
     }
 
-    fn tasks<P: Ppe>(&self, dispatcher: &Dispatcher<P>, goal: &Goal) -> impl Iterator<Item = Task> {
+    fn tasks<P: Ppe>(
+        &self,
+        dispatcher: &Dispatcher<P>,
+        goal: &Goal,
+    ) -> impl Iterator<Item = Assignment> {
         let (key, prefix, mask) = (
             dispatcher.key_offset(self.axis(goal)),
             words(self.prefix),
             words(leading_mask(self.known)),
         );
         let fields = [
-            (field::KEY, key),
-            (field::DIGIT, key + self.known),
-            (field::PREFIX, prefix[0]),
-            (field::PREFIX + 1, prefix[1]),
-            (field::MASK, mask[0]),
-            (field::MASK + 1, mask[1]),
+            (Task::KEY, key),
+            (Task::DIGIT, key + self.known),
+            (Task::PREFIX.at(0), prefix[0]),
+            (Task::PREFIX.at(1), prefix[1]),
+            (Task::MASK.at(0), mask[0]),
+            (Task::MASK.at(1), mask[1]),
         ];
         self.slices
             .iter()
@@ -146,10 +150,10 @@ impl<P: Ppe> Dispatcher<'_, P> {
             |part: &Part| self.address(Span { buffer: 1 - part.span.buffer, ..part.span });
         let task = |part: &Part| {
             let fields = [
-                (field::KEY, self.key_offset(goal.axis(part.depth))),
-                (field::FIRST_KEY, self.key_offset(goal.axes.start)),
-                (field::KEYS_END, self.key_offset(goal.axes.end)),
-                (field::CHUNK_SIZE, goal.chunk_size),
+                (Task::KEY, self.key_offset(goal.axis(part.depth))),
+                (Task::FIRST_KEY, self.key_offset(goal.axes.start)),
+                (Task::KEYS_END, self.key_offset(goal.axes.end)),
+                (Task::CHUNK_SIZE, goal.chunk_size),
             ];
             self.task(kind::SUBTREE, part.span, cuts_of(part), &fields)
         };

@@ -5,7 +5,7 @@
 
 use super::dispatcher::{Dispatcher, Slice, Span};
 use super::key::words;
-use super::layout::{MOST_LEVELS, PAYLOAD_BYTES, field, kind};
+use super::layout::{MOST_LEVELS, PAYLOAD_BYTES, Task, kind};
 use crate::array_partition::tree::Tree;
 use cellsim_core::EffAddr;
 use cellsim_core::program::*;
@@ -76,9 +76,9 @@ impl<P: Ppe> Dispatcher<'_, P> {
             let mut tasks = Vec::new();
             for (index, (route, (slices, _))) in routes.iter().zip(&prepared).enumerate() {
                 let fields = [
-                    (field::TABLE, self.table(index)),
-                    (field::TABLE_BYTES, 16 << route.levels),
-                    (field::LEVELS, route.levels),
+                    (Task::TABLE, self.table(index)),
+                    (Task::TABLE_BYTES, 16 << route.levels),
+                    (Task::LEVELS, route.levels),
                 ];
                 tasks.extend(
                     slices.iter().map(|slice| self.task(kind, slice.span, slice.counts, &fields)),

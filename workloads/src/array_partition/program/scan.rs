@@ -1,7 +1,7 @@
 //! A query on an SPE: it reads the chunks on its list and keeps the cells that lie in the box.
 
 use super::key::Key;
-use super::layout::{BUCKETS, PAYLOAD_BYTES, field};
+use super::layout::{BUCKETS, PAYLOAD_BYTES, Task};
 use super::worker::{TaskRunner, copy_record};
 use cellsim_core::program::*;
 
@@ -19,24 +19,23 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     #[inline(never)]
     fn mark_outsiders(&self, block: &Block<'a, S>) {
         let (spe, task, bytes) = (self.spe, self.task, block.end - block.start);
-        let (record_bytes, low_mask) = (task.get(field::RECORD_BYTES), task.get(field::LOW_MASK));
+        let (record_bytes, low_mask) = (task.get(Task::RECORD_BYTES), task.get(Task::LOW_MASK));
         let (mut keys, mut earlier_axes) = (block.start + PAYLOAD_BYTES, spe.scalar(0));
-        for side in spe.range(self.table, self.table + task.get(field::TABLE_BYTES), 16).unhinted()
-        {
+        for side in spe.range(self.table, self.table + task.get(Task::TABLE_BYTES), 16).unhinted() {
             let [low, high] = [0, 2].each(|lane| Key::in_lanes(side.load_vector(0), lane));
             for offset in spe.range(0, bytes, record_bytes) {
                 let (mark, key) = (self.arena + offset, Key::load(keys + offset, low_mask));
                 let before = mark.load_slot(0) & earlier_axes;
                 mark.store_slot(0, before | (key.below(low) | high.below(key)).mask());
             }
-            (keys, earlier_axes) = (keys + task.get(field::KEY_BYTES), spe.scalar(u32::MAX));
+            (keys, earlier_axes) = (keys + task.get(Task::KEY_BYTES), spe.scalar(u32::MAX));
         }
     }
 
     /// Adds up the unmarked records.
     #[inline(never)]
     fn aggregate(&self, block: &Block<'a, S>, totals: &mut Totals<'a, S>) {
-        for offset in self.spe.range(0, block.end - block.start, self.task.get(field::RECORD_BYTES))
+        for offset in self.spe.range(0, block.end - block.start, self.task.get(Task::RECORD_BYTES))
         {
             let outside = (self.arena + offset).load_slot(0);
             // The second lane holds keys, which may look like slow or invalid doubles.
@@ -54,7 +53,7 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
         into: Scalar<'a, S>,
         totals: &mut Totals<'a, S>,
     ) -> Scalar<'a, S> {
-        let (mut place, record_bytes) = (into, self.task.get(field::RECORD_BYTES));
+        let (mut place, record_bytes) = (into, self.task.get(Task::RECORD_BYTES));
         for offset in self.spe.range(0, block.end - block.start, record_bytes) {
             let outside = (self.arena + offset).load_slot(0);
             copy_record(place, block.start + offset, record_bytes);
@@ -67,10 +66,10 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     pub async fn answer_query(&mut self) {
         let (spe, task, gathered) = (self.spe, self.task, self.arena + self.budget.block_bytes);
         let mut totals = Totals { cells: spe.scalar(0), sum: spe.splat(0u32).cast() };
-        let (mut matches, list_bytes) = (task.get(field::MATCHES), task.get(field::INPUT_BYTES));
+        let (mut matches, list_bytes) = (task.get(Task::MATCHES), task.get(Task::INPUT_BYTES));
         for done in spe.range(0, list_bytes, LIST_BYTES).unhinted() {
             let bytes = (list_bytes - done).min(LIST_BYTES);
-            self.get(self.counters, task.get(field::INPUT) + done, bytes).await;
+            self.get(self.counters, task.get(Task::INPUT) + done, bytes).await;
             for chunk in spe.range(self.counters, self.counters + bytes, 16).unhinted() {
                 self.stream.open(chunk.load_word(0), chunk.load_word(4)).await;
                 while let Some(block) = self.stream.next().await {
@@ -87,6 +86,6 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
             }
         }
         self.packed.store_vector(0, spu_insert(totals.cells, totals.sum.cast::<u32>(), 2));
-        self.put(self.packed, task.get(field::OUTPUT), 16).await;
+        self.put(self.packed, task.get(Task::OUTPUT), 16).await;
     }
 }

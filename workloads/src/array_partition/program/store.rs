@@ -5,7 +5,7 @@
 
 use super::dispatcher::{Dispatcher, Span};
 use super::key::{Key, words};
-use super::layout::{field, kind};
+use super::layout::{Task, kind};
 use super::{Layout, QueryKind, QueryRun, Reply};
 use crate::array_partition::cells::Bounds;
 use cellsim_core::EffAddr;
@@ -125,14 +125,14 @@ impl<'a, P: Ppe> Store<'a, P> {
                 ppe.reveal(notes(worker).load_word(LISTED_BYTES)) / dispatcher.record_bytes,
             );
             let task = vec![
-                (field::KIND, kind::QUERY),
-                (field::INPUT, list),
-                (field::INPUT_BYTES, ppe.reveal(list_bytes)),
-                (field::TABLE, dispatcher.table(0)),
-                (field::TABLE_BYTES, 16 * query.len() as u32),
-                (field::OUTPUT, self.replies + worker as u32 * LINE),
+                (Task::KIND, kind::QUERY),
+                (Task::INPUT, list),
+                (Task::INPUT_BYTES, ppe.reveal(list_bytes)),
+                (Task::TABLE, dispatcher.table(0)),
+                (Task::TABLE_BYTES, 16 * query.len() as u32),
+                (Task::OUTPUT, self.replies + worker as u32 * LINE),
                 (
-                    field::MATCHES,
+                    Task::MATCHES,
                     if run.kind == QueryKind::Range { self.matches[worker] } else { 0 },
                 ),
             ];

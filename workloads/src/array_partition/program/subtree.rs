@@ -4,7 +4,7 @@
 //! cells below it. A part of at most k cells gives none.
 
 use super::key::Key;
-use super::layout::{NO_CUT, field};
+use super::layout::{NO_CUT, Task};
 use super::worker::TaskRunner;
 use cellsim_core::program::*;
 
@@ -35,7 +35,7 @@ fn partition<'a, C: Cpu>(
 }
 
 struct Builder<'a, C: Cpu> {
-    task: Array<'a, C, u32>,
+    task: Record<'a, C, Task>,
     low_mask: Scalar<'a, C>,
     random: Scalar<'a, C>,
 }
@@ -94,8 +94,8 @@ impl<'a, C: Cpu> Builder<'a, C> {
 
     #[inline(always)]
     fn next_axis(&self, offset: Scalar<'a, C>) -> Scalar<'a, C> {
-        let next = offset + self.task.get(field::KEY_BYTES);
-        next.eq(self.task.get(field::KEYS_END)).select(self.task.get(field::FIRST_KEY), next)
+        let next = offset + self.task.get(Task::KEY_BYTES);
+        next.eq(self.task.get(Task::KEYS_END)).select(self.task.get(Task::FIRST_KEY), next)
     }
 
     /// Writes the cuts from `cuts` upwards and returns their end. The parts that wait are stacked
@@ -107,11 +107,11 @@ impl<'a, C: Cpu> Builder<'a, C> {
         mut cuts: Scalar<'a, C>,
         room_end: Scalar<'a, C>,
     ) -> Scalar<'a, C> {
-        let (cpu, most_bytes) = (cuts.cpu(), self.task.get(field::CHUNK_SIZE) * 16);
+        let (cpu, most_bytes) = (cuts.cpu(), self.task.get(Task::CHUNK_SIZE) * 16);
         let (mut waiting, parts) = (room_end - 16, cpu.unhinted_loop());
         let entry =
             |part: &Part<'a, C>, axis| Key { high: part.start, low: part.end }.with(axis, axis);
-        waiting.store_vector(0, entry(&whole, self.task.get(field::KEY)));
+        waiting.store_vector(0, entry(&whole, self.task.get(Task::KEY)));
         while parts.repeat_if(waiting.lt(room_end)) {
             let [start, end, first] = [0, 4, 8].each(|offset| waiting.load_word(offset));
             waiting += 16;
@@ -144,16 +144,16 @@ impl<'a, C: Cpu> Builder<'a, C> {
 
 impl<S: Spe> TaskRunner<'_, S> {
     pub async fn build_subtree(&self) {
-        let (spe, task, bytes) = (self.spe, self.task, self.task.get(field::INPUT_BYTES));
-        self.get(self.arena, task.get(field::INPUT), bytes).await;
+        let (spe, task, bytes) = (self.spe, self.task, self.task.get(Task::INPUT_BYTES));
+        self.get(self.arena, task.get(Task::INPUT), bytes).await;
         let start = self.arena + bytes;
         let mut end = start;
-        for record in spe.range(self.arena, start, task.get(field::RECORD_BYTES)) {
+        for record in spe.range(self.arena, start, task.get(Task::RECORD_BYTES)) {
             end.store_vector(0, spu_splats::<S, u32>(record));
             end += 16;
         }
-        let mut builder = Builder { task, low_mask: task.get(field::LOW_MASK), random: bytes };
+        let mut builder = Builder { task, low_mask: task.get(Task::LOW_MASK), random: bytes };
         let cuts_end = builder.build(Part { start, end }, end, end + (end - start));
-        self.put(end, task.get(field::OUTPUT), cuts_end - end).await;
+        self.put(end, task.get(Task::OUTPUT), cuts_end - end).await;
     }
 }

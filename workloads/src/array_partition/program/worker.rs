@@ -1,6 +1,6 @@
 //! The worker on each SPE: it takes tasks until it gets an empty one.
 
-use super::layout::{BUCKETS, field, kind};
+use super::layout::{BUCKETS, Task, kind};
 use crate::offload;
 use cellsim_core::Machine;
 use cellsim_core::program::*;
@@ -10,7 +10,7 @@ const TAG: u32 = 2;
 /// A multiple of a line and of every size of record, so that no record straddles two blocks.
 const BLOCK_UNIT: u32 = 1920;
 /// The task, the table, the counters and their packed copy.
-const FIXED_BYTES: u32 = 128 + TABLE_BYTES + BUCKETS * (16 + 4);
+const FIXED_BYTES: u32 = Task::BYTES + TABLE_BYTES + BUCKETS * (16 + 4);
 pub(super) const TABLE_BYTES: u32 = 2048;
 
 pub(super) struct Worker;
@@ -48,7 +48,7 @@ impl Budget {
 pub(super) struct TaskRunner<'a, S: Spe> {
     pub spe: &'a S,
     pub budget: Budget,
-    pub task: Array<'a, S, u32>,
+    pub task: Record<'a, S, Task>,
     pub stream: Stream<'a, S>,
     pub table: Scalar<'a, S>,
     /// A quadword for each bucket, and a word for each.
@@ -66,7 +66,7 @@ impl SpeProgram for Worker {
         let mut runner = TaskRunner {
             spe,
             budget,
-            task: spe.alloc("task", field::WORDS),
+            task: Task::alloc(spe, "task"),
             stream: Stream::new(spe, "cell buffers", budget.block_bytes, Tag(0)),
             table: bytes("levels of the tree", TABLE_BYTES),
             counters: bytes("counters", 16 * BUCKETS),
@@ -77,15 +77,11 @@ impl SpeProgram for Worker {
         while let remote = spe.spu_read_in_mbox().await
             && tasks.repeat_if(remote.is_nonzero())
         {
-            runner.get(runner.task.start(), remote, 4 * field::WORDS as u32).await;
+            runner.get(runner.task.start(), remote, Task::BYTES).await;
             runner
-                .get(
-                    runner.table,
-                    runner.task.get(field::TABLE),
-                    runner.task.get(field::TABLE_BYTES),
-                )
+                .get(runner.table, runner.task.get(Task::TABLE), runner.task.get(Task::TABLE_BYTES))
                 .await;
-            let kind = runner.task.get(field::KIND);
+            let kind = runner.task.get(Task::KIND);
             if spe.likely(kind.eq(kind::QUERY)) {
                 runner.answer_query().await;
             } else if spe.likely(kind.eq(kind::SUBTREE)) {
@@ -133,7 +129,7 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     }
 
     pub async fn open_input(&mut self) {
-        self.stream.open(self.task.get(field::INPUT), self.task.get(field::INPUT_BYTES)).await;
+        self.stream.open(self.task.get(Task::INPUT), self.task.get(Task::INPUT_BYTES)).await;
     }
 }
 

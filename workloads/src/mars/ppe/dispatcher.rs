@@ -2,7 +2,7 @@
 
 use super::{Span, allocate};
 use crate::mars::Settings;
-use crate::mars::task::{TASK_BYTES, field};
+use crate::mars::task::Task;
 use crate::offload;
 use cellsim_core::program::*;
 
@@ -36,7 +36,7 @@ impl<'a, P: Ppe> Dispatcher<'a, P> {
             capacity,
             pass: 0,
             table: 0..0,
-            tasks: allocate(ppe, "tasks", capacity * TASK_BYTES as usize),
+            tasks: allocate(ppe, "tasks", capacity * Task::BYTES as usize),
             stretches: Vec::new(),
         }
     }
@@ -51,33 +51,30 @@ impl<'a, P: Ppe> Dispatcher<'a, P> {
     }
 
     fn address(&self, task: usize) -> u32 {
-        self.tasks + task as u32 * TASK_BYTES
+        self.tasks + task as u32 * Task::BYTES
     }
 
-    pub fn task(&self, task: usize) -> Array<'a, P, u32> {
-        Array::new(self.ppe.scalar(self.address(task)))
+    pub fn task(&self, task: usize) -> Record<'a, P, Task> {
+        Task::at(self.ppe.scalar(self.address(task)))
     }
 
-    pub fn set(&self, task: usize, field: u32, value: u32) {
+    pub fn set(&self, task: usize, field: Field<Task>, value: u32) {
         self.task(task).set(field, self.ppe.scalar(value));
     }
 
     /// Fills in a task. Its count starts at zero, which is right for one that is never run.
     pub fn describe(&self, task: usize, kind: u32, input: Span) {
-        let words = self.task(task);
-        for (field, value) in [
-            (field::KIND, kind),
-            (field::PASS, self.pass),
-            (field::NUMBER, task as u32),
-            (field::INPUT, input.start),
-            (field::INPUT_END, input.end),
-            (field::TABLE, self.table.start),
-            (field::TABLE_BYTES, self.table.len() as u32),
-            (field::QUADS, 0),
-            (field::PARTITIONS, self.reduce_tasks as u32),
-        ] {
-            words.set(field, self.ppe.scalar(value));
-        }
+        self.task(task).fill([
+            (Task::KIND, kind),
+            (Task::PASS, self.pass),
+            (Task::NUMBER, task as u32),
+            (Task::INPUT, input.start),
+            (Task::INPUT_END, input.end),
+            (Task::TABLE, self.table.start),
+            (Task::TABLE_BYTES, self.table.len() as u32),
+            (Task::QUADS, 0),
+            (Task::PARTITIONS, self.reduce_tasks as u32),
+        ]);
     }
 
     async fn send(&self, worker: usize, tasks: std::ops::Range<usize>) {

@@ -6,7 +6,7 @@ mod sort;
 mod split;
 
 use super::settings::Plan;
-use super::task::{field, kind};
+use super::task::{Task, kind};
 use super::{Cut, Input, MapReduce, Settings, Sort, Summary};
 use cellsim_core::Options;
 use cellsim_core::program::*;
@@ -156,8 +156,8 @@ impl<P: Ppe> Dispatcher<'_, P> {
     fn prefix_sum(&self, tasks: usize) -> usize {
         let (mut quads, mut total) = (self.ppe.scalar(0), 0);
         for task in (0..tasks).map(|task| self.task(task)) {
-            let counted = task.get(field::QUADS);
-            task.set(field::OUTPUT, quads * 16);
+            let counted = task.get(Task::QUADS);
+            task.set(Task::OUTPUT, quads * 16);
             quads += counted;
             // Wider than a register, so that too much output is refused and does not wrap.
             total += 16 * self.ppe.reveal(counted) as usize;
@@ -168,11 +168,11 @@ impl<P: Ppe> Dispatcher<'_, P> {
     /// Allocates the output, and readies the tasks to write it. Gives each one's part.
     fn place_output(&self, name: &'static str, tasks: usize, bytes: usize, kind: u32) -> Vec<Span> {
         let base = self.ppe.alloc::<u8>(name, bytes).start();
-        let place = |task: Array<'_, P, u32>| {
-            let start = task.get(field::OUTPUT) + self.ppe.reveal(base);
-            task.set(field::OUTPUT, start);
-            task.set(field::KIND, start.cpu().scalar(kind));
-            self.ppe.reveal(start)..self.ppe.reveal(start + task.get(field::QUADS) * 16)
+        let place = |task: Record<'_, P, Task>| {
+            let start = task.get(Task::OUTPUT) + self.ppe.reveal(base);
+            task.set(Task::OUTPUT, start);
+            task.set(Task::KIND, start.cpu().scalar(kind));
+            self.ppe.reveal(start)..self.ppe.reveal(start + task.get(Task::QUADS) * 16)
         };
         (0..tasks).map(|task| place(self.task(task))).collect()
     }

@@ -3,7 +3,7 @@
 use super::dispatcher::Dispatcher;
 use super::{Span, allocate};
 use crate::mars::settings::Plan;
-use crate::mars::task::{field, kind};
+use crate::mars::task::{Task, kind};
 use cellsim_core::program::*;
 
 /// A range of digests, which becomes one reduce task.
@@ -36,7 +36,7 @@ pub(super) async fn sort<P: Ppe>(
             if runs >= least_runs {
                 let start = spaces[level % 2] + partition.offset;
                 dispatcher.describe(task, kind::MERGE, partition.runs.clone());
-                dispatcher.set(task, field::OUTPUT, start);
+                dispatcher.set(task, Task::OUTPUT, start);
                 partition.runs.end = partition.runs.start + 16 * runs.div_ceil(2);
                 sorted[task] = start..start + partition.bytes;
                 sizes[task] = partition.bytes as usize;
@@ -63,13 +63,13 @@ async fn sort_runs<P: Ppe>(
         let most_pieces = (most_runs * dispatcher.reduce_tasks).min(output.len() / 16);
         let list = allocate(dispatcher.ppe, "pieces of runs", 16 * most_pieces);
         dispatcher.describe(task, kind::SORT, output.clone());
-        dispatcher.set(task, field::OUTPUT, list);
-        dispatcher.set(task, field::ANSWER, list);
+        dispatcher.set(task, Task::OUTPUT, list);
+        dispatcher.set(task, Task::PIECES_END, list);
         lists.push(list);
     }
     let sizes: Vec<_> = mapped.iter().map(Span::len).collect();
     dispatcher.run_largest_first(&sizes, dispatcher.map_groups).await;
-    let end = |task| dispatcher.ppe.reveal(dispatcher.task(task).get(field::ANSWER));
+    let end = |task| dispatcher.ppe.reveal(dispatcher.task(task).get(Task::PIECES_END));
     lists.into_iter().enumerate().map(|(task, list)| list..end(task)).collect()
 }
 

@@ -2,7 +2,7 @@
 
 use super::reader::Reader;
 use super::{Bytes, Str, padded, transfer, words};
-use crate::mars::task::{NO_FILE, field};
+use crate::mars::task::{NO_FILE, Task};
 use cellsim_core::Fault;
 use cellsim_core::program::*;
 use std::fmt::Display;
@@ -42,7 +42,7 @@ fn longer_than(longest: impl Display) -> String {
 /// which is freed after each chunk, and use the DMA tags from 8 up.
 pub struct Chunk<'a, S: Spe> {
     pub(super) reader: Reader<'a, S>,
-    task: Array<'a, S, u32>,
+    task: Record<'a, S, Task>,
     /// Its start, its end, its file and that file's start.
     entry: [Scalar<'a, S>; 4],
 }
@@ -50,7 +50,7 @@ pub struct Chunk<'a, S: Spe> {
 impl<'a, S: Spe> Chunk<'a, S> {
     pub(super) async fn open(
         mut reader: Reader<'a, S>,
-        task: Array<'a, S, u32>,
+        task: Record<'a, S, Task>,
         entry: Vector<'a, S>,
     ) -> Self {
         let entry @ [start, end, file, _] = words(entry);
@@ -90,13 +90,13 @@ impl<'a, S: Spe> Chunk<'a, S> {
 
     /// The effective address of the input's table, a multiple of 128.
     pub fn table_address(&self) -> Scalar<'a, S> {
-        self.task.get(field::TABLE)
+        self.task.get(Task::TABLE)
     }
 
     /// Loads the table's first `most_bytes` into newly allocated, aligned local store.
     pub async fn table(&self, most_bytes: u32) -> Str<'a, S> {
         let at = padded(self.spe(), "table", most_bytes);
-        let len = self.task.get(field::TABLE_BYTES).min(most_bytes);
+        let len = self.task.get(Task::TABLE_BYTES).min(most_bytes);
         transfer(opcode::GET, at, self.table_address(), len.round_up(16)).await;
         self.bytes_at(at, len)
     }

@@ -5,14 +5,14 @@ use super::pair::stored_bytes;
 use super::writer::Writer;
 use super::{Buffer, Str, padded, quad_of, tag};
 use crate::mars::settings::Plan;
-use crate::mars::task::field;
+use crate::mars::task::Task;
 use cellsim_core::program::*;
 
 /// Takes the pairs of one task. A key and its value may have up to 65,000 bytes together.
 pub struct Emitter<'a, S: Spe> {
     plan: Plan,
     stage: &'static str,
-    task: Array<'a, S, u32>,
+    task: Record<'a, S, Task>,
     /// The count pass has none.
     writer: Option<Writer<'a, S>>,
     pairs: Scalar<'a, S>,
@@ -43,7 +43,7 @@ impl<'a, S: Spe> Emitter<'a, S> {
     pub(super) fn new(
         plan: Plan,
         stage: &'static str,
-        task: Array<'a, S, u32>,
+        task: Record<'a, S, Task>,
         writes: bool,
     ) -> Self {
         let spe = task.start().cpu();
@@ -53,12 +53,12 @@ impl<'a, S: Spe> Emitter<'a, S> {
             stage,
             task,
             writer: writes
-                .then(|| Writer::new(task.get(field::OUTPUT), plan.write_block, tag::WRITER)),
+                .then(|| Writer::new(task.get(Task::OUTPUT), plan.write_block, tag::WRITER)),
             pairs: zero,
             key_bytes: zero,
             value_bytes: zero,
             quads: zero,
-            counted_quads: task.get(field::QUADS),
+            counted_quads: task.get(Task::QUADS),
             number_slot: padded(spe, "number", 16),
         }
     }
@@ -120,7 +120,7 @@ impl<'a, S: Spe> Emitter<'a, S> {
         let totals = quad_of([self.pairs, self.key_bytes, self.value_bytes, self.quads]);
         let Some(writer) = &mut self.writer else { return totals };
         writer.finish().await;
-        let counted = self.task.start().load_vector::<u32>(4 * field::ANSWER as i32);
+        let counted = self.task.get(Task::ANSWER);
         if spe.unlikely(spu_extract(spu_gather(spu_cmpeq(totals, counted)), 0).ne(15)) {
             let stage = self.stage;
             let message = format!(
@@ -128,7 +128,7 @@ impl<'a, S: Spe> Emitter<'a, S> {
                  bytes, then wrote {{}} with {{}} and {{}}; `{stage}_count` must announce the size of \
                  each pair that `{stage}` emits"
             );
-            let (number, pass) = (self.task.get(field::NUMBER), self.task.get(field::PASS) + 1);
+            let (number, pass) = (self.task.get(Task::NUMBER), self.task.get(Task::PASS) + 1);
             let ([a, b, c, _], [x, y, z, _]) = (super::words(counted), super::words(totals));
             spe.fail_with(&message, &[number, pass, a, b, c, x, y, z]);
         }

@@ -6,7 +6,7 @@ use super::worker::TaskRunner;
 use super::writer::Writer;
 use super::{padded, quad_of, tag, transfer, words};
 use crate::mars::settings::Plan;
-use crate::mars::task::{SAME_KEY, field};
+use crate::mars::task::{SAME_KEY, Task};
 use cellsim_core::program::*;
 
 /// Merges each two neighbours in the task's list of runs, and lists the results at its front.
@@ -15,8 +15,8 @@ pub(super) async fn merge_level<'a, S: Spe>(runner: &TaskRunner<'a, S>) -> Vecto
     let plan = Plan { coalesced: true, ..runner.plan };
     let mut earlier = Reader::new(spe, plan, tag::READER);
     let mut later = Reader::new(spe, plan, tag::SECOND_READER);
-    let mut merged = Writer::new(task.get(field::OUTPUT), plan.write_block, tag::WRITER);
-    let (list, list_end) = (task.get(field::INPUT), task.get(field::INPUT_END));
+    let mut merged = Writer::new(task.get(Task::OUTPUT), plan.write_block, tag::WRITER);
+    let (list, list_end) = (task.get(Task::INPUT), task.get(Task::INPUT_END));
     let (entries, mut result) = (padded(spe, "runs", 32), list);
     for entry in spe.range(list, list_end, 32).unhinted() {
         // The last of an odd number merges with an empty run.

@@ -5,7 +5,7 @@ use super::pair::Pair;
 use super::worker::TaskRunner;
 use super::writer::Writer;
 use super::{bitonic, padded, quad_of, tag, transfer};
-use crate::mars::task::{SAME_KEY, field};
+use crate::mars::task::{SAME_KEY, Task};
 use cellsim_core::program::*;
 
 /// A sort word is the top of a digest above the number of the pair's first quadword. That keeps
@@ -43,9 +43,9 @@ pub(super) async fn sort_runs<'a, S: Spe>(runner: &TaskRunner<'a, S>) -> Vector<
         most_pairs,
         number_slot: padded(spe, "number", 16),
     };
-    let (mut next, end) = (task.get(field::INPUT), task.get(field::INPUT_END));
+    let (mut next, end) = (task.get(Task::INPUT), task.get(Task::INPUT_END));
     let mut sorted = Writer::new(next, plan.write_block, tag::WRITER);
-    let mut pieces = Writer::new(task.get(field::OUTPUT), PIECE_BLOCK_BYTES, tag::SECOND_WRITER);
+    let mut pieces = Writer::new(task.get(Task::OUTPUT), PIECE_BLOCK_BYTES, tag::SECOND_WRITER);
     while spe.unlikely(next.lt(end)) {
         let bytes = (end - next).min(plan.area);
         transfer(opcode::GET, run.pairs, next, bytes).await;
@@ -184,7 +184,7 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
 
     async fn write(&self, sorted: &mut Writer<'a, S>, pieces: &mut Writer<'a, S>) {
         let TaskRunner { spe, plan, job, task } = *self.runner;
-        let (partitions, combines) = (task.get(field::PARTITIONS), plan.combiner && job.combines());
+        let (partitions, combines) = (task.get(Task::PARTITIONS), plan.combiner && job.combines());
         let partition_of = |pair: Pair<'a, S>| (pair.mark >> 16).mul16(partitions) >> 16;
         let (mut slot, mut start) = (self.slots, sorted.position());
         let mut partition = partition_of(self.pair_of(slot.load_slot(0)));

@@ -5,7 +5,7 @@ use super::{Buffer, Chunk, Emitter, Values, merge, padded, runs, tag, transfer};
 use crate::mars::MapReduce;
 use crate::mars::job::Functions;
 use crate::mars::settings::Plan;
-use crate::mars::task::{TASK_BYTES, field, kind};
+use crate::mars::task::{Task, kind};
 use cellsim_core::program::*;
 use std::pin::Pin;
 
@@ -31,7 +31,7 @@ pub(super) struct TaskRunner<'a, S: Spe> {
     pub spe: &'a S,
     pub plan: Plan,
     pub job: &'a dyn Functions<S>,
-    pub task: Array<'a, S, u32>,
+    pub task: Record<'a, S, Task>,
 }
 
 /// A message is the start and the end of a list of tasks.
@@ -42,20 +42,20 @@ fn serve<'a, S: Spe>(
     [first, second]: [&'a dyn Functions<S>; 2],
 ) -> Pin<Box<dyn Future<Output = ()> + 'a>> {
     Box::pin(async move {
-        let task = Array::<S, u32>::new(padded(spe, "task", TASK_BYTES));
+        let task = Task::at(padded(spe, "task", Task::BYTES));
         loop {
             let start = spe.spu_read_in_mbox().await;
             if spe.unlikely(start.is_zero()) {
                 return;
             }
             let end = spe.spu_read_in_mbox().await;
-            for address in spe.range(start, end, TASK_BYTES).unhinted() {
-                transfer(opcode::GET, task.start(), address, spe.scalar(TASK_BYTES)).await;
-                let job = if spe.likely(task.get(field::PASS).is_zero()) { first } else { second };
+            for address in spe.range(start, end, Task::BYTES).unhinted() {
+                transfer(opcode::GET, task.start(), address, spe.scalar(Task::BYTES)).await;
+                let job = if spe.likely(task.get(Task::PASS).is_zero()) { first } else { second };
                 let answer = TaskRunner { spe, plan, job, task }.perform().await;
-                let place = task.address(field::ANSWER);
+                let place = task.address(Task::ANSWER);
                 place.store_vector(0, answer);
-                transfer(opcode::PUT, place, address + 4 * field::ANSWER, spe.scalar(16)).await;
+                transfer(opcode::PUT, place, address + Task::ANSWER.offset(), spe.scalar(16)).await;
             }
             spe.spu_write_out_mbox(1).await;
             spe.jump();
@@ -65,7 +65,7 @@ fn serve<'a, S: Spe>(
 
 impl<'a, S: Spe> TaskRunner<'a, S> {
     async fn perform(&self) -> Vector<'a, S> {
-        let (_frame, kind) = (self.spe.frame(), self.task.get(field::KIND));
+        let (_frame, kind) = (self.spe.frame(), self.task.get(Task::KIND));
         let is = |wanted: u32| self.spe.unlikely(kind.eq(wanted));
         if is(kind::MERGE) {
             merge::merge_level(self).await
@@ -81,7 +81,7 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     async fn map(&self, writes: bool) -> Vector<'a, S> {
         let TaskRunner { spe, plan, job, task } = *self;
         let (mut out, entry) = (Emitter::new(plan, "map", task, writes), padded(spe, "chunk", 16));
-        for listed in spe.range(task.get(field::INPUT), task.get(field::INPUT_END), 16).unhinted() {
+        for listed in spe.range(task.get(Task::INPUT), task.get(Task::INPUT_END), 16).unhinted() {
             transfer(opcode::GET, entry, listed, spe.scalar(16)).await;
             let (_frame, reader) = (spe.frame(), Reader::new(spe, plan, tag::READER));
             let mut chunk = Chunk::open(reader, task, entry.load_vector(0)).await;
@@ -95,7 +95,7 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
         let TaskRunner { spe, plan, job, task } = *self;
         let mut out = Emitter::new(plan, "reduce", task, writes);
         let mut values = Values { reader: Reader::new(spe, plan, tag::READER), at_first: true };
-        values.reader.open(task.get(field::INPUT), task.get(field::INPUT_END)).await;
+        values.reader.open(task.get(Task::INPUT), task.get(Task::INPUT_END)).await;
         // The window may move past the key while its values are read.
         let mut key = Buffer::new(spe, plan.longest_pair(), plan.simd);
         while let Some(first) = values.reader.pair().await {

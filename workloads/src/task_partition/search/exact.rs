@@ -5,7 +5,7 @@
 //! - Only a link on a path that is too long is worth fusing, so no other is branched on.
 
 use super::fused::{Fused, INTER, INTRA, Incumbent, SearchState, cut, flag, lane, link};
-use super::layout::partial;
+use super::layout::Partial;
 use super::lengths::Lengths;
 use super::stack::{Child, Stack, decide};
 use cellsim_core::program::*;
@@ -71,11 +71,10 @@ impl<'a, C: Cpu> SearchState<'a, '_, C> {
 
     /// Expands `parent`, whose graph is the current one.
     #[inline(never)]
-    pub fn expand_exactly(&mut self, parent: Scalar<'a, C>, stack: &mut Stack<'a, C>) {
+    pub fn expand_exactly(&mut self, parent: Record<'a, C, Partial>, stack: &mut Stack<'a, C>) {
         let cpu = self.current.cpu();
         let Some(Branching { edge, bounds, .. }) = self.choose_branching(parent) else { return };
-        let (depth, known) =
-            (parent.load_slot(partial::DEPTH) + 1, Lengths::load(parent, partial::BOUNDS));
+        let (depth, known) = (parent.get(Partial::DEPTH) + 1, Lengths(parent.get(Partial::BOUNDS)));
         let mut children = [(INTRA, bounds[0]), (INTER, bounds[1])]
             .map(|(decision, bound)| Child { decision, bounds: bound.max(known), depth });
         // The more promising side goes on top.
@@ -87,7 +86,7 @@ impl<'a, C: Cpu> SearchState<'a, '_, C> {
 
     /// Probes until nothing more follows, and notes in `parent` what did.
     #[inline(always)]
-    fn choose_branching(&mut self, parent: Scalar<'a, C>) -> Option<Branching<'a, C>> {
+    fn choose_branching(&mut self, parent: Record<'a, C, Partial>) -> Option<Branching<'a, C>> {
         let (cpu, zero) = (self.current.cpu(), Lengths::zero(self.current.cpu()));
         settle(&mut self.current, &mut self.best)?;
         let mut choice = Branching { edge: cpu.scalar(0), strain: zero, bounds: [zero; 2] };

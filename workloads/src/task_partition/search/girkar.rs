@@ -1,7 +1,7 @@
 //! Girkar's branching, with his bound: the critical path with the unexamined edges free.
 
 use super::fused::{Fused, INTER, INTRA, Incumbent, SearchState, ends, flag, link};
-use super::layout::partial;
+use super::layout::Partial;
 use super::lengths::Lengths;
 use super::network::Network;
 use super::stack::{Child, Stack};
@@ -55,10 +55,10 @@ impl<'a, C: Cpu> Girkar<'a, C> {
     pub fn expand(
         &mut self,
         SearchState { current, trial, best }: &mut SearchState<'a, '_, C>,
-        parent: Scalar<'a, C>,
+        parent: Record<'a, C, Partial>,
         stack: &mut Stack<'a, C>,
     ) -> bool {
-        let (cpu, rank) = (current.cpu(), parent.load_slot(partial::DEPTH));
+        let (cpu, rank) = (current.cpu(), parent.get(Partial::DEPTH));
         let edge = original_link(current, rank);
         let (from, to) = ends(edge);
         let (from, to) = (current.leader(from), current.leader(to));

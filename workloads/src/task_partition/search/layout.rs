@@ -4,47 +4,52 @@ use super::fused::{self, link};
 use super::lengths::pair_words;
 use super::network;
 use crate::task_partition::graph::Graph;
+use cellsim_core::program::*;
 
-/// Byte offsets in the plan, which every worker fetches first. The graph's image follows it.
-pub(super) mod plan {
-    pub const NODE_BYTES: i32 = 0;
-    pub const LINK_BYTES: i32 = 16;
-    pub const PARTIAL_BYTES: i32 = 32;
-    pub const STACK_BYTES: i32 = 48;
-    pub const IMAGE_BYTES: i32 = 64;
-    /// Where a recording run logs the partial solutions that it expands.
-    pub const LOG: i32 = 80;
-    pub const UNFUSED_PATH: i32 = 96;
-    /// One less the margin, as a float.
-    pub const TRUST: i32 = 112;
-    pub const BYTES: u32 = 128;
+record! {
+    /// What every worker fetches first. The graph's image follows it.
+    pub(super) struct Plan align(128) {
+        NODE_BYTES: Slot,
+        LINK_BYTES: Slot,
+        PARTIAL_BYTES: Slot,
+        STACK_BYTES: Slot,
+        IMAGE_BYTES: Slot,
+        /// Where a recording run logs the partial solutions that it expands.
+        LOG: Slot,
+        UNFUSED_PATH: Quads,
+        /// One less the margin, as a float.
+        TRUST: Quads<f32>,
+    }
 }
 
-/// Byte offsets in a task, which becomes its own reply. Partial solutions follow it.
-pub(super) mod task {
-    /// The length that prunes, and that of the best partition. They differ in Girkar's search,
-    /// which prunes with complete solutions alone.
-    pub const INCUMBENT: i32 = 0;
-    /// A partial solution with a greater key goes back to the master unexpanded.
-    pub const HORIZON: i32 = 16;
-    pub const PARTIALS_BYTES: i32 = 32;
-    /// The most expansions; in the reply, those that were left over.
-    pub const BUDGET: i32 = 48;
-    /// Rounds of the heuristic, in place of expansions.
-    pub const ROUNDS: i32 = 64;
-    /// Where a worker that has improved on the incumbent puts its partition.
-    pub const LEADERS: i32 = 80;
-    pub const BYTES: u32 = 128;
+record! {
+    /// A task, which becomes its own reply. Partial solutions follow it.
+    pub(super) struct Task align(128) {
+        /// The length that prunes, and that of the best partition. They differ in Girkar's search,
+        /// which prunes with complete solutions alone.
+        INCUMBENT: Quads,
+        /// A partial solution with a greater key goes back to the master unexpanded.
+        HORIZON: Quads,
+        PARTIALS_BYTES: Slot,
+        /// The most expansions; in the reply, those that were left over.
+        BUDGET: Slot,
+        /// Rounds of the heuristic, in place of expansions.
+        ROUNDS: Slot,
+        /// Where a worker that has improved on the incumbent puts its partition.
+        LEADERS: Slot,
+    }
 }
 
-/// Byte offsets in a partial solution.
-pub(super) mod partial {
-    /// The key that orders the search, and a proven lower bound. Only the network parts them.
-    pub const BOUNDS: i32 = 0;
-    /// In Girkar's search, the rank of the first unexamined edge.
-    pub const DEPTH: i32 = 16;
-    /// A byte for each edge, by rank.
-    pub const DECISIONS: u32 = 32;
+record! {
+    /// A partial solution.
+    pub(super) struct Partial {
+        /// The key that orders the search, and a proven lower bound. Only the network parts them.
+        BOUNDS: Quads,
+        /// In Girkar's search, the rank of the first unexamined edge.
+        DEPTH: Slot,
+        /// A byte for each edge, by rank, from here on.
+        DECISIONS: [u8; 0],
+    }
 }
 
 /// The sizes, in bytes, that follow from a graph.
@@ -62,7 +67,7 @@ impl Sizes {
     pub fn of(graph: &Graph) -> Sizes {
         let edges = graph.edges.len();
         let (nodes, links) = (16 * graph.len(), link::BYTES as usize * edges);
-        let partial = partial::DECISIONS as usize + edges.next_multiple_of(16);
+        let partial = Partial::BYTES as usize + edges.next_multiple_of(16);
         let stack_entries = (8192 / partial).clamp(4, 128);
         Sizes { nodes, links, partial, stack_entries, image: nodes + links + links / 2 }
     }

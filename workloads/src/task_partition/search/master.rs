@@ -1,7 +1,7 @@
 //! The master on the PPE: it keeps the queue and the incumbent, and watches the limits.
 
 use super::fused::{Arena, Original, SearchState, arena_bytes, copy};
-use super::layout::{self, Sizes, partial, plan, task};
+use super::layout::{self, Partial, Plan, Sizes, Task};
 use super::lengths::{Lengths, pair_words};
 use super::queue::Queue;
 use super::worker::{self, INPUT_BYTES};
@@ -32,13 +32,18 @@ struct Run<'a, P: Ppe> {
     incumbent: Lengths<'a, P>,
     leaders: Scalar<'a, P>,
     /// Each worker's task, and the expansions that it may be making.
-    tasks: Vec<Scalar<'a, P>>,
+    tasks: Vec<Record<'a, P, Task>>,
     granted: Vec<Option<usize>>,
     found: Found,
 }
 
 fn address<P: Ppe>(at: Scalar<'_, P>) -> EffAddr {
     EffAddr(at.cpu().reveal(at).into())
+}
+
+/// Sets a field of a plan that is yet to be staged.
+fn preset<T: FieldType>(words: &mut [u32], field: Field<Plan, T>, quad: [u32; 4]) {
+    words[field.offset() as usize / 4..field.end() as usize / 4].copy_from_slice(&quad);
 }
 
 fn first_length<P: Ppe>(lengths: Lengths<'_, P>) -> u64 {
@@ -116,17 +121,15 @@ impl<'a, P: Ppe> Run<'a, P> {
 
     fn stage_plan(&self, unfused: u64, log: u32) -> Scalar<'a, P> {
         let (Sizes { nodes, links, partial, image, .. }, search) = (self.sizes, self.search);
-        let mut words = vec![0; plan::BYTES as usize / 4];
-        let mut set =
-            |field: i32, quad: [u32; 4]| words[field as usize / 4..][..4].copy_from_slice(&quad);
-        set(plan::NODE_BYTES, [nodes as u32; 4]);
-        set(plan::LINK_BYTES, [links as u32; 4]);
-        set(plan::PARTIAL_BYTES, [partial as u32; 4]);
-        set(plan::STACK_BYTES, [self.sizes.stack() as u32; 4]);
-        set(plan::IMAGE_BYTES, [image as u32; 4]);
-        set(plan::LOG, [log; 4]);
-        set(plan::UNFUSED_PATH, pair_words(unfused, unfused));
-        set(plan::TRUST, [(1.0 - search.margin as f32).to_bits(); 4]);
+        let mut words = vec![0; Plan::BYTES as usize / 4];
+        preset(&mut words, Plan::NODE_BYTES, [nodes as u32; 4]);
+        preset(&mut words, Plan::LINK_BYTES, [links as u32; 4]);
+        preset(&mut words, Plan::PARTIAL_BYTES, [partial as u32; 4]);
+        preset(&mut words, Plan::STACK_BYTES, [self.sizes.stack() as u32; 4]);
+        preset(&mut words, Plan::IMAGE_BYTES, [image as u32; 4]);
+        preset(&mut words, Plan::LOG, [log; 4]);
+        preset(&mut words, Plan::UNFUSED_PATH, pair_words(unfused, unfused));
+        preset(&mut words, Plan::TRUST, [(1.0 - search.margin as f32).to_bits(); 4]);
         words.extend(layout::image(search.graph));
         let end = words.len() + network::BYTES as usize / 4;
         words.extend(search.network.iter().flat_map(|network| network.words()));
@@ -141,8 +144,9 @@ impl<'a, P: Ppe> Run<'a, P> {
         let log = ppe.alloc::<u8>("log", logged * entry_bytes).start();
         let plan = self.stage_plan(unfused, ppe.reveal(log));
         for worker in 0..ppe.workers() {
-            let task = ppe.alloc::<u8>("task", task::BYTES as usize + sizes.stack()).start();
-            task.store_slot(task::LEADERS, ppe.alloc::<u8>("partition", sizes.nodes).start());
+            let task =
+                Task::at(ppe.alloc::<u8>("task", Task::BYTES as usize + sizes.stack()).start());
+            task.set(Task::LEADERS, ppe.alloc::<u8>("partition", sizes.nodes).start());
             self.tasks.push(task);
             ppe.send(worker, plan).await;
         }
@@ -160,12 +164,14 @@ impl<'a, P: Ppe> Run<'a, P> {
     /// Sends a task, whose partial solutions are in place, with the incumbent.
     async fn assign(&mut self, worker: usize, partials: usize, budget: usize, rounds: usize) {
         let task = self.tasks[worker];
-        task.store_vector(task::INCUMBENT, self.incumbent.0);
-        task.store_slot(task::PARTIALS_BYTES, (partials * self.sizes.partial) as u32);
-        task.store_slot(task::BUDGET, budget as u32);
-        task.store_slot(task::ROUNDS, rounds as u32);
+        task.set(Task::INCUMBENT, self.incumbent.0);
+        task.fill([
+            (Task::PARTIALS_BYTES, (partials * self.sizes.partial) as u32),
+            (Task::BUDGET, budget as u32),
+            (Task::ROUNDS, rounds as u32),
+        ]);
         self.granted[worker] = Some(budget);
-        self.ppe.send(worker, task).await;
+        self.ppe.send(worker, task.start()).await;
     }
 
     fn idle_worker(&self) -> Option<usize> {
@@ -173,14 +179,14 @@ impl<'a, P: Ppe> Run<'a, P> {
     }
 
     /// Waits for a reply, unless all are idle, and takes over its partition if that is better.
-    async fn collect(&mut self) -> Option<Scalar<'a, P>> {
+    async fn collect(&mut self) -> Option<Record<'a, P, Task>> {
         self.granted.iter().flatten().next()?;
         let (ppe, (worker, _)) = (self.ppe, self.ppe.receive_any().await);
         let (task, granted) = (self.tasks[worker], self.granted[worker].take()?);
-        self.found.expanded += granted as u64 - u64::from(ppe.reveal(task.load_slot(task::BUDGET)));
-        let theirs = Lengths::load(task, task::INCUMBENT);
+        self.found.expanded += granted as u64 - u64::from(ppe.reveal(task.get(Task::BUDGET)));
+        let theirs = Lengths(task.get(Task::INCUMBENT));
         if ppe.unlikely(theirs.paid().below(self.incumbent.paid())) {
-            copy(self.leaders, task.load_slot(task::LEADERS), ppe.scalar(self.sizes.nodes as u32));
+            copy(self.leaders, task.get(Task::LEADERS), ppe.scalar(self.sizes.nodes as u32));
         }
         self.incumbent = self.incumbent.min(theirs);
         Some(task)
@@ -213,7 +219,7 @@ impl<'a, P: Ppe> Run<'a, P> {
         let root = self.ppe.alloc::<u8>("root", self.sizes.partial).start();
         self.ppe.memory().write_words(address(root), pair_words(largest, largest));
         let decisions = self.search.start.unwrap_or_default();
-        self.ppe.memory().write(address(root + partial::DECISIONS), decisions);
+        self.ppe.memory().write(address(Partial::at(root).address(Partial::DECISIONS)), decisions);
         root
     }
 
@@ -258,12 +264,12 @@ impl<'a, P: Ppe> Run<'a, P> {
         while taken < most
             && let Some(key) = promising(queue)
         {
-            queue.pop(task + (task::BYTES + (taken * self.sizes.partial) as u32));
+            queue.pop(task.start() + (Task::BYTES + (taken * self.sizes.partial) as u32));
             let horizon = if self.search.method == Method::Exact { ceiling } else { key };
-            task.store_vector(task::HORIZON, horizon.0);
+            task.set(Task::HORIZON, horizon.0);
             taken += 1;
         }
-        self.reverse(task + task::BYTES, taken);
+        self.reverse(task.start() + Task::BYTES, taken);
         self.assign(worker, taken, budget, 0).await;
         Ok(true)
     }
@@ -299,8 +305,8 @@ impl<'a, P: Ppe> Run<'a, P> {
                 }
             }
             let Some(reply) = self.collect().await else { break };
-            let first = reply + task::BYTES;
-            let end = first + reply.load_slot(task::PARTIALS_BYTES);
+            let first = reply.start() + Task::BYTES;
+            let end = first + reply.get(Task::PARTIALS_BYTES);
             ppe.range(first, end, self.sizes.partial as u32)
                 .for_each(|solution| queue.push(solution));
         }

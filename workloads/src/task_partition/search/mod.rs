@@ -14,8 +14,9 @@ mod worker;
 
 use super::graph::Graph;
 use super::model::{Inputs, Network};
+use cellsim_core::program::Field;
 use cellsim_core::{Options, Outcome};
-use layout::partial;
+use layout::Partial;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Method {
@@ -89,12 +90,15 @@ pub(super) struct Recorded {
 impl Recorded {
     fn parse(entry: &[u8]) -> Recorded {
         let (inputs, solution) = entry.split_at(worker::INPUT_BYTES as usize);
-        let word = |offset: i32| u32::from_be_bytes(solution.as_chunks().0[offset as usize / 4]);
+        let word = |field: Field<Partial>| {
+            u32::from_be_bytes(solution.as_chunks().0[field.offset() as usize / 4])
+        };
         Recorded {
             inputs: std::array::from_fn(|index| f32::from_be_bytes(inputs.as_chunks().0[index])),
-            bound: u64::from(word(partial::BOUNDS)) << 32 | u64::from(word(partial::BOUNDS + 4)),
-            depth: word(partial::DEPTH),
-            decisions: solution[partial::DECISIONS as usize..].to_vec(),
+            bound: u64::from(word(Partial::BOUNDS.word(0))) << 32
+                | u64::from(word(Partial::BOUNDS.word(1))),
+            depth: word(Partial::DEPTH.word(0)),
+            decisions: solution[Partial::DECISIONS.offset() as usize..].to_vec(),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The open partial solutions in main memory: a binary heap on the PPE, least key and deepest first.
 
 use super::fused::copy;
-use super::layout::partial;
+use super::layout::Partial;
 use super::lengths::Lengths;
 use cellsim_core::program::*;
 
@@ -60,8 +60,9 @@ impl<'a, P: Ppe> Queue<'a, P> {
             self.fresh += self.partial_bytes;
         }
         copy(room, solution, self.partial_bytes);
-        let [high, low, depth] = [partial::BOUNDS, partial::BOUNDS + 4, partial::DEPTH]
-            .map(|offset| solution.load_word(offset));
+        let [high, low, depth] =
+            [Partial::BOUNDS.word(0), Partial::BOUNDS.word(1), Partial::DEPTH.word(0)]
+                .map(|word| Partial::at(solution).get(word));
         self.len += 1;
         let (entry, mut hole) = ([high, low, !depth, room], self.last());
         while ppe.likely(hole.gt(ENTRY_BYTES)) {
@@ -82,7 +83,7 @@ impl<'a, P: Ppe> Queue<'a, P> {
     }
 
     fn bounds_at(&self, entry: Scalar<'a, P>) -> Lengths<'a, P> {
-        Lengths::load(entry.load_word(12), partial::BOUNDS)
+        Lengths(Partial::at(entry.load_word(12)).get(Partial::BOUNDS))
     }
 
     /// Moves the first solution, which must exist, to `into`.

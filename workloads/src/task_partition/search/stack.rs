@@ -1,7 +1,7 @@
 //! Partial solutions in a worker's local store.
 
 use super::fused::copy;
-use super::layout::partial;
+use super::layout::Partial;
 use super::lengths::Lengths;
 use cellsim_core::program::*;
 
@@ -34,15 +34,24 @@ impl<'a, C: Cpu> Stack<'a, C> {
 
     /// Pushes `parent` with one more edge decided.
     #[inline(never)]
-    pub fn push_child(&mut self, parent: Scalar<'a, C>, edge: Scalar<'a, C>, child: &Child<'a, C>) {
-        let pushed = self.push(parent);
-        pushed.store_vector(partial::BOUNDS, child.bounds.0);
-        pushed.store_slot(partial::DEPTH, child.depth);
+    pub fn push_child(
+        &mut self,
+        parent: Record<'a, C, Partial>,
+        edge: Scalar<'a, C>,
+        child: &Child<'a, C>,
+    ) {
+        let pushed = Partial::at(self.push(parent.start()));
+        pushed.set(Partial::BOUNDS, child.bounds.0);
+        pushed.set(Partial::DEPTH, child.depth);
         decide(pushed, edge, child.decision);
     }
 }
 
 #[inline(always)]
-pub(super) fn decide<'a, C: Cpu>(entry: Scalar<'a, C>, edge: Scalar<'a, C>, decision: u32) {
-    (entry + edge).store_byte(partial::DECISIONS as i32, decision);
+pub(super) fn decide<'a, C: Cpu>(
+    entry: Record<'a, C, Partial>,
+    edge: Scalar<'a, C>,
+    decision: u32,
+) {
+    (entry.start() + edge).store_byte(Partial::DECISIONS.offset() as i32, decision);
 }

@@ -4,7 +4,7 @@ use super::Method;
 use super::fused::{Arena, Original, SearchState, copy};
 use super::girkar::Girkar;
 use super::heuristic::Walk;
-use super::layout::{partial, plan, task};
+use super::layout::{Partial, Plan, Task};
 use super::lengths::Lengths;
 use super::network::{self, Network};
 use super::stack::Stack;
@@ -40,12 +40,12 @@ async fn transfer<'a, S: Spe>(
 
 struct TaskRunner<'a, 'g, S: Spe> {
     worker: &'g Worker,
-    plan: Scalar<'a, S>,
-    task: Scalar<'a, S>,
+    plan: Record<'a, S, Plan>,
+    task: Record<'a, S, Task>,
     inputs: Scalar<'a, S>,
     state: SearchState<'a, 'g, S>,
     girkar: Girkar<'a, S>,
-    parent: Scalar<'a, S>,
+    parent: Record<'a, S, Partial>,
     open: Stack<'a, S>,
     deferred: Stack<'a, S>,
 }
@@ -59,23 +59,24 @@ impl SpeProgram for Worker {
             return;
         }
         let [plan, task, inputs] = [(); 3].each(|()| spe.alloc::<u8>("messages", 128).start());
+        let (plan, task) = (Plan::at(plan), Task::at(task));
         let mut arena = Arena(spe.alloc::<u8>("graph", spe.free_bytes() as usize).start());
-        transfer(opcode::GET, plan, remote, plan::BYTES).await;
-        let image_bytes = plan.load_slot(plan::IMAGE_BYTES);
+        transfer(opcode::GET, plan.start(), remote, Plan::BYTES).await;
+        let image_bytes = plan.get(Plan::IMAGE_BYTES);
         let (image, weights) = (arena.take(image_bytes), arena.take(network::BYTES));
-        transfer(opcode::GET, image, remote + plan::BYTES, arena.0 - image).await;
+        transfer(opcode::GET, image, remote + Plan::BYTES, arena.0 - image).await;
 
-        let sizes = [plan::NODE_BYTES, plan::LINK_BYTES].each(|field| plan.load_slot(field));
+        let sizes = [Plan::NODE_BYTES, Plan::LINK_BYTES].each(|field| plan.get(field));
         let original = Original::new(image, sizes, &mut arena);
-        let unfused_path = Lengths::load(plan, plan::UNFUSED_PATH);
+        let unfused_path = Lengths(plan.get(Plan::UNFUSED_PATH));
         let network = (self.method == Method::Neural).then(|| Network {
             weights,
             unfused_path,
-            trust: plan.load_vector(plan::TRUST),
+            trust: plan.get(Plan::TRUST),
         });
-        let entry_bytes = plan.load_slot(plan::PARTIAL_BYTES);
-        let [open, deferred] = [(); 2]
-            .map(|()| Stack::new(arena.take(plan.load_slot(plan::STACK_BYTES)), entry_bytes));
+        let entry_bytes = plan.get(Plan::PARTIAL_BYTES);
+        let [open, deferred] =
+            [(); 2].map(|()| Stack::new(arena.take(plan.get(Plan::STACK_BYTES)), entry_bytes));
         let mut walk = Walk::new(spe.id(), arena.take(original.node_bytes));
         let mut runner = TaskRunner {
             worker: self,
@@ -84,7 +85,7 @@ impl SpeProgram for Worker {
             inputs,
             state: SearchState::new(&original, &mut arena, self.method == Method::Exact),
             girkar: Girkar { ceiling: unfused_path, network },
-            parent: arena.take(entry_bytes),
+            parent: Partial::at(arena.take(entry_bytes)),
             open,
             deferred,
         };
@@ -94,7 +95,7 @@ impl SpeProgram for Worker {
                 return;
             }
             runner.accept(remote).await;
-            for _ in spe.range(0, task.load_slot(task::ROUNDS), 1).unhinted() {
+            for _ in spe.range(0, task.get(Task::ROUNDS), 1).unhinted() {
                 walk.round(&mut runner.state);
             }
             runner.search().await;
@@ -106,11 +107,11 @@ impl SpeProgram for Worker {
 
 impl<'a, S: Spe> TaskRunner<'a, '_, S> {
     async fn accept(&mut self, remote: Scalar<'a, S>) {
-        transfer(opcode::GET, self.task, remote, task::BYTES).await;
-        let bytes = self.task.load_slot(task::PARTIALS_BYTES);
-        transfer(opcode::GET, self.open.bottom, remote + task::BYTES, bytes).await;
+        transfer(opcode::GET, self.task.start(), remote, Task::BYTES).await;
+        let bytes = self.task.get(Task::PARTIALS_BYTES);
+        transfer(opcode::GET, self.open.bottom, remote + Task::BYTES, bytes).await;
         (self.open.top, self.deferred.top) = (self.open.bottom + bytes, self.deferred.bottom);
-        let incumbent = Lengths::load(self.task, task::INCUMBENT);
+        let incumbent = Lengths(self.task.get(Task::INCUMBENT));
         (self.girkar.ceiling, self.state.best.length) = (incumbent.free(), incumbent.paid());
     }
 
@@ -120,14 +121,15 @@ impl<'a, S: Spe> TaskRunner<'a, '_, S> {
 
     /// Goes depth first within the task's horizon and budget.
     async fn search(&mut self) {
-        let (spe, horizon) = (self.task.cpu(), Lengths::load(self.task, task::HORIZON));
-        let (mut budget, entries) = (self.task.load_slot(task::BUDGET), spe.unhinted_loop());
+        let (spe, horizon) = (self.task.start().cpu(), Lengths(self.task.get(Task::HORIZON)));
+        let (mut budget, entries) = (self.task.get(Task::BUDGET), spe.unhinted_loop());
         // Whether the current graph is that of the top of the stack, which saves replaying it.
         let mut is_current = spe.scalar(0);
         while entries.repeat_if(self.open.top.gt(self.open.bottom)) {
             self.open.top -= self.open.entry_bytes;
             let needs_replay = std::mem::replace(&mut is_current, spe.scalar(0)).is_zero();
-            let (bounds, ceiling) = (Lengths::load(self.open.top, partial::BOUNDS), self.ceiling());
+            let (bounds, ceiling) =
+                (Lengths(Partial::at(self.open.top).get(Partial::BOUNDS)), self.ceiling());
             if spe.unlikely(!bounds.paid().below(ceiling)) {
                 continue;
             }
@@ -136,9 +138,9 @@ impl<'a, S: Spe> TaskRunner<'a, '_, S> {
                 continue;
             }
             budget -= 1;
-            copy(self.parent, self.open.top, self.open.entry_bytes);
+            copy(self.parent.start(), self.open.top, self.open.entry_bytes);
             if spe.unlikely(needs_replay)
-                && !self.state.current.replay(self.parent + partial::DECISIONS)
+                && !self.state.current.replay(self.parent.address(Partial::DECISIONS))
             {
                 continue;
             }
@@ -151,32 +153,32 @@ impl<'a, S: Spe> TaskRunner<'a, '_, S> {
                 is_current = spe.scalar(1);
             }
         }
-        self.task.store_slot(task::BUDGET, budget);
+        self.task.set(Task::BUDGET, budget);
     }
 
     /// Logs the network's inputs and the partial solution that is about to be expanded.
     async fn record(&self) {
-        let (graph, log) = (&self.state.current, self.plan.load_slot(plan::LOG));
-        let (path, unfused) = (graph.sweep_forward(), Lengths::load(self.plan, plan::UNFUSED_PATH));
-        let inputs = network::inputs(graph, path, unfused, self.parent.load_slot(partial::DEPTH));
+        let (graph, log) = (&self.state.current, self.plan.get(Plan::LOG));
+        let (path, unfused) = (graph.sweep_forward(), Lengths(self.plan.get(Plan::UNFUSED_PATH)));
+        let inputs = network::inputs(graph, path, unfused, self.parent.get(Partial::DEPTH));
         (0..).zip(inputs).for_each(|(quad, values)| self.inputs.store_vector(16 * quad, values));
-        self.parent.store_vector(partial::BOUNDS, path.free().0);
+        self.parent.set(Partial::BOUNDS, path.free().0);
         transfer(opcode::PUT, self.inputs, log, INPUT_BYTES).await;
-        transfer(opcode::PUT, self.parent, log + INPUT_BYTES, self.open.entry_bytes).await;
-        self.plan.store_slot(plan::LOG, log + INPUT_BYTES + self.open.entry_bytes);
+        transfer(opcode::PUT, self.parent.start(), log + INPUT_BYTES, self.open.entry_bytes).await;
+        self.plan.set(Plan::LOG, log + INPUT_BYTES + self.open.entry_bytes);
     }
 
     async fn reply(&self, remote: Scalar<'a, S>) {
-        let (spe, best) = (self.task.cpu(), &self.state.best);
-        if spe.unlikely(best.length.below(Lengths::load(self.task, task::INCUMBENT).paid())) {
+        let (spe, best) = (self.task.start().cpu(), &self.state.best);
+        if spe.unlikely(best.length.below(Lengths(self.task.get(Task::INCUMBENT)).paid())) {
             let bytes = self.state.current.original.node_bytes;
-            transfer(opcode::PUT, best.leaders, self.task.load_slot(task::LEADERS), bytes).await;
+            transfer(opcode::PUT, best.leaders, self.task.get(Task::LEADERS), bytes).await;
         }
         let bytes = self.deferred.top - self.deferred.bottom;
-        self.task.store_vector(task::INCUMBENT, self.ceiling().beside(best.length).0);
-        self.task.store_slot(task::PARTIALS_BYTES, bytes);
-        spe.mfc_put(self.task, remote, task::BYTES, TAG).await;
-        transfer(opcode::PUT, self.deferred.bottom, remote + task::BYTES, bytes).await;
+        self.task.set(Task::INCUMBENT, self.ceiling().beside(best.length).0);
+        self.task.set(Task::PARTIALS_BYTES, bytes);
+        spe.mfc_put(self.task.start(), remote, Task::BYTES, TAG).await;
+        transfer(opcode::PUT, self.deferred.bottom, remote + Task::BYTES, bytes).await;
         spe.spu_write_out_mbox(1).await;
     }
 }
