@@ -2,7 +2,7 @@
 
 use super::buffer::shortest;
 use super::pair::stored_bytes;
-use super::writer::Writer;
+use super::writer::{self, write_pair};
 use super::{Buffer, Str, padded, quad_of, tag};
 use crate::mars::settings::Plan;
 use crate::mars::task::Task;
@@ -14,7 +14,7 @@ pub struct Emitter<'a, S: Spe> {
     stage: &'static str,
     task: Record<'a, S, Task>,
     /// The count pass has none.
-    writer: Option<Writer<'a, S>>,
+    writer: Option<OutStream<'a, S>>,
     pairs: Scalar<'a, S>,
     key_bytes: Scalar<'a, S>,
     value_bytes: Scalar<'a, S>,
@@ -53,7 +53,7 @@ impl<'a, S: Spe> Emitter<'a, S> {
             stage,
             task,
             writer: writes
-                .then(|| Writer::new(task.get(Task::OUTPUT), plan.write_block, tag::WRITER)),
+                .then(|| writer::open(task.get(Task::OUTPUT), plan.write_block, tag::WRITER)),
             pairs: zero,
             key_bytes: zero,
             value_bytes: zero,
@@ -102,7 +102,7 @@ impl<'a, S: Spe> Emitter<'a, S> {
         if let Some(writer) = &mut self.writer
             && spe.likely(self.quads.le(self.counted_quads))
         {
-            writer.pair(spe.scalar(0), key, value).await;
+            write_pair(writer, spe.scalar(0), key, value).await;
             if !self.plan.coalesced {
                 writer.flush().await;
             }

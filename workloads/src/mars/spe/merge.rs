@@ -3,7 +3,7 @@
 use super::pair::Pair;
 use super::reader::Reader;
 use super::worker::TaskRunner;
-use super::writer::Writer;
+use super::writer::{self, write_quads};
 use super::{padded, quad_of, tag, transfer, words};
 use crate::mars::settings::Plan;
 use crate::mars::task::{SAME_KEY, Task};
@@ -15,7 +15,7 @@ pub(super) async fn merge_level<'a, S: Spe>(runner: &TaskRunner<'a, S>) -> Vecto
     let plan = Plan { coalesced: true, ..runner.plan };
     let mut earlier = Reader::new(spe, plan, tag::READER);
     let mut later = Reader::new(spe, plan, tag::SECOND_READER);
-    let mut merged = Writer::new(task.get(Task::OUTPUT), plan.write_block, tag::WRITER);
+    let mut merged = writer::open(task.get(Task::OUTPUT), plan.write_block, tag::WRITER);
     let (list, list_end) = (task.get(Task::INPUT), task.get(Task::INPUT_END));
     let (entries, mut result) = (padded(spe, "runs", 32), list);
     for entry in spe.range(list, list_end, 32).unhinted() {
@@ -40,7 +40,7 @@ pub(super) async fn merge_level<'a, S: Spe>(runner: &TaskRunner<'a, S>) -> Vecto
 async fn merge<'a, S: Spe>(
     runner: &TaskRunner<'a, S>,
     [earlier, later]: [&mut Reader<'a, S>; 2],
-    merged: &mut Writer<'a, S>,
+    merged: &mut OutStream<'a, S>,
 ) {
     let spe = runner.spe;
     let (mut a, mut b) = (earlier.pair().await, later.pair().await);
@@ -62,7 +62,7 @@ async fn merge<'a, S: Spe>(
             if from_later { (&mut *later, &mut b) } else { (&mut *earlier, &mut a) };
         while let Some(first) = *head {
             reader.at = end_of_group(first, reader.end);
-            merged.quads(first.at, reader.at).await;
+            write_quads(merged, first.at, reader.at).await;
             *head = reader.pair().await;
             if !head.is_some_and(|next| spe.unlikely(next.continues_group())) {
                 break;

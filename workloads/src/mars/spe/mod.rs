@@ -28,11 +28,13 @@ use cellsim_core::program::*;
 
 /// The framework's DMA tags. A writer also uses the one after its own.
 mod tag {
+    use cellsim_core::Tag;
+
     pub const IMMEDIATE: u32 = 0;
     pub const READER: u32 = 1;
     pub const SECOND_READER: u32 = 2;
-    pub const WRITER: u32 = 4;
-    pub const SECOND_WRITER: u32 = 6;
+    pub const WRITER: Tag = Tag(4);
+    pub const SECOND_WRITER: Tag = Tag(6);
 }
 
 /// Allocates `bytes` with slack on both sides.

@@ -3,7 +3,7 @@
 use super::buffer::shortest;
 use super::pair::Pair;
 use super::worker::TaskRunner;
-use super::writer::Writer;
+use super::writer::{self, write_pair, write_quads};
 use super::{bitonic, padded, quad_of, tag, transfer};
 use crate::mars::task::{SAME_KEY, Task};
 use cellsim_core::program::*;
@@ -44,8 +44,8 @@ pub(super) async fn sort_runs<'a, S: Spe>(runner: &TaskRunner<'a, S>) -> Vector<
         number_slot: padded(spe, "number", 16),
     };
     let (mut next, end) = (task.get(Task::INPUT), task.get(Task::INPUT_END));
-    let mut sorted = Writer::new(next, plan.write_block, tag::WRITER);
-    let mut pieces = Writer::new(task.get(Task::OUTPUT), PIECE_BLOCK_BYTES, tag::SECOND_WRITER);
+    let mut sorted = writer::open(next, plan.write_block, tag::WRITER);
+    let mut pieces = writer::open(task.get(Task::OUTPUT), PIECE_BLOCK_BYTES, tag::SECOND_WRITER);
     while spe.unlikely(next.lt(end)) {
         let bytes = (end - next).min(plan.area);
         transfer(opcode::GET, run.pairs, next, bytes).await;
@@ -182,7 +182,7 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
         self.pair_of(word).continues_group() & inside
     }
 
-    async fn write(&self, sorted: &mut Writer<'a, S>, pieces: &mut Writer<'a, S>) {
+    async fn write(&self, sorted: &mut OutStream<'a, S>, pieces: &mut OutStream<'a, S>) {
         let TaskRunner { spe, plan, job, task } = *self.runner;
         let (partitions, combines) = (task.get(Task::PARTITIONS), plan.combiner && job.combines());
         let partition_of = |pair: Pair<'a, S>| (pair.mark >> 16).mul16(partitions) >> 16;
@@ -194,18 +194,18 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
             let own = partition_of(pair);
             slot += 16;
             if spe.unlikely(own.ne(partition)) {
-                pieces.quad(quad_of([start, sorted.position(), partition])).await;
+                pieces.push(quad_of([start, sorted.position(), partition])).await;
                 (start, partition) = (sorted.position(), own);
             }
             if combines && spe.unlikely(self.continues_group(slot)) {
                 let total = self.fold_group(&mut slot, pair.value(plan.simd).number());
                 let value = shortest(self.number_slot, total);
-                sorted.pair(pair.mark, pair.key(plan.simd), value).await;
+                write_pair(sorted, pair.mark, pair.key(plan.simd), value).await;
                 each_pair.hint();
             } else {
-                sorted.quads(pair.at, pair.end).await;
+                write_quads(sorted, pair.at, pair.end).await;
             }
         }
-        pieces.quad(quad_of([start, sorted.position(), partition])).await;
+        pieces.push(quad_of([start, sorted.position(), partition])).await;
     }
 }
