@@ -2,7 +2,6 @@
 
 use crate::Modelled;
 use crate::bench::Bench;
-use crate::tables::Experiment;
 
 const RUNS: u32 = 32;
 
@@ -20,7 +19,7 @@ pub(crate) fn empty_wait(bench: &Bench) -> Modelled {
 }
 
 /// `count` commands or list elements of `bytes` each, on consecutive slices.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Transfer {
     pub put: bool,
     pub list: bool,
@@ -33,17 +32,6 @@ pub(crate) struct Transfer {
 }
 
 impl Transfer {
-    pub fn described(family: &str, experiment: Experiment) -> Result<Transfer, String> {
-        Ok(Transfer {
-            put: experiment.find(r"(get|put)")? == "put",
-            list: family.starts_with("list"),
-            count: experiment.number(r"(\d+) (?:element|get|put)").unwrap_or(1),
-            bytes: experiment.number(r"of (\d+) bytes")?,
-            offset: experiment.number(r"(\d+) bytes past").unwrap_or(0),
-            others: experiment.number(r"while (\w+) other").unwrap_or(0),
-        })
-    }
-
     pub fn time(self, bench: &Bench) -> Modelled {
         let Transfer { count, bytes, offset, others, .. } = self;
         let command = format!(
@@ -95,27 +83,28 @@ const ATOMIC_SETUP: &str = "
         .endm
 ";
 
-pub(crate) fn atomic(bench: &Bench, experiment: Experiment) -> Modelled {
-    if experiment.says("increment") {
-        return increments(bench, experiment);
-    }
-    let timed = experiment.find(r"each time: (.*?)(?:\(|\. )")?;
-    let commands = [("getllar", 12), ("putllc", 13), ("putlluc", 14)]
-        .into_iter()
-        .filter(|(name, _)| timed.contains(name));
-    let commands: String = commands.map(|(_, register)| format!("atomic ${register}; ")).collect();
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Atomic {
+    Getllar,
+    Putllc,
+    Putlluc,
+}
+
+/// The cycles of `commands`, each with the read of its status.
+pub(crate) fn atomics(bench: &Bench, commands: &[Atomic]) -> Modelled {
+    let statement = |command: &Atomic| match command {
+        Atomic::Getllar => "atomic $12; ",
+        Atomic::Putllc => "atomic $13; ",
+        Atomic::Putlluc => "atomic $14; ",
+    };
+    let commands: String = commands.iter().map(statement).collect();
     // The untimed `getllar` leaves the line in the atomic unit, as every run but the first does.
     mean_of_runs(bench, 1, ATOMIC_SETUP, &format!("atomic $12; start; {commands} lap"), "")
 }
 
 /// Nanoseconds for each increment of a shared counter, by two SPEs in turn or by any as they come.
-fn increments(bench: &Bench, experiment: Experiment) -> Modelled {
-    let spes = experiment.number(r"^(\w+) SPE")?;
-    let check_turn = if experiment.says("take turns") {
-        "xor $22, $21, $3; andi $22, $22, 1; brnz $22, 1b"
-    } else {
-        ""
-    };
+pub(crate) fn increments(bench: &Bench, spes: u32, in_turn: bool) -> Modelled {
+    let check_turn = if in_turn { "xor $22, $21, $3; andi $22, $22, 1; brnz $22, 1b" } else { "" };
     let cycles = bench.each_round(200, spes as usize, |rounds| {
         format!(
             "{ATOMIC_SETUP} rotqbyi $3, $3, 4; il $10, {rounds}

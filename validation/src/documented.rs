@@ -2,8 +2,8 @@
 
 use crate::bench::Bench;
 use crate::dma::{self, Transfer};
-use crate::ppe::{Kernel, Step};
-use crate::streams::Streams;
+use crate::ppe::{Figure, Kernel, Step};
+use crate::streams::{Direction, Streams};
 use crate::{Row, loops};
 
 /// An instruction that depends on itself, and its documented latency.
@@ -62,9 +62,9 @@ pub(crate) fn rows(bench: &Bench) -> Vec<Row> {
         rows.push(Row::new(&format!("{name}.{bytes}"), name, "net cycles", cycles - 80.0, net));
     }
     for (id, rate, streams) in [
-        ("memory_bw.one_spe_get", 13.9, Streams::to_memory(1, |_| false, 16_384, 8)),
-        ("memory_bw.one_spe_put", 22.4, Streams::to_memory(1, |_| true, 16_384, 8)),
-        ("memory_bw.six_spes_get", 22.8, Streams::to_memory(6, |_| false, 16_384, 8)),
+        ("memory_bw.one_spe_get", 13.9, Streams::to_memory(1, Direction::Get, 16_384, 8)),
+        ("memory_bw.one_spe_put", 22.4, Streams::to_memory(1, Direction::Put, 16_384, 8)),
+        ("memory_bw.six_spes_get", 22.8, Streams::to_memory(6, Direction::Get, 16_384, 8)),
         ("ls_bw.one_flow", 23.4, Streams::between(2, |spe| (spe == 0).then_some(1))),
         ("ls_bw.three_pairs", 114.7, Streams::between(6, |spe| Some(spe ^ 1))),
     ] {
@@ -77,9 +77,8 @@ pub(crate) fn rows(bench: &Bench) -> Vec<Row> {
         ));
     }
     for (level, kib, cycles) in [("l1", 1, 5.0), ("l2", 256, 41.0), ("memory", 2048, 443.0)] {
-        let chase = Kernel { step: Step::Chase(kib), steps: 4, chains: 1 }
-            .time(bench)
-            .map(|round| round / 4.0);
+        let chase =
+            Kernel { step: Step::Chase(kib), steps: 4, chains: 1 }.measure(bench, Figure::EachStep);
         rows.push(Row::new(&format!("ppe_memory.{level}"), "ppe_memory", "cycles", cycles, chase));
     }
     rows

@@ -3,8 +3,10 @@
 mod bench;
 mod dma;
 mod documented;
+mod experiment;
 mod loops;
 mod ppe;
+mod recognise;
 mod streams;
 mod summary;
 mod tables;

@@ -2,7 +2,6 @@
 
 use crate::Modelled;
 use crate::bench::Bench;
-use crate::tables::Experiment;
 use cellsim_core::exec::static_timing;
 use cellsim_core::isa::Instruction;
 
@@ -50,8 +49,7 @@ pub(crate) fn time(bench: &Bench, body: &str, offset: u32, hinted: bool) -> Mode
 }
 
 /// A loop whose place in its line is not recorded: the mean over the places that it may have had.
-pub(crate) fn described(bench: &Bench, experiment: Experiment) -> Modelled {
-    let body = experiment.find("\"(.*)\"")?;
+pub(crate) fn anywhere_in_line(bench: &Bench, body: &str) -> Modelled {
     (0..128).step_by(16).map(|offset| Ok(time(bench, body, offset, false)? / 8.0)).sum()
 }
 

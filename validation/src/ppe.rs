@@ -2,11 +2,10 @@
 
 use crate::Modelled;
 use crate::bench::Bench;
-use crate::tables::Experiment;
 use cellsim_core::EffAddr;
 use cellsim_core::program::*;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Step {
     Add,
     Multiply,
@@ -20,11 +19,23 @@ pub(crate) enum Step {
 }
 
 /// A loop of `steps` operations that form `chains` independent chains.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Kernel {
     pub step: Step,
     pub steps: u32,
     pub chains: usize,
+}
+
+/// What a row reports of a kernel.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Figure {
+    /// Cycles.
+    EachRound,
+    EachStep,
+    /// Billions of operations a second, where a round counts as so many.
+    Rate {
+        operations: u32,
+    },
 }
 
 struct Idle;
@@ -85,59 +96,20 @@ impl PpeProgram for Kernel {
 }
 
 impl Kernel {
-    pub fn time(self, bench: &Bench) -> Modelled {
+    fn time(self, bench: &Bench) -> Modelled {
         let mut options = bench.options(0);
         options.max_cycles = None;
         cellsim_core::run(&options, self, &Idle).result.map_err(|fault| fault.message)
     }
-}
 
-pub(crate) fn time(bench: &Bench, experiment: Experiment) -> Modelled {
-    if experiment.id.starts_with("ppe_smt") {
-        return Err("the model runs one of the PPE's two hardware threads".into());
+    pub fn measure(self, bench: &Bench, figure: Figure) -> Modelled {
+        let round = self.time(bench)?;
+        Ok(match figure {
+            Figure::EachRound => round,
+            Figure::EachStep => round / f64::from(self.steps),
+            Figure::Rate { operations } => {
+                f64::from(operations) * bench.machine.clock.core_ghz / round
+            }
+        })
     }
-    let operation = experiment.find(r"chains of (?:64-bit |double-precision )?(\w+)");
-    let step = match operation
-        .or(experiment.find(r"dependent (?:64-bit |double-precision )?(\w+)"))
-        .unwrap_or_default()
-    {
-        _ if experiment.says("Pointer chase") => Step::Chase(
-            experiment.number(r"(\d+) [KM]B")?.min(1 << 12)
-                * if experiment.says(" MB") { 1024 } else { 1 },
-        ),
-        _ if experiment.says("each followed by a bne that falls through") => Step::CompareAndBranch,
-        _ if experiment.says("std and ld pairs") => Step::StoreThenLoad,
-        _ if experiment.says("bdnz alone") => {
-            return Kernel { step: Step::Add, steps: 0, chains: 1 }.time(bench);
-        }
-        "loads" if experiment.says("hit the L1") => Step::Chase(1),
-        "add" | "addi" | "and" | "or" | "xor" | "subf" | "rlwinm" => Step::Add,
-        "mullw" => Step::Multiply,
-        "fadd" | "fmul" | "fmadd" if !experiment.says("independent") => Step::FloatAdd,
-        "vaddfp" | "vmaddfp" => Step::VectorFloat,
-        "vadduwm" | "vand" | "vperm" => Step::VectorSimple,
-        _ => {
-            return Err(
-                "Rust programs have no operation for its instructions, or its code is not recorded"
-                    .into(),
-            );
-        }
-    };
-    let steps = experiment
-        .number(r"(\d+) per loop")
-        .or(experiment.number(r"A loop of (\w+)"))
-        .unwrap_or(32)
-        .min(1024);
-    let chains = experiment.number(r"(\w+) independent").unwrap_or(1).clamp(1, 32) as usize;
-    let round = Kernel { step, steps: if let Step::Chase(2..) = step { 1 } else { steps }, chains }
-        .time(bench)?;
-    Ok(match step {
-        _ if experiment.id.starts_with("ppe_rate") => {
-            let operations = if experiment.says("eight operations") { 8.0 } else { 1.0 };
-            operations * f64::from(steps) * bench.machine.clock.core_ghz / round
-        }
-        Step::Chase(2..) => round,
-        _ if experiment.says("time per iteration") => round,
-        _ => round / f64::from(steps),
-    })
 }

@@ -3,13 +3,20 @@
 use crate::Modelled;
 use crate::bench::Bench;
 use crate::loops::with_repeats;
-use crate::tables::Experiment;
 use cellsim_core::SpeId;
 
 /// Each stream is timed over this much.
 const STREAM_BYTES: u32 = 1 << 20;
 /// Where a stream's buffers start in the local store.
 const BUFFERS: u32 = 0x10000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Direction {
+    Get,
+    Put,
+    /// Even SPEs get and odd ones put.
+    Both,
+}
 
 /// SPEs that each keep `depth` commands of `bytes` going, each command with a tag of its own.
 pub(crate) struct Streams {
@@ -21,7 +28,12 @@ pub(crate) struct Streams {
 }
 
 impl Streams {
-    pub fn to_memory(spes: u32, put: impl Fn(u32) -> bool, bytes: u32, depth: u32) -> Streams {
+    pub fn to_memory(spes: u32, direction: Direction, bytes: u32, depth: u32) -> Streams {
+        let put = |spe: u32| match direction {
+            Direction::Get => false,
+            Direction::Put => true,
+            Direction::Both => spe % 2 == 1,
+        };
         Streams {
             flows: (0..spes).map(|spe| Some((put(spe), u64::from(spe + 1) << 20))).collect(),
             bytes,
@@ -79,67 +91,123 @@ impl Streams {
     }
 }
 
-pub(crate) fn memory(bench: &Bench, experiment: Experiment) -> Modelled {
-    let (spes, depth) =
-        (experiment.number(r"^(\w+) SPE")?, experiment.number(r"(\d+) commands? outstanding")?);
-    let put = |spe: u32| experiment.says("puts") && (!experiment.says("gets") || spe % 2 == 1);
-    Streams::to_memory(spes, put, experiment.bytes()?, depth).rate(bench)
+/// Which SPEs read which local stores.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Readers {
+    /// One SPE reads another, for each ordered pair in turn.
+    EachPair { spes: u32, statistic: Statistic },
+    /// All read one more SPE, which is idle.
+    Hotspot { readers: u32 },
+    /// Neighbours read each other.
+    Partners { spes: u32 },
+    /// Each reads the next.
+    Ring { spes: u32 },
 }
 
-pub(crate) fn between_stores(bench: &Bench, experiment: Experiment) -> Modelled {
-    if experiment.says("ordered pairs") {
-        let spes = experiment.number(r"pairs of (\w+) SPEs")?;
-        let pairs = (0..spes).flat_map(|reader| {
-            (0..spes).filter(move |other| *other != reader).map(move |other| (reader, other))
-        });
-        let rates = pairs.map(|(reader, other)| {
-            Streams::between(spes, |spe| (spe == reader).then_some(other)).rate(bench)
-        });
-        let rates = rates.collect::<Result<Vec<_>, _>>()?;
-        return Ok(match experiment.id.rsplit('_').next() {
-            Some("min" | "worst") => rates.into_iter().fold(f64::INFINITY, f64::min),
-            Some("max" | "best") => rates.into_iter().fold(0.0, f64::max),
-            _ => rates.iter().sum::<f64>() / rates.len() as f64,
-        });
-    }
-    let spes = experiment.number(r"^(\w+) SPE")?;
-    match () {
-        () if experiment.says("local store of SPE 0") => {
-            Streams::between(spes + 1, |spe| (spe > 0).then_some(0))
-        }
-        () if experiment.says("partner") => Streams::between(spes, |spe| Some(spe ^ 1)),
-        () if experiment.says(" ring") || experiment.says(" next") => {
-            Streams::between(spes, |spe| Some((spe + 1) % spes))
-        }
-        () => return Err("its pattern of readers is unknown".into()),
-    }
-    .rate(bench)
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Statistic {
+    Least,
+    Mean,
+    Greatest,
 }
 
-pub(crate) fn port(bench: &Bench, experiment: Experiment) -> Modelled {
-    let (commands, bytes) = (experiment.number(r"enqueues (\w+)")?, experiment.bytes()?);
-    let (rounds, body) = match experiment.find(r"(\d+\*\(\w+\))") {
-        Ok(body) => {
-            (experiment.number(r"(\d+) iterations")?, body.replace("qa)", "qa $30, 0x9000)"))
+impl Statistic {
+    fn of(self, rates: Vec<f64>) -> f64 {
+        match self {
+            Statistic::Least => rates.into_iter().fold(f64::INFINITY, f64::min),
+            Statistic::Mean => rates.iter().sum::<f64>() / rates.len() as f64,
+            Statistic::Greatest => rates.into_iter().fold(0.0, f64::max),
         }
-        Err(_) => {
-            // The compiled loop is not recorded, so its accesses are spread evenly over its known length.
-            let (rounds, accesses) =
-                (experiment.number(r"(\d+) rounds")?, experiment.number(r"rounds of (\d+)")?);
-            let spare = (experiment.number(r"takes (\d+) cycles")? / rounds.max(1))
-                .saturating_sub(accesses + 3);
-            let access = if experiment.says("stores") { "stqa" } else { "lqa" };
-            let with_gap = |index| {
-                format!(
-                    "{access} $30, 0x9000; {}*(lnop); ",
-                    (index + 1) * spare / accesses - index * spare / accesses
-                )
-            };
-            (rounds, (0..accesses).map(with_gap).collect())
+    }
+}
+
+impl Readers {
+    /// In GB/s.
+    pub fn rate(self, bench: &Bench) -> Modelled {
+        match self {
+            Readers::EachPair { spes, statistic } => {
+                let pairs = (0..spes).flat_map(|reader| {
+                    (0..spes)
+                        .filter(move |other| *other != reader)
+                        .map(move |other| (reader, other))
+                });
+                let rates = pairs.map(|(reader, other)| {
+                    Streams::between(spes, |spe| (spe == reader).then_some(other)).rate(bench)
+                });
+                Ok(statistic.of(rates.collect::<Result<_, _>>()?))
+            }
+            Readers::Hotspot { readers } => {
+                Streams::between(readers + 1, |spe| (spe > 0).then_some(0)).rate(bench)
+            }
+            Readers::Partners { spes } => Streams::between(spes, |spe| Some(spe ^ 1)).rate(bench),
+            Readers::Ring { spes } => {
+                Streams::between(spes, |spe| Some((spe + 1) % spes)).rate(bench)
+            }
         }
-    };
-    let (body, drains) = (with_repeats(&body), experiment.says("end of the tag wait"));
-    let timed = |commands: u32| {
+    }
+}
+
+/// A loop that shares the local store's port with `gets` of `bytes` each.
+#[derive(Debug, PartialEq)]
+pub(crate) struct BusyLoop {
+    pub gets: u32,
+    pub bytes: u32,
+    pub rounds: u32,
+    pub body: Body,
+    pub timed: Timed,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Body {
+    Assembly(String),
+    /// Code that is not recorded: its loads or stores in a round, and all its rounds' time alone.
+    Compiled {
+        stores: bool,
+        accesses: u32,
+        total_cycles: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Timed {
+    Round,
+    /// From the loop's start to the end of the gets.
+    UntilDrained,
+    /// What the gets add to the loop, or to the loop and the wait for them.
+    Delay {
+        drains: bool,
+    },
+}
+
+impl BusyLoop {
+    pub fn time(&self, bench: &Bench) -> Modelled {
+        match self.timed {
+            Timed::Round => Ok(self.run(bench, self.gets, false)? / f64::from(self.rounds)),
+            Timed::UntilDrained => self.run(bench, self.gets, true),
+            Timed::Delay { drains } => {
+                Ok(self.run(bench, self.gets, drains)? - self.run(bench, 0, drains)?)
+            }
+        }
+    }
+
+    fn assembly(&self) -> String {
+        match self.body {
+            Body::Assembly(ref code) => code.clone(),
+            // The accesses are spread evenly over the known length.
+            Body::Compiled { stores, accesses, total_cycles } => {
+                let spare = (total_cycles / self.rounds.max(1)).saturating_sub(accesses + 3);
+                let access = if stores { "stqa" } else { "lqa" };
+                let with_gap = |index| {
+                    let gap = (index + 1) * spare / accesses - index * spare / accesses;
+                    format!("{access} $30, 0x9000; {gap}*(lnop); ")
+                };
+                (0..accesses).map(with_gap).collect()
+            }
+        }
+    }
+
+    fn run(&self, bench: &Bench, commands: u32, drains: bool) -> Modelled {
+        let (BusyLoop { bytes, rounds, .. }, body) = (self, with_repeats(&self.assembly()));
         let source = format!(
             "il $12, GET; ila $22, 0x10000; li $21, 0x100000; il $13, {bytes}; il $11, 1; li $10, {rounds}
              .rept {commands}; dma $12, $22, $21, $13, $0; .endr
@@ -153,10 +221,5 @@ pub(crate) fn port(bench: &Bench, experiment: Experiment) -> Modelled {
             if drains { "wait $11; lap" } else { "lap; wait $11" }
         );
         bench.run(&source, 1).map(|reading| reading.timed)
-    };
-    Ok(match () {
-        () if experiment.says("Extra time") => timed(commands)? - timed(0)?,
-        () if drains => timed(commands)?,
-        () => timed(commands)? / f64::from(rounds),
-    })
+    }
 }

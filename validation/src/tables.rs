@@ -1,9 +1,9 @@
-//! Reads the hardware tables, and finds the program for each row.
+//! Reads the hardware tables, and has each row measured.
 
 use crate::bench::Bench;
-use crate::{Modelled, Row, dma, loops, ppe, streams};
+use crate::recognise::{self, Measurement};
+use crate::{Row, dma, loops};
 use cellsim_files::{Marks, Notation, Result, Text, excerpt};
-use regex_lite::Regex;
 
 /// The header may lie below a title, within this many rows.
 const HEADER_ROWS: usize = 20;
@@ -84,80 +84,14 @@ pub(crate) fn loops(bench: &Bench, text: &Text) -> Result<Vec<Row>> {
     rows.iter().map(row).collect()
 }
 
-/// A row's description, from which its program takes its parameters.
-#[derive(Clone, Copy)]
-pub(crate) struct Experiment<'a> {
-    pub id: &'a str,
-    pub text: &'a str,
-}
-
-impl<'a> Experiment<'a> {
-    pub fn says(&self, phrase: &str) -> bool {
-        self.text.contains(phrase)
-    }
-
-    /// What the first group of `pattern` matches.
-    pub fn find(&self, pattern: &str) -> std::result::Result<&'a str, String> {
-        let found =
-            Regex::new(pattern).ok().and_then(|pattern| pattern.captures(self.text)?.get(1));
-        found
-            .map(|group| group.as_str())
-            .ok_or_else(|| "its description is of no known experiment".into())
-    }
-
-    /// The same as a number, in digits or as a word.
-    pub fn number(&self, pattern: &str) -> std::result::Result<u32, String> {
-        const WORDS: [&str; 17] = [
-            "no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
-            "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen",
-        ];
-        let word = self.find(pattern)?.to_lowercase();
-        let number = word
-            .parse()
-            .ok()
-            .or(WORDS.iter().position(|own| *own == word).map(|number| number as u32));
-        number
-            .filter(|number| *number <= 1 << 20)
-            .ok_or_else(|| format!("`{word}` is no usable count"))
-    }
-
-    /// The first size that is given in bytes or in KB.
-    pub fn bytes(&self) -> std::result::Result<u32, String> {
-        Ok(self.number(r"(\d+)[ -](?:byte|KB)")?
-            * if self.find(r"\d+[ -](byte|KB)")? == "KB" { 1024 } else { 1 })
-    }
-}
-
-fn model(bench: &Bench, family: &str, experiment: Experiment) -> Modelled {
-    match family {
-        "overhead" => dma::empty_wait(bench),
-        "get" | "put" | "get_offset" | "put_offset" | "queue_get" | "queue_put" | "list_get"
-        | "list_put" | "contention" => dma::Transfer::described(family, experiment)?.time(bench),
-        "atomic" => dma::atomic(bench, experiment),
-        "memory_bw" => streams::memory(bench, experiment),
-        "ls_bw" => streams::between_stores(bench, experiment),
-        "ls_port" => streams::port(bench, experiment),
-        "spu_branch" => loops::described(bench, experiment),
-        "static" => loops::straight(bench, experiment.find("\"(.*)\"")?),
-        _ if family.starts_with("ppe_") => ppe::time(bench, experiment),
-        _ => Err("its family is unknown".into()),
-    }
-}
-
 pub(crate) fn measurements(bench: &Bench, text: &Text) -> Result<Vec<Row>> {
     let own_overhead = dma::empty_wait(bench).unwrap_or(0.0);
     let rows = read(text, ["id", "experiment", "value", "unit"])?;
     let notation = notation(text, &rows, 2)?;
     let row = |&(line, [ref id, ref description, ref value, ref unit]): &(usize, [String; 4])| {
-        let (family, experiment) =
-            (id.split('.').next().unwrap_or(id), Experiment { id, text: description });
-        let (hardware, model) =
-            (figure(text, notation, line, value)?, model(bench, family, experiment));
-        // The atomic rows come from the program whose empty wait takes 80 cycles.
-        let overhead = experiment
-            .number(r"includes about (\d+) cycles")
-            .ok()
-            .or(experiment.says("two decrementer reads").then_some(80));
+        let Measurement { family, experiment, overhead } = recognise::measurement(id, description);
+        let hardware = figure(text, notation, line, value)?;
+        let model = experiment.and_then(|experiment| experiment.measure(bench));
         let Some(overhead) = overhead else {
             return Ok(Row::new(id, family, unit, hardware, model));
         };
