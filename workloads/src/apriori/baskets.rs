@@ -1,5 +1,7 @@
 //! Baskets in the host's memory.
 
+use cellsim_inline::inlined;
+
 pub(super) const MAX_BASKETS: usize = 50_000_000;
 /// Over all baskets.
 pub(super) const MAX_ITEMS: usize = 100_000_000;
@@ -101,9 +103,11 @@ impl Baskets {
         self.last_seen.push(0);
         self.labels.len() as u32
     }
+}
 
+#[inlined]
+impl Baskets {
     /// Adds an item to the open basket, unless it is there already.
-    #[inline(always)]
     pub fn add(&mut self, item: u32) {
         let basket = self.ends.len() as u32 + 1;
         if std::mem::replace(&mut self.last_seen[item as usize - 1], basket) != basket {
@@ -113,7 +117,6 @@ impl Baskets {
 
     /// Adds up to 32 items, and then perhaps closes the basket. Repeats and the ends of baskets are
     /// too irregular to branch on.
-    #[inline(always)]
     pub fn add_run(&mut self, run: &[u32], closes: bool) {
         if run.first().is_some_and(|first| first & BEGINS_BASKET != 0) {
             self.close();
@@ -139,7 +142,6 @@ impl Baskets {
         }
     }
 
-    #[inline(always)]
     pub fn is_too_large(&self) -> bool {
         self.len() > MAX_BASKETS
             || self.items.len() > MAX_ITEMS
@@ -147,13 +149,14 @@ impl Baskets {
     }
 
     /// Closes the open basket. An empty row is no basket.
-    #[inline(always)]
     pub fn close(&mut self) {
         if self.items.len() as u32 > self.ends.last().copied().unwrap_or(0) {
             self.ends.push(self.items.len() as u32);
         }
     }
+}
 
+impl Baskets {
     /// The labels of some items, in the order of the labels.
     pub fn spell(&self, items: &[u32], separator: &str) -> String {
         let mut labels: Vec<_> = items.iter().map(|item| self.label(*item)).collect();

@@ -14,7 +14,6 @@ struct Classes {
     gaps: u64,
 }
 
-#[inline(always)]
 fn classify(block: &[u8]) -> Classes {
     let mut classes = Classes::default();
     for (index, bytes) in block.as_chunks().0.iter().enumerate() {
@@ -30,7 +29,6 @@ fn classify(block: &[u8]) -> Classes {
 }
 
 /// The value of the first `digits` bytes, from 1 to 8.
-#[inline(always)]
 fn value(bytes: [u8; 8], digits: u32) -> usize {
     let aligned = (u64::from_le_bytes(bytes) & 0x0f0f_0f0f_0f0f_0f0f) << (64 - 8 * digits);
     let pairs = (aligned.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;

@@ -3,6 +3,7 @@
 use super::square::{MAX_ORDER, Square};
 use crate::registry::Generate;
 use cellsim_files::whole_within;
+use cellsim_inline::inlined;
 use std::io::{self, Write};
 
 /// Lines that a cell is not on are stood in for by these, which nothing else uses.
@@ -30,6 +31,7 @@ pub(super) struct Completions {
     finished: bool,
 }
 
+#[inlined]
 impl Completions {
     /// Cells are filled most constrained first, which prunes far more than row order does.
     pub fn new(square: Square, rows: usize) -> Completions {
@@ -71,7 +73,6 @@ impl Completions {
         Completions { square, lacking, steps, depth: 0, started: false, finished: false }
     }
 
-    #[inline(always)]
     fn toggle(&mut self, step: Step) {
         let masks = [u16::MAX, u16::MAX, step.on_diagonals[0], step.on_diagonals[1]];
         (0..4).for_each(|kind| {
@@ -79,7 +80,6 @@ impl Completions {
         });
     }
 
-    #[inline(always)]
     fn enter(&mut self, depth: usize) {
         let step = &mut self.steps[depth];
         step.options = step
@@ -90,7 +90,6 @@ impl Completions {
     }
 
     /// Moves to the next completion. `choose` picks one of a set of symbols, or gives up with 0.
-    #[inline(always)]
     fn advance_by(&mut self, mut choose: impl FnMut(u16) -> u16) -> bool {
         if self.steps.is_empty() || self.finished {
             return !std::mem::replace(&mut self.finished, true);

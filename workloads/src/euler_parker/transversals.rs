@@ -3,6 +3,7 @@
 use super::square::{MASK_ROWS, MAX_ORDER};
 use super::worker::{Emitter, TAG, Unit};
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// Each row has two quadwords for each cell, and then its place on the search's stack.
 const CELL_BYTES: u32 = 32;
@@ -66,6 +67,7 @@ pub(super) struct OneByOne<'a, S: Spe>(Scalar<'a, S>);
 const MAIN_USED: u32 = 1;
 const ANTI_USED: u32 = 2;
 
+#[inlined]
 impl<'a, S: Spe> State<'a, S> for OneByOne<'a, S> {
     fn prepare(board: &Board<'a, S>) {
         let (column_0, symbol_0) = (board.rows.cpu().scalar(COLUMN_0), board.rows.cpu().scalar(4));
@@ -79,12 +81,10 @@ impl<'a, S: Spe> State<'a, S> for OneByOne<'a, S> {
         OneByOne(board.rows.cpu().scalar(0))
     }
 
-    #[inline(always)]
     fn options(&self, row: Scalar<'a, S>) -> Scalar<'a, S> {
         row.load_slot(ALLOWED).and_not(self.0)
     }
 
-    #[inline(always)]
     fn with(
         &self,
         row: Scalar<'a, S>,
@@ -101,12 +101,10 @@ impl<'a, S: Spe> State<'a, S> for OneByOne<'a, S> {
         self.0.cpu().unlikely((board.diagonal.and_not(self.0) & (MAIN_USED | ANTI_USED)).is_zero())
     }
 
-    #[inline(always)]
     fn save(&self, row: Scalar<'a, S>) {
         row.store_slot(STATE, self.0);
     }
 
-    #[inline(always)]
     fn restore(row: Scalar<'a, S>) -> Self {
         OneByOne(row.load_slot(STATE))
     }
@@ -116,13 +114,12 @@ impl<'a, S: Spe> State<'a, S> for OneByOne<'a, S> {
 /// choice strikes out all that it excludes at once, and fails as soon as any halfword is empty.
 pub(super) struct AllAtOnce<'a, S: Spe>([Vector<'a, S, u16>; 2]);
 
+#[inlined]
 impl<'a, S: Spe> AllAtOnce<'a, S> {
-    #[inline(always)]
     fn load(at: Scalar<'a, S>, offset: i32) -> Self {
         AllAtOnce([at.load_vector(offset), at.load_vector(offset + 16)])
     }
 
-    #[inline(always)]
     fn store(&self, at: Scalar<'a, S>, offset: i32) {
         at.store_vector(offset, self.0[0]);
         at.store_vector(offset + 16, self.0[1]);
@@ -132,7 +129,6 @@ impl<'a, S: Spe> AllAtOnce<'a, S> {
         AllAtOnce([self.0[0] | other.0[0], self.0[1] | other.0[1]])
     }
 
-    #[inline(always)]
     fn without(&self, other: &Self) -> Self {
         AllAtOnce([spu_andc(self.0[0], other.0[0]), spu_andc(self.0[1], other.0[1])])
     }
@@ -143,6 +139,7 @@ const DIAGONAL_LINES: u32 = 3 * MAX_ORDER as u32;
 const SPARE_LINE: u32 = DIAGONAL_LINES + 2;
 const EMPTY_LINE: u32 = DIAGONAL_LINES + 3;
 
+#[inlined]
 impl<'a, S: Spe> State<'a, S> for AllAtOnce<'a, S> {
     fn prepare(board: &Board<'a, S>) {
         let spe = board.rows.cpu();
@@ -193,12 +190,10 @@ impl<'a, S: Spe> State<'a, S> for AllAtOnce<'a, S> {
         Self::load(scratch, 0)
     }
 
-    #[inline(always)]
     fn options(&self, row: Scalar<'a, S>) -> Scalar<'a, S> {
         spu_extract(spu_shuffle(self.0[0], self.0[1], row.load_vector(PICK)).cast::<u32>(), 0)
     }
 
-    #[inline(always)]
     fn with(
         &self,
         row: Scalar<'a, S>,
@@ -216,12 +211,10 @@ impl<'a, S: Spe> State<'a, S> for AllAtOnce<'a, S> {
         true
     }
 
-    #[inline(always)]
     fn save(&self, row: Scalar<'a, S>) {
         self.store(row, STATE);
     }
 
-    #[inline(always)]
     fn restore(row: Scalar<'a, S>) -> Self {
         Self::load(row, STATE)
     }

@@ -4,10 +4,12 @@ use super::key::Key;
 use super::layout::{BUCKETS, Task, kind};
 use super::worker::{TaskRunner, copy_record};
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// Cells that go down the tree together, to hide the latency of each one's loads.
 const INTERLEAVED: usize = 4;
 
+#[inlined]
 impl<'a, S: Spe> TaskRunner<'a, S> {
     #[inline(never)]
     fn count_digits(&self, block: &Block<'a, S>) {
@@ -59,7 +61,6 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     }
 
     /// What a mark is added to, to give the address of its counter.
-    #[inline(always)]
     fn counters_by_mark(&self) -> Scalar<'a, S> {
         self.counters - self.task.get(Task::TABLE_BYTES)
     }
@@ -91,7 +92,6 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     }
 
     /// The size of a bucket's buffer.
-    #[inline(always)]
     fn buffer_bytes(&self) -> Scalar<'a, S> {
         (self.spe.scalar(self.budget.bucket_bytes()) >> self.task.get(Task::LEVELS)) & !15
     }

@@ -7,6 +7,7 @@ use super::key::Key;
 use super::layout::{NO_CUT, Task};
 use super::worker::TaskRunner;
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// An entry is a cell's key on the current axis, and in this lane the address of its record.
 const RECORD: usize = 2;
@@ -40,9 +41,9 @@ struct Builder<'a, C: Cpu> {
     random: Scalar<'a, C>,
 }
 
+#[inlined]
 impl<'a, C: Cpu> Builder<'a, C> {
     /// A random entry's key, since sorted input is common and would defeat a fixed choice.
-    #[inline(always)]
     fn pivot(&mut self, start: Scalar<'a, C>, end: Scalar<'a, C>) -> Key<'a, C> {
         self.random = self.random.mul16(25_173) + 13_849;
         let index = self.random.mul16(((end - start) >> 4).min(0xffff)) >> 16;
@@ -92,7 +93,6 @@ impl<'a, C: Cpu> Builder<'a, C> {
         })
     }
 
-    #[inline(always)]
     fn next_axis(&self, offset: Scalar<'a, C>) -> Scalar<'a, C> {
         let next = offset + self.task.get(Task::KEY_BYTES);
         next.eq(self.task.get(Task::KEYS_END)).select(self.task.get(Task::FIRST_KEY), next)

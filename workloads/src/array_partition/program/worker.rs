@@ -4,6 +4,7 @@ use super::layout::{BUCKETS, Task, kind};
 use crate::offload;
 use cellsim_core::Machine;
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// The tag of every transfer but the stream's.
 const TAG: u32 = 2;
@@ -134,7 +135,7 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
 }
 
 /// Copies a record. Most are one quadword, and then no branch is taken.
-#[inline(always)]
+#[inlined]
 pub(super) fn copy_record<'a, C: Cpu>(
     to: Scalar<'a, C>,
     from: Scalar<'a, C>,

@@ -40,7 +40,6 @@ impl Dots {
 }
 
 /// For each of `products`, which picks two of the rows `a` and `b`, their dot product in word 0.
-#[inline(always)]
 fn sums<'a, S: Spe, const N: usize>(
     a: Scalar<'a, S>,
     b: Scalar<'a, S>,
@@ -80,7 +79,6 @@ fn sums<'a, S: Spe, const N: usize>(
 }
 
 /// The estimate with one Newton step; 0 for 0, so that an empty document resembles nothing.
-#[inline(always)]
 fn inverse_root<S: Spe>(square: Floats<'_, S>) -> Floats<'_, S> {
     let spe = square.cpu();
     let zero = spe.splat(0f32);

@@ -112,7 +112,6 @@ fn multiply_add<'a, S: Spe>(left: Scalar<'a, S>, right: Scalar<'a, S>, product: 
 
 /// Each multiply-add in the even pipe has beside it, in the odd pipe, a load or a shuffle for the
 /// next step. The host's loops over constants are unrolled code.
-#[inline(always)]
 fn multiply_block<'a, S: Spe>(
     left: Scalar<'a, S>,
     mut right: Scalar<'a, S>,

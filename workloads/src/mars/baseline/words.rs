@@ -3,6 +3,7 @@
 use super::{Counts, Piece, in_parallel, merged};
 use crate::mars::answer::Pairs;
 use crate::mars::apps::folded_letter;
+use cellsim_inline::inlined;
 use std::mem::take;
 use wide::u8x16;
 
@@ -18,7 +19,7 @@ struct Tables {
 }
 
 /// The first `length` bytes of `text`, from 1 to 16 letters, in lower case.
-#[inline(always)]
+#[inlined]
 fn packed(text: &[u8], length: usize) -> u128 {
     let bytes = u128::from_le_bytes(padded(text)) | u128::from_le_bytes([LOWER; 16]);
     bytes & u128::MAX >> (128 - 8 * length)
@@ -73,13 +74,11 @@ impl Tables {
 }
 
 /// The first bytes of `text`, with zeros past its end.
-#[inline(always)]
 fn padded<const N: usize>(text: &[u8]) -> [u8; N] {
     let short = || std::array::from_fn(|index| text.get(index).copied().unwrap_or(0));
     text.first_chunk().copied().unwrap_or_else(short)
 }
 
-#[inline(always)]
 fn letter_bits(block: &[u8; 64]) -> u64 {
     block.as_chunks().0.iter().rev().fold(0, |bits, bytes| {
         let place = (u8x16::from_array(*bytes) | u8x16::splat(LOWER)) - u8x16::splat(b'a');

@@ -54,7 +54,6 @@ pub(super) fn sort<'a, S: Spe>(words: Scalar<'a, S>, count: Scalar<'a, S>, sorte
 }
 
 /// One step of the network between rows `distance` apart. Every other `span` descends.
-#[inline(always)]
 fn exchange_rows<'a, S: Spe>(
     words: Scalar<'a, S>,
     bytes: Scalar<'a, S>,
@@ -89,7 +88,6 @@ fn exchange_rows<'a, S: Spe>(
 }
 
 /// One step of the network between lanes one or two apart.
-#[inline(always)]
 fn exchange_lanes<'a, S: Spe>(
     words: Scalar<'a, S>,
     bytes: Scalar<'a, S>,

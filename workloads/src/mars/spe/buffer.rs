@@ -3,9 +3,9 @@
 use super::strings::{alignment, first_bytes, load_unaligned, lowercase};
 use super::{Str, padded};
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// Copies `text` through `change`. It may overwrite the rest of the last quadword.
-#[inline(always)]
 fn copy_changed<'a, S: Spe>(
     to: Scalar<'a, S>,
     text: Str<'a, S>,
@@ -28,7 +28,7 @@ pub(super) fn copy<'a, S: Spe>(to: Scalar<'a, S>, text: Str<'a, S>) {
 }
 
 /// `number` in as few big-endian bytes as hold it, kept in the quadword at `slot`.
-#[inline(always)]
+#[inlined]
 pub(super) fn shortest<'a, S: Spe>(slot: Scalar<'a, S>, number: Scalar<'a, S>) -> Str<'a, S> {
     slot.store_slot(0, number);
     let zeros = number.leading_zeros() >> 3;
@@ -41,6 +41,7 @@ pub struct Buffer<'a, S: Spe> {
     capacity: u32,
 }
 
+#[inlined]
 impl<'a, S: Spe> Buffer<'a, S> {
     pub(super) fn new(spe: &'a S, capacity: u32, simd: bool) -> Self {
         let at = padded(spe, "string buffer", capacity);
@@ -53,14 +54,12 @@ impl<'a, S: Spe> Buffer<'a, S> {
     }
 
     /// Empties it.
-    #[inline(always)]
     pub fn clear(&mut self) -> &mut Self {
         self.text.len = self.text.at.cpu().scalar(0);
         self
     }
 
     /// Lengthens it, and gives the address of the new bytes.
-    #[inline(always)]
     fn grow(&mut self, bytes: impl Operand<'a, S>) -> Scalar<'a, S> {
         let (spe, place) = (self.text.at.cpu(), self.text.at + self.text.len);
         self.text.len += bytes;

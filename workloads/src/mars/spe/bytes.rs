@@ -1,6 +1,7 @@
 //! Sets of bytes, and the search for a member.
 
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// A set of byte values, compiled into the code that tests for it. `!` gives its complement.
 #[derive(Clone, Copy, Debug)]
@@ -9,6 +10,7 @@ pub struct Bytes {
     inverted: bool,
 }
 
+#[inlined]
 impl Bytes {
     /// ASCII letters.
     pub const LETTERS: Bytes = Bytes::within(&[(b'A', b'Z'), (b'a', b'z')]);
@@ -23,7 +25,6 @@ impl Bytes {
     }
 
     /// Whether the byte in a register is a member.
-    #[inline(always)]
     pub fn contains<C: Cpu>(self, byte: Scalar<'_, C>) -> Condition<'_, C> {
         let tests = self.ranges.iter().map(|&(low, high)| match low == high {
             true => byte.eq(u32::from(low)),
@@ -34,7 +35,6 @@ impl Bytes {
     }
 
     /// A bit for each member among sixteen bytes, in the low half with the first byte highest.
-    #[inline(always)]
     fn members<C: Cpu>(self, bytes: Vector<'_, C, u8>) -> Scalar<'_, C> {
         let tests =
             self.ranges.iter().map(|&(low, high)| match (u32::from(low), u32::from(high)) {

@@ -5,6 +5,7 @@ use super::{Bytes, Str, padded, transfer, words};
 use crate::mars::task::{NO_FILE, Task};
 use cellsim_core::Fault;
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 use std::fmt::Display;
 
 /// What a per-record transfer of text asks for, since a record's length is not known beforehand.
@@ -47,6 +48,7 @@ pub struct Chunk<'a, S: Spe> {
     entry: [Scalar<'a, S>; 4],
 }
 
+#[inlined]
 impl<'a, S: Spe> Chunk<'a, S> {
     pub(super) async fn open(
         mut reader: Reader<'a, S>,
@@ -106,12 +108,10 @@ impl<'a, S: Spe> Chunk<'a, S> {
         Str { at, len: len.load(self.spe()), simd: self.is_simd() }
     }
 
-    #[inline(always)]
     fn window(&self) -> Str<'a, S> {
         self.bytes_at(self.reader.at, self.reader.end - self.reader.at)
     }
 
-    #[inline(always)]
     fn check_length(&self, bytes: Scalar<'a, S>) {
         let (spe, longest) = (self.spe(), self.spe().scalar(self.reader.plan.longest_token()));
         if spe.unlikely(bytes.gt(longest)) {
@@ -137,7 +137,6 @@ impl<'a, S: Spe> Chunk<'a, S> {
     }
 
     /// Passes over bytes that were just peeked at or found.
-    #[inline(always)]
     pub fn advance(&mut self, count: impl Operand<'a, S>) {
         self.reader.at = (self.reader.at + count).min(self.reader.end);
     }

@@ -8,6 +8,7 @@ use super::{padded, quad_of, tag, transfer, words};
 use crate::mars::settings::Plan;
 use crate::mars::task::{SAME_KEY, Task};
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// Merges each two neighbours in the task's list of runs, and lists the results at its front.
 pub(super) async fn merge_level<'a, S: Spe>(runner: &TaskRunner<'a, S>) -> Vector<'a, S> {
@@ -74,7 +75,7 @@ async fn merge<'a, S: Spe>(
 }
 
 /// The end of the pairs from `first` on that share its key and lie whole before `window_end`.
-#[inline(always)]
+#[inlined]
 fn end_of_group<'a, S: Spe>(first: Pair<'a, S>, window_end: Scalar<'a, S>) -> Scalar<'a, S> {
     let spe = window_end.cpu();
     let belongs = |pair: Pair<'a, S>| pair.continues_group() & pair.end.le(window_end);

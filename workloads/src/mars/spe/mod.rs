@@ -25,6 +25,7 @@ pub(super) use worker::Worker;
 
 use super::settings::SLACK;
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// The framework's DMA tags. A writer also uses the one after its own.
 mod tag {
@@ -53,13 +54,13 @@ async fn transfer<'a, S: Spe>(
 }
 
 /// The four words of a quadword, each in a register.
-#[inline(always)]
+#[inlined]
 fn words<C: Cpu>(quad: Vector<'_, C>) -> [Scalar<'_, C>; 4] {
     [spu_extract(quad, 0), spu_extract(quad, 1), spu_extract(quad, 2), spu_extract(quad, 3)]
 }
 
 /// A quadword that starts with these words.
-#[inline(always)]
+#[inlined]
 fn quad_of<'a, C: Cpu, const N: usize>(words: [Scalar<'a, C>; N]) -> Vector<'a, C> {
     (1..N).fold(spu_promote(words[0]), |quad, lane| spu_insert(words[lane], quad, lane))
 }

@@ -4,6 +4,7 @@ use super::Str;
 use crate::mars::job::Functions;
 use crate::mars::task::{HEADER_BYTES, SAME_KEY};
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// A pair in the local store, with its header in registers.
 pub(super) struct Pair<'a, S: Spe> {
@@ -24,13 +25,13 @@ impl<S: Spe> Clone for Pair<'_, S> {
 impl<S: Spe> Copy for Pair<'_, S> {}
 
 /// The quadwords' worth of bytes that a pair with `payload` bytes of key and value fills.
-#[inline(always)]
+#[inlined]
 pub(super) fn stored_bytes<S: Spe>(payload: Scalar<'_, S>) -> Scalar<'_, S> {
     (payload + (HEADER_BYTES + 15)) & !15
 }
 
+#[inlined]
 impl<'a, S: Spe> Pair<'a, S> {
-    #[inline(always)]
     pub fn at(at: Scalar<'a, S>) -> Self {
         let (header, low_half) = (at.load_vector::<u32>(0), at.cpu().scalar(0xffff));
         let (key, value) = (spu_rlqwbyte(header, 2), spu_rlqwbyte(header, 4));
@@ -40,24 +41,20 @@ impl<'a, S: Spe> Pair<'a, S> {
         Pair { at, end, mark: spu_extract(header, 0), key_bytes, value_bytes }
     }
 
-    #[inline(always)]
     pub fn key(self, simd: bool) -> Str<'a, S> {
         Str { at: self.at + HEADER_BYTES, len: self.key_bytes, simd }
     }
 
-    #[inline(always)]
     pub fn value(self, simd: bool) -> Str<'a, S> {
         Str { at: self.at + HEADER_BYTES + self.key_bytes, len: self.value_bytes, simd }
     }
 
     /// Whether it has the key of the pair before it.
-    #[inline(always)]
     pub fn continues_group(self) -> Condition<'a, S> {
         (self.mark & SAME_KEY).is_nonzero()
     }
 
     /// Negative, zero or positive: by digest, and by the job's `compare` where digests collide.
-    #[inline(always)]
     pub fn order(self, other: Self, job: &dyn Functions<S>, simd: bool) -> Scalar<'a, S> {
         let (own, others) = (self.mark | SAME_KEY, other.mark | SAME_KEY);
         if self.at.cpu().unlikely(own.eq(others)) {

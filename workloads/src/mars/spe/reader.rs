@@ -4,6 +4,7 @@ use super::pair::Pair;
 use super::{padded, transfer};
 use crate::mars::settings::{Plan, SLACK};
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// Each block repeats this much of the last, so a short record that straddles them needs no copying.
 const OVERLAP: u32 = 256;
@@ -28,6 +29,7 @@ pub(super) struct Reader<'a, S: Spe> {
     tag: u32,
 }
 
+#[inlined]
 impl<'a, S: Spe> Reader<'a, S> {
     pub fn new(spe: &'a S, plan: Plan, tag: u32) -> Self {
         let (area, zero) = (padded(spe, "read window", plan.area), spe.scalar(0));
@@ -62,13 +64,11 @@ impl<'a, S: Spe> Reader<'a, S> {
     }
 
     /// The effective address of the next byte.
-    #[inline(always)]
     pub fn position(&self) -> Scalar<'a, S> {
         self.at + self.to_remote
     }
 
     /// Whether the range goes on after the window.
-    #[inline(always)]
     pub fn has_more(&self) -> Condition<'a, S> {
         (self.end + self.to_remote).lt(self.limit)
     }
@@ -124,7 +124,6 @@ impl<'a, S: Spe> Reader<'a, S> {
     }
 
     /// The next pair, whole in the window. It stays unread.
-    #[inline(always)]
     pub async fn pair(&mut self) -> Option<Pair<'a, S>> {
         let spe = self.spe;
         if spe.unlikely(self.at.ge(self.end)) {

@@ -7,6 +7,7 @@ use super::writer::{self, write_pair, write_quads};
 use super::{bitonic, padded, quad_of, tag, transfer};
 use crate::mars::task::{SAME_KEY, Task};
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// A sort word is the top of a digest above the number of the pair's first quadword. That keeps
 /// equal keys in their order.
@@ -58,6 +59,7 @@ pub(super) async fn sort_runs<'a, S: Spe>(runner: &TaskRunner<'a, S>) -> Vector<
     spu_promote(pieces.position())
 }
 
+#[inlined]
 impl<'a, S: Spe> Run<'_, 'a, S> {
     /// Sorts the whole pairs among the first `bytes` by their sort words, and gives their size.
     #[inline(never)]
@@ -85,12 +87,10 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
         at - self.pairs
     }
 
-    #[inline(always)]
     fn pair_of(&self, word: Scalar<'a, S>) -> Pair<'a, S> {
         Pair::at(self.pairs + (word & self.place_mask) * 16)
     }
 
-    #[inline(always)]
     fn order(&self, a: Pair<'a, S>, b: Pair<'a, S>) -> Scalar<'a, S> {
         a.order(b, self.runner.job, self.runner.plan.simd)
     }
@@ -175,7 +175,6 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
         }
     }
 
-    #[inline(always)]
     fn continues_group(&self, slot: Scalar<'a, S>) -> Condition<'a, S> {
         let inside = slot.lt(self.slots_end);
         let word = inside.select(slot, self.slots).load_slot(0);

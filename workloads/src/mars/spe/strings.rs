@@ -2,6 +2,7 @@
 
 use super::Bytes;
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// Bytes in the local store. It borrows nothing, so mind how long its source says that it is valid.
 pub struct Str<'a, S: Spe> {
@@ -19,19 +20,19 @@ impl<S: Spe> Clone for Str<'_, S> {
 impl<S: Spe> Copy for Str<'_, S> {}
 
 /// 0 to 15, the shuffle that changes nothing.
-#[inline(always)]
+#[inlined]
 pub(super) fn ascending<S: Spe>(spe: &S) -> Vector<'_, S, u8> {
     spe.vector::<u8, 16>([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
 }
 
 /// The shuffle that takes the sixteen bytes at `address` from the two quadwords that hold them.
-#[inline(always)]
+#[inlined]
 pub(super) fn alignment<S: Spe>(address: Scalar<'_, S>) -> Vector<'_, S, u8> {
     let (skew, ascending) = (address & 15, ascending(address.cpu()));
     (spu_splats::<S, u8>(skew).cast::<u32>() + ascending.cast::<u32>()).cast()
 }
 
-#[inline(always)]
+#[inlined]
 pub(super) fn load_unaligned<'a, S: Spe>(
     address: Scalar<'a, S>,
     alignment: Vector<'a, S, u8>,
@@ -40,18 +41,19 @@ pub(super) fn load_unaligned<'a, S: Spe>(
 }
 
 /// All ones in the first `count` bytes, for a count up to 16.
-#[inline(always)]
+#[inlined]
 pub(super) fn first_bytes<S: Spe>(count: Scalar<'_, S>) -> Vector<'_, S, u8> {
     let ascending = ascending(count.cpu());
     spu_cmpgt(spu_splats::<S, u8>(count), ascending)
 }
 
 /// An ASCII letter in lower case, and any other byte as it is.
-#[inline(always)]
+#[inlined]
 pub(super) fn lowercase<S: Spe>(byte: Scalar<'_, S>) -> Scalar<'_, S> {
     (byte - u32::from(b'A')).le(25).select(byte | 32, byte)
 }
 
+#[inlined]
 impl<'a, S: Spe> Str<'a, S> {
     /// The local-store address of the first byte.
     pub fn address(self) -> Scalar<'a, S> {
@@ -69,32 +71,27 @@ impl<'a, S: Spe> Str<'a, S> {
     }
 
     /// One byte. The index is not checked.
-    #[inline(always)]
     pub fn byte(self, index: impl Operand<'a, S>) -> Scalar<'a, S> {
         Array::<S, u8>::new(self.at).get(index)
     }
 
     /// The first `count` bytes, or all if there are fewer.
-    #[inline(always)]
     pub fn take(self, count: impl Operand<'a, S>) -> Self {
         Str { len: self.len.min(count), ..self }
     }
 
     /// What follows the first `count` bytes, which may be nothing.
-    #[inline(always)]
     pub fn skip(self, count: impl Operand<'a, S>) -> Self {
         let count = self.len.min(count);
         Str { at: self.at + count, len: self.len - count, ..self }
     }
 
     /// The index of the first byte in `set`, or the length.
-    #[inline(always)]
     pub fn position(self, set: Bytes) -> Scalar<'a, S> {
         set.scan(self.at, self.at + self.len, self.simd) - self.at
     }
 
     /// The first four bytes, or all if there are fewer, as a big-endian number.
-    #[inline(always)]
     pub fn number(self) -> Scalar<'a, S> {
         let (quad, missing) = (load_unaligned(self.at, alignment(self.at)), self.len.min(4));
         spu_extract(quad.cast::<u32>(), 0) >> (missing * 8).subtract_from(32)
@@ -181,7 +178,6 @@ impl<'a, S: Spe> Str<'a, S> {
 
 /// The first address from `start` to `stop` that has the needle's first and last bytes in the right
 /// places and that `accept` agrees to. A round tests 64 addresses.
-#[inline(always)]
 fn candidates<'a, S: Spe>(
     start: Scalar<'a, S>,
     stop: Scalar<'a, S>,

@@ -4,13 +4,13 @@ use super::buffer::copy;
 use super::{Str, quad_of};
 use crate::mars::task::HEADER_BYTES;
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 pub(super) fn open<S: Spe>(remote: Scalar<'_, S>, block_bytes: u32, tag: Tag) -> OutStream<'_, S> {
     OutStream::new(remote.cpu(), "write buffers", block_bytes, tag, remote)
 }
 
 /// Copies the quadwords from `from` to `end`.
-#[inline(always)]
 pub(super) async fn write_quads<'a, S: Spe>(
     out: &mut OutStream<'a, S>,
     mut from: Scalar<'a, S>,
@@ -56,19 +56,12 @@ pub(super) async fn write_pair<'a, S: Spe>(
 }
 
 /// Copies at least `bytes`, in steps of 64. Most calls need only the first.
-#[inline(always)]
+#[inlined]
 fn copy_quads<'a, S: Spe>(to: Scalar<'a, S>, from: Scalar<'a, S>, bytes: Scalar<'a, S>) {
-    #[inline(always)]
     fn step<'a, S: Spe>(to: Scalar<'a, S>, from: Scalar<'a, S>) {
         let mut quads = [from.load_vector::<u32>(0); 4];
-        unroll::<3>(
-            #[inline(always)]
-            |quad| quads[quad + 1] = from.load_vector(16 * quad as i32 + 16),
-        );
-        unroll::<4>(
-            #[inline(always)]
-            |quad| to.store_vector(16 * quad as i32, quads[quad]),
-        );
+        unroll::<3>(|quad| quads[quad + 1] = from.load_vector(16 * quad as i32 + 16));
+        unroll::<4>(|quad| to.store_vector(16 * quad as i32, quads[quad]));
     }
     let more = bytes.gt(64);
     step(to, from);

@@ -9,6 +9,7 @@ use super::layout::Partial;
 use super::lengths::Lengths;
 use super::stack::{Child, Stack, decide};
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// Draws every forced conclusion. Returns the lower bound, unless the incumbent cannot be beaten.
 #[inline(never)]
@@ -54,6 +55,7 @@ struct Branching<'a, C: Cpu> {
     bounds: [Lengths<'a, C>; 2],
 }
 
+#[inlined]
 impl<'a, C: Cpu> SearchState<'a, '_, C> {
     #[inline(never)]
     fn probe(&mut self, at: Scalar<'a, C>, decision: u32) -> Option<Probe<'a, C>> {
@@ -85,7 +87,6 @@ impl<'a, C: Cpu> SearchState<'a, '_, C> {
     }
 
     /// Probes until nothing more follows, and notes in `parent` what did.
-    #[inline(always)]
     fn choose_branching(&mut self, parent: Record<'a, C, Partial>) -> Option<Branching<'a, C>> {
         let (cpu, zero) = (self.current.cpu(), Lengths::zero(self.current.cpu()));
         settle(&mut self.current, &mut self.best)?;

@@ -6,6 +6,7 @@
 
 use super::lengths::Lengths;
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// What has been decided about an edge, and the flags of a link. Zero is undecided.
 pub(super) const INTRA: u32 = 1;
@@ -47,25 +48,25 @@ pub(super) fn clear<'a, C: Cpu>(start: Scalar<'a, C>, bytes: Scalar<'a, C>) {
 }
 
 /// The two groups that a link joins.
-#[inline(always)]
+#[inlined]
 pub(super) fn ends<C: Cpu>(at: Scalar<'_, C>) -> (Scalar<'_, C>, Scalar<'_, C>) {
     let head = at.load_vector::<u32>(0);
     (spu_extract(head, link::FROM), spu_extract(head, link::TO))
 }
 
-#[inline(always)]
+#[inlined]
 pub(super) fn lane<C: Cpu>(at: Scalar<'_, C>, lane: usize) -> Scalar<'_, C> {
     spu_extract(at.load_vector::<u32>(0), lane)
 }
 
-#[inline(always)]
+#[inlined]
 pub(super) fn flag<'a, C: Cpu>(at: Scalar<'a, C>, flags: impl Operand<'a, C>) {
     let head = at.load_vector::<u32>(0);
     at.store_vector(0, spu_insert(spu_extract(head, link::FLAGS) | flags, head, link::FLAGS));
 }
 
 /// Makes a link inter, and pays for all its edges.
-#[inline(always)]
+#[inlined]
 pub(super) fn cut<C: Cpu>(at: Scalar<'_, C>) {
     flag(at, INTER);
     at.store_vector(link::COSTS, Lengths::load(at, link::COSTS).paid().0);
@@ -121,6 +122,7 @@ pub(super) struct Fused<'a, 'g, C: Cpu> {
     pub rest: Scalar<'a, C>,
 }
 
+#[inlined]
 impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
     pub fn new(
         original: &'g Original<'a, C>,
@@ -132,24 +134,20 @@ impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
         Fused { original, cuts_whole_links, weights, leaders, links, end: links, finish, rest }
     }
 
-    #[inline(always)]
     pub fn cpu(&self) -> &'a C {
         self.links.cpu()
     }
 
-    #[inline(always)]
     #[track_caller]
     pub fn each_link(&self) -> Range<'a, C, u32> {
         self.cpu().range(self.links, self.end, link::BYTES)
     }
 
-    #[inline(always)]
     #[track_caller]
     pub fn each_node(&self) -> Range<'a, C, u32> {
         self.cpu().range(0, self.original.node_bytes, 16)
     }
 
-    #[inline(always)]
     pub fn leader(&self, node: Scalar<'a, C>) -> Scalar<'a, C> {
         (self.leaders + node).load_slot(0)
     }
@@ -178,7 +176,6 @@ impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
         self.fuse_flagged()
     }
 
-    #[inline(always)]
     pub fn copy_from(&mut self, other: &Self) {
         let bytes = other.end - other.weights;
         copy(self.weights, other.weights, bytes);
@@ -200,7 +197,6 @@ impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
     }
 
     /// Marks the descendants of `first`, and those of them that lead to `last`.
-    #[inline(always)]
     fn mark_between(&self, first: Scalar<'a, C>, last: Scalar<'a, C>) -> Scalar<'a, C> {
         let &Original { stamp, downstream, inside, .. } = self.original;
         let mut now = stamp.load_slot(0) + 2;
@@ -277,7 +273,6 @@ impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
         true
     }
 
-    #[inline(always)]
     fn merge(&self, twin: Scalar<'a, C>, flags: Scalar<'a, C>, costs: Lengths<'a, C>) {
         flag(twin, flags);
         twin.store_vector(link::COSTS, Lengths::load(twin, link::COSTS).plus(costs).0);
@@ -324,7 +319,6 @@ impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
     }
 
     /// After both sweeps, the longest path over a link that is paid for.
-    #[inline(always)]
     pub fn over_link(&self, at: Scalar<'a, C>) -> Lengths<'a, C> {
         let (from, to) = ends(at);
         let around = Lengths::at(self.finish, from).plus(Lengths::at(self.rest, to));
@@ -332,7 +326,6 @@ impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
     }
 
     /// After both sweeps, the longest path through the group of a node.
-    #[inline(always)]
     pub fn through(&self, node: Scalar<'a, C>) -> Lengths<'a, C> {
         let [finish, rest, weight] = [self.finish, self.rest, self.weights]
             .each(|table| Lengths::at(table, self.leader(node)));
@@ -346,9 +339,9 @@ pub(super) struct Incumbent<'a, C: Cpu> {
     pub leaders: Scalar<'a, C>,
 }
 
+#[inlined]
 impl<'a, C: Cpu> Incumbent<'a, C> {
     /// Keeps the partition that makes all the undecided edges of `graph` inter, if it is better.
-    #[inline(always)]
     pub fn consider(&mut self, graph: &Fused<'a, '_, C>, path: Lengths<'a, C>) {
         let length = path.paid();
         if graph.cpu().unlikely(length.below(self.length)) {

@@ -14,7 +14,6 @@ pub(super) struct Girkar<'a, C: Cpu> {
 }
 
 /// The link of the unfused graph that is the edge of a rank.
-#[inline(always)]
 fn original_link<'a, C: Cpu>(graph: &Fused<'a, '_, C>, rank: Scalar<'a, C>) -> Scalar<'a, C> {
     let original = graph.original;
     original.links + (original.links + original.link_bytes + rank * 16).load_slot(0)

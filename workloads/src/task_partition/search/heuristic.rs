@@ -3,6 +3,7 @@
 use super::fused::{INTER, INTRA, SearchState, copy, ends, flag, lane, link};
 use super::lengths::Lengths;
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// How many critical links a step of a descent compares.
 const TRIES: u32 = 2;
@@ -14,9 +15,9 @@ const PASSES_TO_FUSE: usize = 16;
 /// Says whether there is time for so many more passes over the graph.
 type Allowance<'f> = &'f mut dyn FnMut(usize) -> bool;
 
+#[inlined]
 impl<'a, C: Cpu> SearchState<'a, '_, C> {
     /// Sweeps the current graph both ways, and offers it to the incumbent.
-    #[inline(always)]
     fn measure(&mut self) -> Lengths<'a, C> {
         let path = self.current.sweep_forward();
         self.current.sweep_backward();
@@ -71,7 +72,6 @@ impl<'a, C: Cpu> SearchState<'a, '_, C> {
 
     /// The heaviest undecided link of the critical path that looks worth fusing. Those that do not
     /// become inter.
-    #[inline(always)]
     fn promising_link(&self, path: Lengths<'a, C>, afford: Allowance) -> Option<Scalar<'a, C>> {
         let (cpu, end) = (self.current.cpu(), self.list_critical_links(path));
         while afford(1) {
@@ -127,13 +127,13 @@ pub(super) struct Walk<'a, C: Cpu> {
     length: Option<Lengths<'a, C>>,
 }
 
+#[inlined]
 impl<'a, C: Cpu> Walk<'a, C> {
     pub fn new(seed: Scalar<'a, C>, leaders: Scalar<'a, C>) -> Self {
         Walk { random: (seed + 1) * 0x9e37_79b9, leaders, length: None }
     }
 
     /// Marsaglia's xorshift.
-    #[inline(always)]
     fn draw(&mut self) -> Scalar<'a, C> {
         self.random ^= self.random << 13;
         self.random ^= self.random >> 17;
@@ -142,7 +142,6 @@ impl<'a, C: Cpu> Walk<'a, C> {
     }
 
     /// Makes the current graph the kept partition, with some nodes taken out of their groups.
-    #[inline(always)]
     fn shake(&mut self, state: &mut SearchState<'a, '_, C>) {
         let graph = &mut state.current;
         graph.reset();
@@ -161,7 +160,6 @@ impl<'a, C: Cpu> Walk<'a, C> {
     }
 
     /// A random link of the critical path, or zero.
-    #[inline(always)]
     fn critical_link(
         &mut self,
         state: &SearchState<'a, '_, C>,

@@ -4,6 +4,7 @@ use super::fused::{Fused, clear, ends, link};
 use super::lengths::{Lengths, pick};
 use crate::task_partition::model::{HIDDEN, INPUTS, LEAST_SHARE};
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 const ROW_BYTES: u32 = 4 * HIDDEN as u32;
 /// A row of weights for each input, the hidden biases, the output weights and the output bias.
@@ -11,24 +12,20 @@ pub(super) const BYTES: u32 = (INPUTS.len() as u32 + 2) * ROW_BYTES + 16;
 
 type Floats<'a, C> = Vector<'a, C, f32>;
 
-#[inline(always)]
 fn larger<'a, C: Cpu>(a: Floats<'a, C>, b: Floats<'a, C>) -> Floats<'a, C> {
     spu_sel(b, a, spu_cmpgt(a, b))
 }
 
 /// Lane 0 of each.
-#[inline(always)]
 fn gather<'a, C: Cpu>([a, b, c, d]: [Floats<'a, C>; 4]) -> Floats<'a, C> {
     pick(pick(a, b, [0, 4, 0, 4]), pick(c, d, [0, 4, 0, 4]), [0, 1, 4, 5])
 }
 
-#[inline(always)]
 fn float<C: Cpu>(count: Scalar<'_, C>) -> Floats<'_, C> {
     spu_convtf(spu_splats(count), 0)
 }
 
 /// The reciprocal, refined by a step of Newton's method.
-#[inline(always)]
 fn reciprocal<C: Cpu>(value: Floats<'_, C>) -> Floats<'_, C> {
     let rough = spu_re(value);
     spu_madd(spu_nmsub(value, rough, value.cpu().splat(1.0)), rough, rough)
@@ -41,14 +38,13 @@ struct Moments<'a, C: Cpu> {
     most: Floats<'a, C>,
 }
 
+#[inlined]
 impl<'a, C: Cpu> Moments<'a, C> {
-    #[inline(always)]
     fn new(cpu: &'a C) -> Self {
         let zero = cpu.splat(0.0);
         Moments { sum: zero, squares: zero, most: zero }
     }
 
-    #[inline(always)]
     fn add(&mut self, cost: Lengths<'a, C>) {
         let cost = cost.paid().to_floats();
         let cost = pick(cost, cost, [0; 4]);
@@ -59,7 +55,6 @@ impl<'a, C: Cpu> Moments<'a, C> {
 
     /// The mean, the maximum, the deviation and `fourth`, each as x / (x + `bound`). That keeps
     /// them between 0 and 1 whatever the file's unit.
-    #[inline(always)]
     fn relative(
         &self,
         count: Scalar<'a, C>,
@@ -128,9 +123,9 @@ pub(super) fn inputs<'a, C: Cpu>(
     ]
 }
 
+#[inlined]
 impl<'a, C: Cpu> Network<'a, C> {
     /// The network's output, in every lane.
-    #[inline(always)]
     fn infer(&self, inputs: [Floats<'a, C>; 4]) -> Floats<'a, C> {
         let load = |row: usize, quad: usize| {
             self.weights.load_vector::<f32>(row as i32 * ROW_BYTES as i32 + 16 * quad as i32)

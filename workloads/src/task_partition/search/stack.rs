@@ -4,6 +4,7 @@ use super::fused::copy;
 use super::layout::Partial;
 use super::lengths::Lengths;
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 pub(super) struct Stack<'a, C: Cpu> {
     pub bottom: Scalar<'a, C>,
@@ -18,13 +19,13 @@ pub(super) struct Child<'a, C: Cpu> {
     pub depth: Scalar<'a, C>,
 }
 
+#[inlined]
 impl<'a, C: Cpu> Stack<'a, C> {
     pub fn new(bottom: Scalar<'a, C>, entry_bytes: Scalar<'a, C>) -> Self {
         Stack { bottom, top: bottom, entry_bytes }
     }
 
     /// Pushes a copy, and returns its address.
-    #[inline(always)]
     pub fn push(&mut self, entry: Scalar<'a, C>) -> Scalar<'a, C> {
         let pushed = self.top;
         copy(pushed, entry, self.entry_bytes);
@@ -47,7 +48,7 @@ impl<'a, C: Cpu> Stack<'a, C> {
     }
 }
 
-#[inline(always)]
+#[inlined]
 pub(super) fn decide<'a, C: Cpu>(
     entry: Record<'a, C, Partial>,
     edge: Scalar<'a, C>,
