@@ -3,6 +3,7 @@
 use super::{Counts, Piece, in_parallel, merged};
 use crate::mars::answer::Pairs;
 use crate::mars::apps::folded_letter;
+use cellsim_core::program::Each;
 use cellsim_inline::inlined;
 use std::mem::take;
 use wide::u8x16;
@@ -26,6 +27,7 @@ fn packed(text: &[u8], length: usize) -> u128 {
 }
 
 /// Lists where words start and end. It takes 64 bytes at a time, so no branch depends on one byte.
+#[inlined]
 fn find_edges(text: &[u8], edges: &mut Vec<usize>) {
     let mut last_letters = 0;
     for block in (0..=text.len()).step_by(64) {
@@ -34,7 +36,7 @@ fn find_edges(text: &[u8], edges: &mut Vec<usize>) {
         // Listing a fixed number and dropping the rest spares a mispredicted loop exit.
         let count = edges.len() + changes.count_ones() as usize;
         while changes != 0 {
-            edges.extend([(); 32].map(|()| {
+            edges.extend([(); 32].each(|()| {
                 let at = block + changes.trailing_zeros() as usize;
                 changes &= changes.wrapping_sub(1);
                 at
