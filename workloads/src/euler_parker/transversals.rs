@@ -1,8 +1,9 @@
 //! Stage 1 on an SPE: every transversal, by a search without recursion.
 
 use super::square::{MASK_ROWS, MAX_ORDER};
-use super::worker::{Emitter, TAG, field};
+use super::worker::{Emitter, TAG, Unit};
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// Each row has two quadwords for each cell, and then its place on the search's stack.
 const CELL_BYTES: u32 = 32;
@@ -66,6 +67,7 @@ pub(super) struct OneByOne<'a, S: Spe>(Scalar<'a, S>);
 const MAIN_USED: u32 = 1;
 const ANTI_USED: u32 = 2;
 
+#[inlined]
 impl<'a, S: Spe> State<'a, S> for OneByOne<'a, S> {
     fn prepare(board: &Board<'a, S>) {
         let (column_0, symbol_0) = (board.rows.cpu().scalar(COLUMN_0), board.rows.cpu().scalar(4));
@@ -79,12 +81,10 @@ impl<'a, S: Spe> State<'a, S> for OneByOne<'a, S> {
         OneByOne(board.rows.cpu().scalar(0))
     }
 
-    #[inline(always)]
     fn options(&self, row: Scalar<'a, S>) -> Scalar<'a, S> {
         row.load_slot(ALLOWED).and_not(self.0)
     }
 
-    #[inline(always)]
     fn with(
         &self,
         row: Scalar<'a, S>,
@@ -101,12 +101,10 @@ impl<'a, S: Spe> State<'a, S> for OneByOne<'a, S> {
         self.0.cpu().unlikely((board.diagonal.and_not(self.0) & (MAIN_USED | ANTI_USED)).is_zero())
     }
 
-    #[inline(always)]
     fn save(&self, row: Scalar<'a, S>) {
         row.store_slot(STATE, self.0);
     }
 
-    #[inline(always)]
     fn restore(row: Scalar<'a, S>) -> Self {
         OneByOne(row.load_slot(STATE))
     }
@@ -116,13 +114,12 @@ impl<'a, S: Spe> State<'a, S> for OneByOne<'a, S> {
 /// choice strikes out all that it excludes at once, and fails as soon as any halfword is empty.
 pub(super) struct AllAtOnce<'a, S: Spe>([Vector<'a, S, u16>; 2]);
 
+#[inlined]
 impl<'a, S: Spe> AllAtOnce<'a, S> {
-    #[inline(always)]
     fn load(at: Scalar<'a, S>, offset: i32) -> Self {
         AllAtOnce([at.load_vector(offset), at.load_vector(offset + 16)])
     }
 
-    #[inline(always)]
     fn store(&self, at: Scalar<'a, S>, offset: i32) {
         at.store_vector(offset, self.0[0]);
         at.store_vector(offset + 16, self.0[1]);
@@ -132,7 +129,6 @@ impl<'a, S: Spe> AllAtOnce<'a, S> {
         AllAtOnce([self.0[0] | other.0[0], self.0[1] | other.0[1]])
     }
 
-    #[inline(always)]
     fn without(&self, other: &Self) -> Self {
         AllAtOnce([spu_andc(self.0[0], other.0[0]), spu_andc(self.0[1], other.0[1])])
     }
@@ -143,6 +139,7 @@ const DIAGONAL_LINES: u32 = 3 * MAX_ORDER as u32;
 const SPARE_LINE: u32 = DIAGONAL_LINES + 2;
 const EMPTY_LINE: u32 = DIAGONAL_LINES + 3;
 
+#[inlined]
 impl<'a, S: Spe> State<'a, S> for AllAtOnce<'a, S> {
     fn prepare(board: &Board<'a, S>) {
         let spe = board.rows.cpu();
@@ -193,12 +190,10 @@ impl<'a, S: Spe> State<'a, S> for AllAtOnce<'a, S> {
         Self::load(scratch, 0)
     }
 
-    #[inline(always)]
     fn options(&self, row: Scalar<'a, S>) -> Scalar<'a, S> {
         spu_extract(spu_shuffle(self.0[0], self.0[1], row.load_vector(PICK)).cast::<u32>(), 0)
     }
 
-    #[inline(always)]
     fn with(
         &self,
         row: Scalar<'a, S>,
@@ -216,12 +211,10 @@ impl<'a, S: Spe> State<'a, S> for AllAtOnce<'a, S> {
         true
     }
 
-    #[inline(always)]
     fn save(&self, row: Scalar<'a, S>) {
         self.store(row, STATE);
     }
 
-    #[inline(always)]
     fn restore(row: Scalar<'a, S>) -> Self {
         Self::load(row, STATE)
     }
@@ -280,14 +273,14 @@ impl<'a, S: Spe> Board<'a, S> {
     /// Does a unit's tasks, each of which fixes the first two elements.
     pub async fn search<T: State<'a, S>>(
         &mut self,
-        unit: Array<'a, S, u32>,
+        unit: Record<'a, S, Unit>,
         found: &mut Emitter<'a, S>,
     ) {
         let spe = self.rows.cpu();
-        if spe.likely(unit.get(field::SERIAL).ne(self.serial)) {
-            spe.mfc_get(self.symbols.start(), unit.get(field::INPUT), SQUARE_BYTES, TAG).await;
+        if spe.likely(unit.get(Unit::SERIAL).ne(self.serial)) {
+            spe.mfc_get(self.symbols.start(), unit.get(Unit::INPUT), SQUARE_BYTES, TAG).await;
             (self.serial, self.order, self.diagonal) =
-                (unit.get(field::SERIAL), unit.get(field::ORDER), unit.get(field::DIAGONAL));
+                (unit.get(Unit::SERIAL), unit.get(Unit::ORDER), unit.get(Unit::DIAGONAL));
             let columns = !(spe.scalar(u32::MAX) >> self.order);
             spe.range(self.rows, self.rows + self.order * ROW_BYTES, ROW_BYTES)
                 .for_each(|row| row.store_slot(ALLOWED, columns));
@@ -295,10 +288,10 @@ impl<'a, S: Spe> Board<'a, S> {
             T::prepare(self);
         }
         let column_0 = spe.scalar(COLUMN_0);
-        for first in spe.range(unit.get(field::FROM), unit.get(field::TO), 1).unhinted() {
+        for first in spe.range(unit.get(Unit::FROM), unit.get(Unit::TO), 1).unhinted() {
             self.rows.store_slot(ALLOWED, column_0 >> first);
             for second in
-                spe.range(unit.get(field::SECOND_FROM), unit.get(field::SECOND_TO), 1).unhinted()
+                spe.range(unit.get(Unit::SECOND_FROM), unit.get(Unit::SECOND_TO), 1).unhinted()
             {
                 self.rows.store_slot(ROW_BYTES as i32 + ALLOWED, column_0 >> second);
                 let state = T::initial(self);
@@ -309,7 +302,7 @@ impl<'a, S: Spe> Board<'a, S> {
                     found.push(self.mask()).await;
                 }
             }
-            unit.set(first + field::ENDS, found.count);
+            unit.set_indexed(Unit::ENDS, first, found.count);
         }
     }
 

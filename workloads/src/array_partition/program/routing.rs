@@ -3,9 +3,9 @@
 //! A tree may be far larger than a local store, so a pass takes a few levels. The SPEs count the
 //! cells for each exit, the PPE turns the counts into addresses, and the SPEs move the cells there.
 
-use super::crew::{Crew, Slice, Span};
+use super::dispatcher::{Dispatcher, Slice, Span};
 use super::key::words;
-use super::layout::{MOST_LEVELS, PAYLOAD_BYTES, field, kind};
+use super::layout::{MOST_LEVELS, PAYLOAD_BYTES, Task, kind};
 use crate::array_partition::tree::Tree;
 use cellsim_core::EffAddr;
 use cellsim_core::program::*;
@@ -18,7 +18,7 @@ pub(super) struct Route {
     pub levels: u32,
 }
 
-impl<P: Ppe> Crew<'_, P> {
+impl<P: Ppe> Dispatcher<'_, P> {
     /// Writes a route's levels as a complete tree in heap order, and returns the node at each exit.
     /// Below a leaf every cell keeps to the first child.
     fn write_table(&self, tree: &Tree, route: &Route, table: u32) -> Vec<usize> {
@@ -76,9 +76,9 @@ impl<P: Ppe> Crew<'_, P> {
             let mut tasks = Vec::new();
             for (index, (route, (slices, _))) in routes.iter().zip(&prepared).enumerate() {
                 let fields = [
-                    (field::TABLE, self.table(index)),
-                    (field::TABLE_BYTES, 16 << route.levels),
-                    (field::LEVELS, route.levels),
+                    (Task::TABLE, self.table(index)),
+                    (Task::TABLE_BYTES, 16 << route.levels),
+                    (Task::LEVELS, route.levels),
                 ];
                 tasks.extend(
                     slices.iter().map(|slice| self.task(kind, slice.span, slice.counts, &fields)),

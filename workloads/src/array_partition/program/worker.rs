@@ -1,16 +1,17 @@
 //! The worker on each SPE: it takes tasks until it gets an empty one.
 
-use super::layout::{BUCKETS, field, kind};
-use crate::farm;
+use super::layout::{BUCKETS, Task, kind};
+use crate::offload;
 use cellsim_core::Machine;
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// The tag of every transfer but the stream's.
 const TAG: u32 = 2;
 /// A multiple of a line and of every size of record, so that no record straddles two blocks.
 const BLOCK_UNIT: u32 = 1920;
 /// The task, the table, the counters and their packed copy.
-const FIXED_BYTES: u32 = 128 + TABLE_BYTES + BUCKETS * (16 + 4);
+const FIXED_BYTES: u32 = Task::BYTES + TABLE_BYTES + BUCKETS * (16 + 4);
 pub(super) const TABLE_BYTES: u32 = 2048;
 
 pub(super) struct Worker;
@@ -30,7 +31,7 @@ impl Budget {
     }
 
     pub fn of(machine: &Machine) -> Budget {
-        Budget::within(farm::free_bytes(machine, Worker::CODE_BYTES))
+        Budget::within(offload::free_bytes(machine, Worker::CODE_BYTES))
     }
 
     /// The cells of a part that can be split within the local store. Each has its record, an entry
@@ -45,10 +46,10 @@ impl Budget {
     }
 }
 
-pub(super) struct Workshop<'a, S: Spe> {
+pub(super) struct TaskRunner<'a, S: Spe> {
     pub spe: &'a S,
     pub budget: Budget,
-    pub task: Array<'a, S, u32>,
+    pub task: Record<'a, S, Task>,
     pub stream: Stream<'a, S>,
     pub table: Scalar<'a, S>,
     /// A quadword for each bucket, and a word for each.
@@ -63,10 +64,10 @@ impl SpeProgram for Worker {
     async fn run<S: Spe>(&self, spe: &S) {
         let budget = Budget::within(spe.free_bytes());
         let bytes = |name, count: u32| spe.alloc::<u8>(name, count as usize).start();
-        let mut shop = Workshop {
+        let mut runner = TaskRunner {
             spe,
             budget,
-            task: spe.alloc("task", field::WORDS),
+            task: Task::alloc(spe, "task"),
             stream: Stream::new(spe, "cell buffers", budget.block_bytes, Tag(0)),
             table: bytes("levels of the tree", TABLE_BYTES),
             counters: bytes("counters", 16 * BUCKETS),
@@ -77,32 +78,33 @@ impl SpeProgram for Worker {
         while let remote = spe.spu_read_in_mbox().await
             && tasks.repeat_if(remote.is_nonzero())
         {
-            shop.get(shop.task.start(), remote, 4 * field::WORDS as u32).await;
-            shop.get(shop.table, shop.task.get(field::TABLE), shop.task.get(field::TABLE_BYTES))
+            runner.get(runner.task.start(), remote, Task::BYTES).await;
+            runner
+                .get(runner.table, runner.task.get(Task::TABLE), runner.task.get(Task::TABLE_BYTES))
                 .await;
-            let kind = shop.task.get(field::KIND);
+            let kind = runner.task.get(Task::KIND);
             if spe.likely(kind.eq(kind::QUERY)) {
-                shop.answer_query().await;
+                runner.answer_query().await;
             } else if spe.likely(kind.eq(kind::SUBTREE)) {
-                shop.build_subtree().await;
+                runner.build_subtree().await;
             } else if spe.likely(kind.eq(kind::SCATTER)) {
-                shop.scatter().await;
+                runner.scatter().await;
             } else {
-                shop.count().await;
+                runner.count().await;
             }
             spe.spu_write_out_mbox(1).await;
         }
     }
 }
 
-impl<'a, S: Spe> Workshop<'a, S> {
+impl<'a, S: Spe> TaskRunner<'a, S> {
     pub async fn get(
         &self,
         local: Scalar<'a, S>,
         remote: Scalar<'a, S>,
         bytes: impl Operand<'a, S>,
     ) {
-        farm::transfer::<S, TAG>(opcode::GET, local, remote, bytes).await;
+        offload::transfer::<S, TAG>(opcode::GET, local, remote, bytes).await;
     }
 
     pub async fn start_put(
@@ -124,16 +126,16 @@ impl<'a, S: Spe> Workshop<'a, S> {
         remote: Scalar<'a, S>,
         bytes: impl Operand<'a, S>,
     ) {
-        farm::transfer::<S, TAG>(opcode::PUT, local, remote, bytes).await;
+        offload::transfer::<S, TAG>(opcode::PUT, local, remote, bytes).await;
     }
 
     pub async fn open_input(&mut self) {
-        self.stream.open(self.task.get(field::INPUT), self.task.get(field::INPUT_BYTES)).await;
+        self.stream.open(self.task.get(Task::INPUT), self.task.get(Task::INPUT_BYTES)).await;
     }
 }
 
 /// Copies a record. Most are one quadword, and then no branch is taken.
-#[inline(always)]
+#[inlined]
 pub(super) fn copy_record<'a, C: Cpu>(
     to: Scalar<'a, C>,
     from: Scalar<'a, C>,

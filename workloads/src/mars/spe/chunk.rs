@@ -2,18 +2,38 @@
 
 use super::reader::Reader;
 use super::{Bytes, Str, padded, transfer, words};
-use crate::mars::task::{NO_FILE, field};
+use crate::mars::task::{NO_FILE, Task};
+use cellsim_core::Fault;
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
+use std::fmt::Display;
 
 /// What a per-record transfer of text asks for, since a record's length is not known beforehand.
 const TEXT_RECORD_BYTES: u32 = 128;
-const OVERLONG_PLACE: &str = "the record at byte ";
 
-/// From the fault about a record that is too long: its file, its offset, and the rest of the message.
-pub(in crate::mars) fn overlong_place(message: &str) -> Option<(usize, usize, &str)> {
-    let (offset, rest) = message.split_once(OVERLONG_PLACE)?.1.split_once(" of file ")?;
-    let (file, rest) = rest.split_once(' ')?;
-    Some((file.parse().ok()?, offset.parse().ok()?, rest))
+/// A record that the local store has no room for.
+pub(in crate::mars) struct OverlongRecord {
+    pub offset: usize,
+    pub file: usize,
+    longest: u32,
+}
+
+impl OverlongRecord {
+    /// No other fault of the framework or of its applications has three operands.
+    pub fn of(fault: &Fault) -> Option<Self> {
+        let &[offset, file, longest] = fault.operands() else { return None };
+        Some(OverlongRecord { offset: offset as usize, file: file as usize, longest })
+    }
+
+    pub fn complaint(&self) -> String {
+        longer_than(self.longest)
+    }
+}
+
+fn longer_than(longest: impl Display) -> String {
+    format!(
+        "is longer than the {longest} bytes that the local store has room for; shorten or remove it"
+    )
 }
 
 /// Part of the input, streamed through the local store: text from one file, the pairs of an earlier
@@ -23,15 +43,16 @@ pub(in crate::mars) fn overlong_place(message: &str) -> Option<(usize, usize, &s
 /// which is freed after each chunk, and use the DMA tags from 8 up.
 pub struct Chunk<'a, S: Spe> {
     pub(super) reader: Reader<'a, S>,
-    task: Array<'a, S, u32>,
+    task: Record<'a, S, Task>,
     /// Its start, its end, its file and that file's start.
     entry: [Scalar<'a, S>; 4],
 }
 
+#[inlined]
 impl<'a, S: Spe> Chunk<'a, S> {
     pub(super) async fn open(
         mut reader: Reader<'a, S>,
-        task: Array<'a, S, u32>,
+        task: Record<'a, S, Task>,
         entry: Vector<'a, S>,
     ) -> Self {
         let entry @ [start, end, file, _] = words(entry);
@@ -71,13 +92,13 @@ impl<'a, S: Spe> Chunk<'a, S> {
 
     /// The effective address of the input's table, a multiple of 128.
     pub fn table_address(&self) -> Scalar<'a, S> {
-        self.task.get(field::TABLE)
+        self.task.get(Task::TABLE)
     }
 
     /// Loads the table's first `most_bytes` into newly allocated, aligned local store.
     pub async fn table(&self, most_bytes: u32) -> Str<'a, S> {
         let at = padded(self.spe(), "table", most_bytes);
-        let len = self.task.get(field::TABLE_BYTES).min(most_bytes);
+        let len = self.task.get(Task::TABLE_BYTES).min(most_bytes);
         transfer(opcode::GET, at, self.table_address(), len.round_up(16)).await;
         self.bytes_at(at, len)
     }
@@ -87,20 +108,15 @@ impl<'a, S: Spe> Chunk<'a, S> {
         Str { at, len: len.load(self.spe()), simd: self.is_simd() }
     }
 
-    #[inline(always)]
     fn window(&self) -> Str<'a, S> {
         self.bytes_at(self.reader.at, self.reader.end - self.reader.at)
     }
 
-    #[inline(always)]
     fn check_length(&self, bytes: Scalar<'a, S>) {
-        let (spe, longest) = (self.spe(), self.reader.plan.longest_token());
+        let (spe, longest) = (self.spe(), self.spe().scalar(self.reader.plan.longest_token()));
         if spe.unlikely(bytes.gt(longest)) {
-            let message = format!(
-                "{OVERLONG_PLACE}{{}} of file {{}} is longer than the {longest} bytes that the \
-                 local store has room for; shorten or remove it"
-            );
-            spe.fail_with(&message, &[self.offset(), self.file()]);
+            let message = format!("the record at byte {{}} of file {{}} {}", longer_than("{}"));
+            spe.fail_with(&message, &[self.offset(), self.file(), longest]);
         }
     }
 
@@ -121,7 +137,6 @@ impl<'a, S: Spe> Chunk<'a, S> {
     }
 
     /// Passes over bytes that were just peeked at or found.
-    #[inline(always)]
     pub fn advance(&mut self, count: impl Operand<'a, S>) {
         self.reader.at = (self.reader.at + count).min(self.reader.end);
     }

@@ -17,7 +17,7 @@ mod writer;
 pub use buffer::Buffer;
 pub use bytes::Bytes;
 pub use chunk::Chunk;
-pub(super) use chunk::overlong_place;
+pub(super) use chunk::OverlongRecord;
 pub use emitter::{Counter, Emitter};
 pub use strings::Str;
 pub use values::Values;
@@ -25,14 +25,17 @@ pub(super) use worker::Worker;
 
 use super::settings::SLACK;
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// The framework's DMA tags. A writer also uses the one after its own.
 mod tag {
+    use cellsim_core::Tag;
+
     pub const IMMEDIATE: u32 = 0;
     pub const READER: u32 = 1;
     pub const SECOND_READER: u32 = 2;
-    pub const WRITER: u32 = 4;
-    pub const SECOND_WRITER: u32 = 6;
+    pub const WRITER: Tag = Tag(4);
+    pub const SECOND_WRITER: Tag = Tag(6);
 }
 
 /// Allocates `bytes` with slack on both sides.
@@ -47,17 +50,17 @@ async fn transfer<'a, S: Spe>(
     remote: Scalar<'a, S>,
     bytes: Scalar<'a, S>,
 ) {
-    crate::farm::transfer::<S, { tag::IMMEDIATE }>(opcode, local, remote, bytes).await;
+    crate::offload::transfer::<S, { tag::IMMEDIATE }>(opcode, local, remote, bytes).await;
 }
 
 /// The four words of a quadword, each in a register.
-#[inline(always)]
+#[inlined]
 fn words<C: Cpu>(quad: Vector<'_, C>) -> [Scalar<'_, C>; 4] {
     [spu_extract(quad, 0), spu_extract(quad, 1), spu_extract(quad, 2), spu_extract(quad, 3)]
 }
 
 /// A quadword that starts with these words.
-#[inline(always)]
+#[inlined]
 fn quad_of<'a, C: Cpu, const N: usize>(words: [Scalar<'a, C>; N]) -> Vector<'a, C> {
     (1..N).fold(spu_promote(words[0]), |quad, lane| spu_insert(words[lane], quad, lane))
 }

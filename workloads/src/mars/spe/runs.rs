@@ -2,11 +2,12 @@
 
 use super::buffer::shortest;
 use super::pair::Pair;
-use super::worker::Workshop;
-use super::writer::Writer;
+use super::worker::TaskRunner;
+use super::writer::{self, write_pair, write_quads};
 use super::{bitonic, padded, quad_of, tag, transfer};
-use crate::mars::task::{SAME_KEY, field};
+use crate::mars::task::{SAME_KEY, Task};
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 /// A sort word is the top of a digest above the number of the pair's first quadword. That keeps
 /// equal keys in their order.
@@ -16,7 +17,7 @@ const PIECE_BLOCK_BYTES: u32 = 256;
 
 /// As many pairs as the local store holds at once.
 struct Run<'w, 'a, S: Spe> {
-    shop: &'w Workshop<'a, S>,
+    runner: &'w TaskRunner<'a, S>,
     pairs: Scalar<'a, S>,
     place_mask: Scalar<'a, S>,
     words: Scalar<'a, S>,
@@ -29,12 +30,12 @@ struct Run<'w, 'a, S: Spe> {
 
 /// Sorts the task's input. For each run and partition that has pairs, it lists the piece's start,
 /// end and partition at the task's output. It gives the end of that list.
-pub(super) async fn sort_runs<'a, S: Spe>(shop: &Workshop<'a, S>) -> Vector<'a, S> {
-    let Workshop { spe, plan, task, .. } = *shop;
+pub(super) async fn sort_runs<'a, S: Spe>(runner: &TaskRunner<'a, S>) -> Vector<'a, S> {
+    let TaskRunner { spe, plan, task, .. } = *runner;
     let most_pairs = 1 << (plan.area / 16).ilog2();
     let slots = padded(spe, "sorted order", 16 * most_pairs);
     let mut run = Run {
-        shop,
+        runner,
         pairs: padded(spe, "run", plan.area),
         place_mask: spe.scalar(PLACE_MASK),
         words: padded(spe, "sort words", 4 * most_pairs),
@@ -43,9 +44,9 @@ pub(super) async fn sort_runs<'a, S: Spe>(shop: &Workshop<'a, S>) -> Vector<'a, 
         most_pairs,
         number_slot: padded(spe, "number", 16),
     };
-    let (mut next, end) = (task.get(field::INPUT), task.get(field::INPUT_END));
-    let mut sorted = Writer::new(next, plan.write_block, tag::WRITER);
-    let mut pieces = Writer::new(task.get(field::OUTPUT), PIECE_BLOCK_BYTES, tag::SECOND_WRITER);
+    let (mut next, end) = (task.get(Task::INPUT), task.get(Task::INPUT_END));
+    let mut sorted = writer::open(next, plan.write_block, tag::WRITER);
+    let mut pieces = writer::open(task.get(Task::OUTPUT), PIECE_BLOCK_BYTES, tag::SECOND_WRITER);
     while spe.unlikely(next.lt(end)) {
         let bytes = (end - next).min(plan.area);
         transfer(opcode::GET, run.pairs, next, bytes).await;
@@ -58,11 +59,12 @@ pub(super) async fn sort_runs<'a, S: Spe>(shop: &Workshop<'a, S>) -> Vector<'a, 
     spu_promote(pieces.position())
 }
 
+#[inlined]
 impl<'a, S: Spe> Run<'_, 'a, S> {
     /// Sorts the whole pairs among the first `bytes` by their sort words, and gives their size.
     #[inline(never)]
     fn sort(&mut self, bytes: Scalar<'a, S>) -> Scalar<'a, S> {
-        let Workshop { spe, plan, job, .. } = *self.shop;
+        let TaskRunner { spe, plan, job, .. } = *self.runner;
         let (stop, full) = (self.pairs + bytes, self.words + 4 * self.most_pairs);
         let (mut at, mut word, each_pair) = (self.pairs, self.words, spe.hinted_loop());
         loop {
@@ -85,21 +87,19 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
         at - self.pairs
     }
 
-    #[inline(always)]
     fn pair_of(&self, word: Scalar<'a, S>) -> Pair<'a, S> {
         Pair::at(self.pairs + (word & self.place_mask) * 16)
     }
 
-    #[inline(always)]
     fn order(&self, a: Pair<'a, S>, b: Pair<'a, S>) -> Scalar<'a, S> {
-        a.order(b, self.shop.job, self.shop.plan.simd)
+        a.order(b, self.runner.job, self.runner.plan.simd)
     }
 
     /// Marks each pair that repeats a key. Where different keys share the top of a digest and are
     /// out of order, it first sorts them apart.
     #[inline(never)]
     fn mark_groups(&self) {
-        let spe = self.shop.spe;
+        let spe = self.runner.spe;
         let (mut tie, mut slot, each_pair) = (self.slots, self.slots + 16, spe.hinted_loop());
         while each_pair.repeat_if(slot.lt(self.slots_end)) {
             let (earlier, word) = (slot.load_slot(-16), slot.load_slot(0));
@@ -122,7 +122,7 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
     /// Shell-sorts the stretch from `first` that shares the top of its digest, and unmarks it.
     #[inline(never)]
     fn sort_tie(&self, first: Scalar<'a, S>) {
-        let (spe, shared) = (self.shop.spe, first.load_slot(0));
+        let (spe, shared) = (self.runner.spe, first.load_slot(0));
         let differs =
             |slot: &Scalar<'a, S>| spe.unlikely((slot.load_slot(0) ^ shared).gt(self.place_mask));
         let end = spe.range(first, self.slots_end, 16).find(differs).unwrap_or(self.slots_end);
@@ -164,7 +164,7 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
     /// Folds the values from `slot` to the end of its group into `total`, and moves past them.
     #[inline(never)]
     fn fold_group(&self, slot: &mut Scalar<'a, S>, mut total: Scalar<'a, S>) -> Scalar<'a, S> {
-        let Workshop { spe, plan, job, .. } = *self.shop;
+        let TaskRunner { spe, plan, job, .. } = *self.runner;
         let each_value = spe.hinted_loop();
         loop {
             total = job.combine(total, self.pair_of(slot.load_slot(0)).value(plan.simd).number());
@@ -175,16 +175,15 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
         }
     }
 
-    #[inline(always)]
     fn continues_group(&self, slot: Scalar<'a, S>) -> Condition<'a, S> {
         let inside = slot.lt(self.slots_end);
         let word = inside.select(slot, self.slots).load_slot(0);
         self.pair_of(word).continues_group() & inside
     }
 
-    async fn write(&self, sorted: &mut Writer<'a, S>, pieces: &mut Writer<'a, S>) {
-        let Workshop { spe, plan, job, task } = *self.shop;
-        let (partitions, combines) = (task.get(field::PARTITIONS), plan.combiner && job.combines());
+    async fn write(&self, sorted: &mut OutStream<'a, S>, pieces: &mut OutStream<'a, S>) {
+        let TaskRunner { spe, plan, job, task } = *self.runner;
+        let (partitions, combines) = (task.get(Task::PARTITIONS), plan.combiner && job.combines());
         let partition_of = |pair: Pair<'a, S>| (pair.mark >> 16).mul16(partitions) >> 16;
         let (mut slot, mut start) = (self.slots, sorted.position());
         let mut partition = partition_of(self.pair_of(slot.load_slot(0)));
@@ -194,18 +193,18 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
             let own = partition_of(pair);
             slot += 16;
             if spe.unlikely(own.ne(partition)) {
-                pieces.quad(quad_of([start, sorted.position(), partition])).await;
+                pieces.push(quad_of([start, sorted.position(), partition])).await;
                 (start, partition) = (sorted.position(), own);
             }
             if combines && spe.unlikely(self.continues_group(slot)) {
                 let total = self.fold_group(&mut slot, pair.value(plan.simd).number());
                 let value = shortest(self.number_slot, total);
-                sorted.pair(pair.mark, pair.key(plan.simd), value).await;
+                write_pair(sorted, pair.mark, pair.key(plan.simd), value).await;
                 each_pair.hint();
             } else {
-                sorted.quads(pair.at, pair.end).await;
+                write_quads(sorted, pair.at, pair.end).await;
             }
         }
-        pieces.quad(quad_of([start, sorted.position(), partition])).await;
+        pieces.push(quad_of([start, sorted.position(), partition])).await;
     }
 }

@@ -1,7 +1,7 @@
 //! Girkar's branching, with his bound: the critical path with the unexamined edges free.
 
-use super::fused::{Bench, Fused, INTER, INTRA, Incumbent, ends, flag, link};
-use super::layout::partial;
+use super::fused::{Fused, INTER, INTRA, Incumbent, SearchState, ends, flag, link};
+use super::layout::Partial;
 use super::lengths::Lengths;
 use super::network::Network;
 use super::stack::{Child, Stack};
@@ -14,7 +14,6 @@ pub(super) struct Girkar<'a, C: Cpu> {
 }
 
 /// The link of the unfused graph that is the edge of a rank.
-#[inline(always)]
 fn original_link<'a, C: Cpu>(graph: &Fused<'a, '_, C>, rank: Scalar<'a, C>) -> Scalar<'a, C> {
     let original = graph.original;
     original.links + (original.links + original.link_bytes + rank * 16).load_slot(0)
@@ -54,11 +53,11 @@ impl<'a, C: Cpu> Girkar<'a, C> {
     #[inline(never)]
     pub fn expand(
         &mut self,
-        Bench { current, trial, best }: &mut Bench<'a, '_, C>,
-        parent: Scalar<'a, C>,
+        SearchState { current, trial, best }: &mut SearchState<'a, '_, C>,
+        parent: Record<'a, C, Partial>,
         stack: &mut Stack<'a, C>,
     ) -> bool {
-        let (cpu, rank) = (current.cpu(), parent.load_slot(partial::DEPTH));
+        let (cpu, rank) = (current.cpu(), parent.get(Partial::DEPTH));
         let edge = original_link(current, rank);
         let (from, to) = ends(edge);
         let (from, to) = (current.leader(from), current.leader(to));

@@ -1,9 +1,10 @@
 //! Partial solutions in a worker's local store.
 
 use super::fused::copy;
-use super::layout::partial;
+use super::layout::Partial;
 use super::lengths::Lengths;
 use cellsim_core::program::*;
+use cellsim_inline::inlined;
 
 pub(super) struct Stack<'a, C: Cpu> {
     pub bottom: Scalar<'a, C>,
@@ -18,13 +19,13 @@ pub(super) struct Child<'a, C: Cpu> {
     pub depth: Scalar<'a, C>,
 }
 
+#[inlined]
 impl<'a, C: Cpu> Stack<'a, C> {
     pub fn new(bottom: Scalar<'a, C>, entry_bytes: Scalar<'a, C>) -> Self {
         Stack { bottom, top: bottom, entry_bytes }
     }
 
     /// Pushes a copy, and returns its address.
-    #[inline(always)]
     pub fn push(&mut self, entry: Scalar<'a, C>) -> Scalar<'a, C> {
         let pushed = self.top;
         copy(pushed, entry, self.entry_bytes);
@@ -34,15 +35,24 @@ impl<'a, C: Cpu> Stack<'a, C> {
 
     /// Pushes `parent` with one more edge decided.
     #[inline(never)]
-    pub fn push_child(&mut self, parent: Scalar<'a, C>, edge: Scalar<'a, C>, child: &Child<'a, C>) {
-        let pushed = self.push(parent);
-        pushed.store_vector(partial::BOUNDS, child.bounds.0);
-        pushed.store_slot(partial::DEPTH, child.depth);
+    pub fn push_child(
+        &mut self,
+        parent: Record<'a, C, Partial>,
+        edge: Scalar<'a, C>,
+        child: &Child<'a, C>,
+    ) {
+        let pushed = Partial::at(self.push(parent.start()));
+        pushed.set(Partial::BOUNDS, child.bounds.0);
+        pushed.set(Partial::DEPTH, child.depth);
         decide(pushed, edge, child.decision);
     }
 }
 
-#[inline(always)]
-pub(super) fn decide<'a, C: Cpu>(entry: Scalar<'a, C>, edge: Scalar<'a, C>, decision: u32) {
-    (entry + edge).store_byte(partial::DECISIONS as i32, decision);
+#[inlined]
+pub(super) fn decide<'a, C: Cpu>(
+    entry: Record<'a, C, Partial>,
+    edge: Scalar<'a, C>,
+    decision: u32,
+) {
+    (entry.start() + edge).store_byte(Partial::DECISIONS.offset() as i32, decision);
 }

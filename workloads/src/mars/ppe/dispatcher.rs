@@ -1,12 +1,12 @@
 //! Handing tasks to the workers.
 
 use super::{Span, allocate};
-use crate::farm;
 use crate::mars::Settings;
-use crate::mars::task::{TASK_BYTES, field};
+use crate::mars::task::Task;
+use crate::offload;
 use cellsim_core::program::*;
 
-pub(super) struct Crew<'a, P: Ppe> {
+pub(super) struct Dispatcher<'a, P: Ppe> {
     pub ppe: &'a P,
     pub map_groups: usize,
     pub map_tasks: usize,
@@ -21,13 +21,13 @@ pub(super) struct Crew<'a, P: Ppe> {
     stretches: Vec<(&'static str, u64)>,
 }
 
-impl<'a, P: Ppe> Crew<'a, P> {
+impl<'a, P: Ppe> Dispatcher<'a, P> {
     /// `workers` leaves out a PPE that works beside SPEs.
     pub fn new(ppe: &'a P, workers: usize, settings: &Settings) -> Self {
         let (map_groups, map_tasks) = settings.map.among(workers);
         let (reduce_groups, reduce_tasks) = settings.reduce.among(workers);
         let capacity = (map_tasks + 1).max(reduce_tasks);
-        Crew {
+        Dispatcher {
             ppe,
             map_groups,
             map_tasks,
@@ -36,7 +36,7 @@ impl<'a, P: Ppe> Crew<'a, P> {
             capacity,
             pass: 0,
             table: 0..0,
-            tasks: allocate(ppe, "tasks", capacity * TASK_BYTES as usize),
+            tasks: allocate(ppe, "tasks", capacity * Task::BYTES as usize),
             stretches: Vec::new(),
         }
     }
@@ -51,33 +51,30 @@ impl<'a, P: Ppe> Crew<'a, P> {
     }
 
     fn address(&self, task: usize) -> u32 {
-        self.tasks + task as u32 * TASK_BYTES
+        self.tasks + task as u32 * Task::BYTES
     }
 
-    pub fn task(&self, task: usize) -> Array<'a, P, u32> {
-        Array::new(self.ppe.scalar(self.address(task)))
+    pub fn task(&self, task: usize) -> Record<'a, P, Task> {
+        Task::at(self.ppe.scalar(self.address(task)))
     }
 
-    pub fn set(&self, task: usize, field: u32, value: u32) {
+    pub fn set(&self, task: usize, field: Field<Task>, value: u32) {
         self.task(task).set(field, self.ppe.scalar(value));
     }
 
     /// Fills in a task. Its count starts at zero, which is right for one that is never run.
     pub fn describe(&self, task: usize, kind: u32, input: Span) {
-        let words = self.task(task);
-        for (field, value) in [
-            (field::KIND, kind),
-            (field::PASS, self.pass),
-            (field::NUMBER, task as u32),
-            (field::INPUT, input.start),
-            (field::INPUT_END, input.end),
-            (field::TABLE, self.table.start),
-            (field::TABLE_BYTES, self.table.len() as u32),
-            (field::QUADS, 0),
-            (field::PARTITIONS, self.reduce_tasks as u32),
-        ] {
-            words.set(field, self.ppe.scalar(value));
-        }
+        self.task(task).fill([
+            (Task::KIND, kind),
+            (Task::PASS, self.pass),
+            (Task::NUMBER, task as u32),
+            (Task::INPUT, input.start),
+            (Task::INPUT_END, input.end),
+            (Task::TABLE, self.table.start),
+            (Task::TABLE_BYTES, self.table.len() as u32),
+            (Task::QUADS, 0),
+            (Task::PARTITIONS, self.reduce_tasks as u32),
+        ]);
     }
 
     async fn send(&self, worker: usize, tasks: std::ops::Range<usize>) {
@@ -88,7 +85,7 @@ impl<'a, P: Ppe> Crew<'a, P> {
 
     pub async fn run_on(&self, worker: usize, task: usize) {
         self.send(worker, task..task + 1).await;
-        farm::wait_for(self.ppe, 1).await;
+        offload::wait_for(self.ppe, 1).await;
     }
 
     /// Divides tasks of equal size among the map's groups beforehand, which leaves the PPE free to
@@ -102,14 +99,14 @@ impl<'a, P: Ppe> Crew<'a, P> {
         if last_on_ppe {
             self.send(self.ppe_worker(), dealt..tasks).await;
         }
-        farm::wait_for(self.ppe, groups + usize::from(last_on_ppe)).await;
+        offload::wait_for(self.ppe, groups + usize::from(last_on_ppe)).await;
     }
 
     /// Gives tasks of unequal size to whichever group is free. Size 0 is not run.
     pub async fn run_largest_first(&self, sizes: &[usize], groups: usize) {
         let mut tasks: Vec<_> = (0..sizes.len()).filter(|task| sizes[*task] > 0).collect();
         tasks.sort_by_key(|task| std::cmp::Reverse(sizes[*task]));
-        farm::hand_out(self.ppe, groups, tasks, async |group, task| {
+        offload::hand_out(self.ppe, groups, tasks, async |group, task| {
             self.send(group, task..task + 1).await
         })
         .await;
@@ -117,7 +114,7 @@ impl<'a, P: Ppe> Crew<'a, P> {
 
     /// Ends the workers, and gives the time in each phase.
     pub async fn dismiss(self) -> Vec<(&'static str, u64)> {
-        farm::dismiss(self.ppe).await;
+        offload::dismiss(self.ppe).await;
         let ends = self.stretches.iter().skip(1).map(|(_, began)| *began).chain([self.ppe.clock()]);
         let mut phases: Vec<(&str, u64)> = Vec::new();
         for (&(name, began), end) in self.stretches.iter().zip(ends) {
