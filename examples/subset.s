@@ -25,6 +25,10 @@ _start: rotqbyi $5, $5, 4
         lqr     rotate, by_one_lane
         lqr     id_bits, low_31_bits
         ila     first_word, 0x10203
+        .irp    row, 0, 1, 2, 3, 4, 5, 6, 7
+        il      $(WHOLE + \row), 0;             fsmbi $(LEFT + \row), 0
+        il      $(COUNT + \row), 0;             lnop
+        .endr
         lqd     next, 0(at)
         hbrr    back, top
         .balign 8

@@ -113,6 +113,9 @@ pub struct SimulationOptions {
     /// Make a DMA race a fault
     #[arg(long)]
     strict: bool,
+    /// Do not look for races, unwritten registers or overwritten code
+    #[arg(long, conflicts_with = "strict")]
+    no_checks: bool,
     #[command(flatten)]
     pub machine: MachineOptions,
 }
@@ -201,6 +204,7 @@ impl SimulationOptions {
         options.threads = self.threads.map_or(host_threads(), usize::from).min(most);
         options.max_cycles = self.max_cycles.map(Cycles);
         (options.strict, options.profile) = (self.strict, self.profile);
+        options.checks = !self.no_checks;
         options.check().map_err(Error::input)?;
         Ok(options)
     }

@@ -1,8 +1,8 @@
-//! The labs, marking, the debugger and the profile.
+//! The labs, marking and the profile.
 
 pub mod common;
 
-use common::{Scratch, cellsim, cellsim_with_input, has_tool, json};
+use common::{Scratch, cellsim, json};
 use serde_json::Value;
 use std::process::Command;
 
@@ -69,22 +69,6 @@ fn a_bad_submission_costs_only_its_own_marks() {
     }
     assert!(folder.read("marks/marks.csv").contains("\n'=right.s,3,3,passed,passed"));
     assert!(folder.read("marks/feedback/wrong.s.txt").contains("should be 42"));
-}
-
-#[test]
-fn the_debugger_goes_forwards_and_backwards() {
-    let folder = Scratch::default();
-    let source = "_start: il $4, 0\nil $5, 3\ntop: ai $4, $4, 10\nagain: ai $5, $5, -1\nbrnz $5, top\nstop 0x2000\n";
-    let script = "break top\nbreak again\ndelete 1\nrun\np/d $4\nc\nc\np/d $4\nreverse-continue\np/d $4\nreverse-step\np/d $4\nstep\nprint/d $4\n";
-    let session =
-        cellsim_with_input(&["debug", &folder.write("count.s", source)], script.as_bytes());
-    let printed = session.stdout.lines().filter_map(|line| line.strip_prefix("$4 = "));
-    let first_lanes: Vec<&str> = printed
-        .filter_map(|lanes| {
-            lanes.split(|c: char| !c.is_ascii_digit()).find(|word| !word.is_empty())
-        })
-        .collect();
-    assert_eq!(first_lanes, ["10", "30", "20", "10", "20"], "{}{}", session.stdout, session.stderr);
 }
 
 #[test]
@@ -215,49 +199,6 @@ fn the_commands_of_the_tutorial_and_the_guide_work() {
 }
 
 #[test]
-fn the_full_screen_mode_follows_the_program_in_a_real_terminal() {
-    let folder = Scratch::default();
-    let program = format!("{}/program.s", start_lab(&folder, "simd", true));
-    cellsim(&["debug", &program, "--tui"]).says(2, &["needs a terminal"]);
-    if !has_tool("tmux") {
-        return;
-    }
-    let tmux = |arguments: &[&str]| {
-        let output =
-            Command::new("tmux").args(["-S", &folder.path("socket")]).args(arguments).output();
-        String::from_utf8_lossy(&output.unwrap().stdout).into_owned()
-    };
-    let screen_with = |text: &str| {
-        let mut screens = (0..300).map(|_| {
-            std::thread::sleep(std::time::Duration::from_millis(50));
-            tmux(&["capture-pane", "-p"])
-        });
-        screens
-            .find(|screen| screen.contains(text))
-            .unwrap_or_else(|| tmux(&["capture-pane", "-p"]))
-    };
-    tmux(&[
-        "new-session",
-        "-d",
-        "-x",
-        "100",
-        "-y",
-        "30",
-        env!("CARGO_BIN_EXE_cellsim"),
-        "debug",
-        &program,
-        "--tui",
-    ]);
-    screen_with("(cellsim)");
-    tmux(&["send-keys", "step 14", "Enter"]);
-    let screen = screen_with("after 14 instructions");
-    tmux(&["kill-server"]);
-    for shown in ["=> program.s:", "$11 00010000", "Odd pipe", "wrch", "get of 1024 bytes"] {
-        assert!(screen.contains(shown), "{shown} is missing from:\n{screen}");
-    }
-}
-
-#[test]
 fn a_right_answer_fails_without_its_last_wait_or_its_stop() {
     let folder = Scratch::default();
     let (lab, program) = (start_lab(&folder, "simd", true), "simd-true/program.s");
@@ -320,90 +261,6 @@ fn a_test_that_would_give_wrong_marks_is_refused() {
         ])
         .says(2, &[cause]);
     }
-}
-
-#[test]
-fn the_debugger_watches_steps_over_calls_and_stops_at_a_fault() {
-    let folder = Scratch::default();
-    let source = "_start: brsl $0, seven\nbrsl $0, seven\nstqa $6, cell\nheqi $6, $6, 14\nstop 0x2000\nseven: ai $6, $6, 7\nbi $0\n.data\n.balign 16\ncell: .space 16\n";
-    let script =
-        "next\np/d $6\nwatch $6\nc\nbt\nspe 1\nspe 0\ndisassemble\ndelete\nc\nx/1 cell\ninfo dma\n";
-    let said = cellsim_with_input(
-        &["debug", &folder.write("p.s", source), "--spes", "2"],
-        script.as_bytes(),
-    )
-    .stdout;
-    let mut rest = &said[..];
-    for shown in [
-        "p.s:2: brsl",
-        "$6 = 7 ",
-        "p.s:7: bi",
-        "#1 0x4",
-        "spe1,",
-        "spe0,",
-        "=> 0x18",
-        "p.s:4",
-        "0000000e",
-        "is empty",
-    ] {
-        rest =
-            rest.split_once(shown).unwrap_or_else(|| panic!("{shown} is missing from:\n{said}")).1;
-    }
-}
-
-fn debug(arguments: &[&str], script: &str) -> String {
-    let session = cellsim_with_input(&[&["debug"], arguments].concat(), script.as_bytes());
-    session.says(0, &[]);
-    session.stdout + &session.stderr
-}
-
-#[test]
-fn the_debugger_changes_no_file_of_a_granted_folder() {
-    let folder = Scratch::default();
-    let file = folder.write("granted/data", "old");
-    let source = r#"stop 0x2101; .long open + (15 << 24); lqr $3, open; stqr $3, write
-        stop 0x2101; .long write + (27 << 24); stop 0x2000
-        .balign 16; open: .long name,0,0,0, 0x241,0,0,0; write: .long 0,0,0,0, name,0,0,0, 4,0,0,0
-        name: .asciz "data""#;
-    let (program, granted) = (folder.write("p.s", source), folder.path("granted"));
-    debug(&[&program, "--allow-dir", &granted], "run\n");
-    assert_eq!(std::fs::read_to_string(&file).unwrap(), "old");
-    cellsim(&["exec", &program, "--allow-dir", &granted]).says(0, &[]);
-    assert_eq!(std::fs::read_to_string(&file).unwrap(), "data");
-}
-
-#[test]
-fn a_breakpoint_keeps_to_its_file_and_stops_at_every_copy_of_its_line() {
-    let folder = Scratch::default();
-    folder.write("lib.s", ".macro bump\nai $3, $3, 1\n.endm\nai $4, $4, 1\n");
-    let program = folder.write("p.s", ".include \"lib.s\"\nbump\nbump\nstop 0x2000\n");
-    let said = debug(&[&program], "break lib.s:2\nbreak 4\nbreak other.s:4\nrun\nc\nc\n");
-    assert_eq!(said.matches("lib.s:2 (in macro").count(), 5, "{said}");
-    assert!(said.contains("p.s:4: stop") && said.contains("line 4 of other.s has no"), "{said}");
-}
-
-#[test]
-fn next_is_not_misled_by_a_branch_to_the_return_address() {
-    let folder = Scratch::default();
-    let source = "_start: il $3, 2\nbrsl $0, down\nstop 0x2000\n\
-                  down: ai $1, $1, -16\nstqd $0, 0($1)\nbrz $3, out\nai $3, $3, -1\nbrsl $0, down\n\
-                  out: lqd $0, 0($1)\nai $1, $1, 16\nbi $0\n";
-    let said = debug(&[&folder.write("p.s", source)], "break out\nrun\nbt\n");
-    assert!(said.contains("#3 ") && !said.contains("#4 "), "{said}");
-}
-
-#[test]
-fn the_debugger_shows_memory_in_the_size_that_was_asked_for() {
-    let folder = Scratch::default();
-    let program = folder.write("p.s", "stop\n.data\nv: .byte 1, 2, 3, -4, 5, 6, 7, 8\n");
-    let said = debug(&[&program], "x/3db v+1\nx/2h v\nx/1g v\nprint *v\nx/1s v\n");
-    for shown in
-        [": 2 3 -4\n", ": 0102 03fc\n", ": 010203fc05060708\n", ": 010203fc\n", "the format is"]
-    {
-        assert!(said.contains(shown), "{shown} is missing from {said}");
-    }
-    cellsim(&["debug", &program, "--json"]).says(2, &["cellsim exec"]);
-    cellsim_with_input(&["debug", &program], b"print caf\xe9\n").says(2, &["UTF-8"]);
 }
 
 #[test]

@@ -52,8 +52,9 @@ fn compare(name: &str, found: &str) {
 
 fn cycles_of(commands: impl Iterator<Item = String>) -> String {
     commands.fold(String::new(), |mut lines, command| {
-        let cycles = &json(&command.split(' ').collect::<Vec<_>>())["cycles"];
-        let _ = writeln!(lines, "{command}: {cycles}");
+        let run = json(&command.split(' ').collect::<Vec<_>>());
+        assert_eq!(run["warnings"], serde_json::json!([]), "{command}");
+        let _ = writeln!(lines, "{command}: {}", run["cycles"]);
         lines
     })
 }

@@ -67,6 +67,58 @@ fn every_workload_replays_exactly() {
 }
 
 #[test]
+fn the_misses_of_the_ppe_and_the_mail_of_64_spes_replay_exactly() {
+    check_exact(&[
+        "run",
+        "mars",
+        "string-match",
+        "--spes",
+        "0",
+        "--set",
+        "memory.bandwidth_gb_s=1",
+    ]);
+    check_exact(&["run", "task-partition", "--set", "spe.per_chip=64"]);
+}
+
+#[test]
+fn proxy_commands_are_recorded_and_replay_exactly() {
+    use cellsim_core::program::*;
+    struct Loading;
+    impl SpeProgram for Loading {
+        const CODE_BYTES: u32 = 0;
+        const SHARES_LOCAL_STORES: bool = true;
+        async fn run<S: Spe>(&self, _: &S) {}
+    }
+    impl PpeProgram for Loading {
+        type Output = ();
+        async fn run<P: Ppe>(self, ppe: &P) {
+            ppe.proxy_command(
+                0,
+                [0x8000, 0x1_0000, 4096].map(|word| ppe.scalar(word)),
+                Tag(1),
+                opcode::GET,
+            )
+            .await;
+            ppe.proxy_wait(0, 2).await;
+        }
+    }
+    let (folder, mut options) =
+        (Scratch::default(), cellsim_core::Options::simulated(Default::default(), 1));
+    let file = std::fs::File::create(folder.path("trace")).unwrap();
+    let recording =
+        cellsim_traces::Recording::start("trace", file, Default::default(), &mut options).unwrap();
+    let outcome = cellsim_core::run(&options, Loading, &Loading);
+    recording.finish(&outcome).unwrap();
+    let (replayed, info) =
+        (json(&["replay", &folder.path("trace")]), json(&["trace", "info", &folder.path("trace")]));
+    assert_eq!(replayed["cycles"], outcome.stats.unwrap().cycles.0);
+    assert_eq!(
+        [&replayed["dma"]["commands"], &info["dma"]["commands"], &info["dma"]["bytes"]],
+        [1, 1, 4096]
+    );
+}
+
+#[test]
 fn every_sample_program_replays_exactly() {
     check_exact(&["exec", SCALE, "--spes", "8"]);
     let Some(root) = shared("") else { return };

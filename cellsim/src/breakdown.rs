@@ -133,17 +133,16 @@ impl std::ops::IndexMut<Activity> for Work {
 impl std::ops::AddAssign for Work {
     fn add_assign(&mut self, other: Work) {
         self.instructions += other.instructions;
-        self.cycles.iter_mut().zip(other.cycles).for_each(|(sum, more)| *sum += more);
+        self.cycles.iter_mut().zip(&other.cycles).for_each(|(sum, more)| *sum += more);
     }
 }
 
 impl std::ops::Sub for Work {
     type Output = Work;
-    fn sub(self, earlier: Work) -> Work {
-        Work {
-            instructions: self.instructions - earlier.instructions,
-            cycles: std::array::from_fn(|index| self.cycles[index] - earlier.cycles[index]),
-        }
+    fn sub(mut self, earlier: Work) -> Work {
+        self.instructions -= earlier.instructions;
+        self.cycles.iter_mut().zip(&earlier.cycles).for_each(|(later, part)| *later -= part);
+        self
     }
 }
 

@@ -262,6 +262,13 @@ pub enum Event<'a> {
     },
     /// The run has ended.
     Ended,
+    /// Another processor gave an MFC a command through its proxy queue. `DmaQueued` follows.
+    Proxied {
+        /// Whose MFC.
+        spe: SpeId,
+        /// The command.
+        command: &'a Command,
+    },
 }
 
 /// A listener to a run. It cannot change a cycle count.

@@ -24,6 +24,9 @@ pub struct MainMemory {
     keeps_journal: AtomicBool,
 }
 
+/// No lock is held while a program runs, so a panic leaves nothing half done.
+impl std::panic::RefUnwindSafe for MainMemory {}
+
 struct Page {
     /// Each word holds its four bytes in address order. Native workers share them, hence atomics.
     words: Box<[AtomicU32]>,

@@ -14,7 +14,7 @@ pub struct Outcome<T> {
     pub warnings: Vec<Fault>,
     /// What the audit found, if there was one.
     pub audit: Option<Audit>,
-    /// With [`Options::profile`], each line of the SPE program, dearest first.
+    /// With [`Options::profile`](crate::Options::profile), each line of the SPE program, dearest first.
     pub profile: Vec<crate::ProfileLine>,
 }
 

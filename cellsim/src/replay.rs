@@ -80,7 +80,7 @@ pub fn replay(
             }
             kernel.submit(
                 core,
-                Request {
+                Box::new(Request {
                     at: reply.at + work.cycles(),
                     work,
                     action,
@@ -89,7 +89,7 @@ pub fn replay(
                     site: Site::Unknown,
                     waits: true,
                     notes: Notes::default(),
-                },
+                }),
             );
         }
         kernel.advance(Cycle(u64::MAX), &NoStores);

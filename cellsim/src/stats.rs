@@ -1,5 +1,6 @@
 //! The statistics of a run, gathered from its events.
 
+use crate::dma::Command;
 use crate::event::{Action, Event, Observer};
 use crate::{Activity, Cycle, Cycles, Work};
 
@@ -103,6 +104,13 @@ impl Ledger {
         }
     }
 
+    fn count(&mut self, command: &Command) {
+        self.stats.dma_commands += 1;
+        let mut long = command.pieces.iter().filter(|piece| piece.bytes >= 128);
+        self.stats.dma_misaligned +=
+            u64::from(long.any(|piece| (u64::from(piece.local.0) | piece.remote.0) % 128 != 0));
+    }
+
     fn book_wait(&mut self, core: usize, end: Cycle) {
         let Account { settled, waiting } = self.accounts[core];
         if end > settled {
@@ -135,14 +143,7 @@ impl Observer for Ledger {
                 self.accounts[core.index()].waiting = action.waiting_activity();
                 match action {
                     Action::Phase(name) => self.begin_phase(at, name),
-                    Action::Dma(command) => {
-                        self.stats.dma_commands += 1;
-                        let mut long = command.pieces.iter().filter(|piece| piece.bytes >= 128);
-                        self.stats.dma_misaligned +=
-                            u64::from(long.any(|piece| {
-                                (u64::from(piece.local.0) | piece.remote.0) % 128 != 0
-                            }));
-                    }
+                    Action::Dma(command) => self.count(command),
                     _ => {}
                 }
             }
@@ -154,6 +155,7 @@ impl Observer for Ledger {
                     self.stats.phases[phase].dma_bytes += command.bytes();
                 }
             }
+            Event::Proxied { command, .. } => self.count(command),
             Event::DmaDone { .. } | Event::Issued { .. } => {}
             Event::Ended => {
                 self.stats.cycles = Cycles(at.0);

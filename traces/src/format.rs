@@ -2,6 +2,7 @@
 //!
 //! Records are encoded by position, so a type that is stored here may only gain variants at its end.
 
+use cellsim_core::dma::Command;
 use cellsim_core::event::{Action, Answer, Issued};
 use cellsim_core::{Activity, Cycles, Fault, Work};
 use serde::{Deserialize, Serialize};
@@ -104,4 +105,6 @@ pub(crate) enum Record {
     DmaDone(u8, u64),
     Issued(u8, Issued),
     End(String),
+    /// The next `DmaQueued` is of this command.
+    Proxied(u8, Command),
 }

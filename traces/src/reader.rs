@@ -175,6 +175,7 @@ impl Trace {
         let (mut cursor, cores) = (self.cursor(), self.header.spes + 1);
         // Each core's last action, while it waits for that, and when it last resumed.
         let (mut states, mut next_id) = (vec![(None, Cycle(0)); cores], 1u64);
+        let mut proxied = None;
         let ending = loop {
             let Some(record) = cursor.next()? else {
                 break Ending { cycles: Cycles(cursor.now.0), cut_off: true, ..Ending::default() };
@@ -225,9 +226,16 @@ impl Trace {
                     observer.record(now, &Event::Resumed { core: core(index)?, answer });
                     states[usize::from(index)] = (None, now);
                 }
+                Record::Proxied(spe, command) => {
+                    core(spe.saturating_add(1))?;
+                    observer.record(now, &Event::Proxied { spe: SpeId(spe), command: &command });
+                    proxied = Some(command);
+                }
                 Record::DmaQueued(spe, back) => {
-                    let (Some(Action::Dma(command) | Action::ResumeList(command)), _) =
-                        &states[core(spe.saturating_add(1))?.index()]
+                    let by_proxy = proxied.take();
+                    let ((Some(command), _)
+                    | (_, Some(Action::Dma(command) | Action::ResumeList(command)))) =
+                        (&by_proxy, &states[core(spe.saturating_add(1))?.index()].0)
                     else {
                         return Err(wrong());
                     };

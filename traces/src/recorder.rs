@@ -58,6 +58,7 @@ impl Observer for Recorder {
                 self.next_id += u64::from(back == 0);
                 Record::DmaQueued(spe.0, back)
             }
+            Event::Proxied { spe, command } => Record::Proxied(spe.0, command.clone()),
             Event::DmaDone { id, spe } => Record::DmaDone(spe.0, self.next_id - id.0),
             _ => return,
         };

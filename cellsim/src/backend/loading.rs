@@ -67,10 +67,10 @@ impl<'p, S: SpeProgram> Workers<'p, S> {
 pub(crate) fn master_engine<'p>(
     setup: &Setup,
     launches: Arc<[LaunchSlot]>,
-    catch_up: CatchUp<'p>,
+    (kernel, catch_up): (Arc<SharedKernel>, CatchUp<'p>),
     master: impl for<'a> AsyncFnOnce(&'a PpeCore<'a>, Surroundings<'a>) + 'p,
 ) -> Adapter<'p> {
-    let core = Rc::new(PpeCore::new(&setup.machine.ppe, Port::new(setup, catch_up)));
+    let core = Rc::new(PpeCore::new(&setup.machine.ppe, Port::new(setup, kernel, catch_up)));
     let (processor, Setup { machine, memory, monitor, .. }) = (Rc::clone(&core), setup.clone());
     let program = Box::pin(async move {
         master(

@@ -5,6 +5,7 @@ use crate::machine::kernel::Kernel;
 use crate::machine::request::{Notes, Request};
 use crate::{CoreId, Cycle, Cycles, Site, Work};
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 
 /// A core that only computes reports this often. It bounds how long other host threads wait for it.
 pub(crate) const TICK: Cycles = Cycles(1 << 17);
@@ -17,7 +18,7 @@ pub(crate) struct Outbox {
     pub notes: RefCell<Notes>,
     /// The number of the next request.
     pub count: Cell<u64>,
-    requests: RefCell<Vec<Request>>,
+    requests: RefCell<VecDeque<Box<Request>>>,
     waiting: Cell<bool>,
     /// The core's counters at its last request, or when it resumed from that.
     reported: Cell<Work>,
@@ -54,16 +55,13 @@ impl Outbox {
         let (waits, count) = (waits || at > self.limit, self.count.replace(self.count.get() + 1));
         self.waiting.set(waits);
         let notes = self.notes.take();
-        self.requests.borrow_mut().push(Request {
-            at,
-            count,
-            work,
-            action,
-            data,
-            site,
-            waits,
-            notes,
-        });
+        let request = Request { at, count, work, action, data, site, waits, notes };
+        self.requests.borrow_mut().push_back(Box::new(request));
+    }
+
+    /// What the core has done since its last request, if `total` is all that it has done.
+    pub fn unreported(&self, total: &Work) -> Work {
+        *total - self.reported.get()
     }
 
     /// The kernel has booked the wait that `total` now includes.

@@ -132,7 +132,8 @@ impl<E: Engine> Scheduler<E> {
         let mut first_two = [ppe.map(|at| (at, None)), None];
         for (index, engine) in self.spes.borrow().iter().enumerate() {
             let Some(at) = kernel.ready_at(engine.outbox().core) else { continue };
-            match first_two.map(|known| known.is_none_or(|(other, _)| at < other)) {
+            let is_before = |place: usize| first_two[place].is_none_or(|(other, _)| at < other);
+            match [is_before(0), is_before(1)] {
                 [true, _] => first_two = [Some((at, Some(index))), first_two[0]],
                 [_, true] => first_two[1] = Some((at, Some(index))),
                 _ => {}

@@ -95,9 +95,12 @@ impl Kernel {
         state.resumed = self.now;
         let Some(request) = state.current.take().filter(|request| request.waits) else { return };
         let mut reply = Reply { at: self.now, answer, ..Reply::default() };
-        match (core, request.action) {
-            (CoreId::Ppe, _) => reply.overwritten = std::mem::take(&mut self.overwritten),
-            (CoreId::Spe(spe), Action::WaitTags(mask)) if !self.setup.lockstep => {
+        match (core, &request.action) {
+            (CoreId::Ppe, action) => {
+                reply.overwritten = std::mem::take(&mut self.overwritten);
+                self.ppe_is_alone = matches!(action, Action::Miss { .. }) && self.spes_are_asleep();
+            }
+            (CoreId::Spe(spe), &Action::WaitTags(mask)) if !self.setup.lockstep => {
                 let unit = &mut self.spes[spe.index()];
                 reply.deliveries =
                     deliveries_until(unit, unit.tags_ended(mask).unwrap_or(self.now));
@@ -129,7 +132,7 @@ impl Kernel {
         let (CoreId::Spe(spe), false) = (core, self.setup.lockstep) else { return };
         let requests = &mut self.cores[core.index()].requests;
         let Some(&Request { at, action: Action::WaitTags(mask), waits: true, .. }) =
-            requests.back()
+            requests.back().map(|request| &**request)
         else {
             return;
         };
@@ -142,7 +145,8 @@ impl Kernel {
             _ => false,
         };
         let unit = &mut self.spes[spe.index()];
-        let Some(ended) = unit.tags_ended(mask).filter(|_| !requests.iter().any(adds_to_tags))
+        let Some(ended) =
+            unit.tags_ended(mask).filter(|_| !requests.iter().any(|own| adds_to_tags(own)))
         else {
             return;
         };

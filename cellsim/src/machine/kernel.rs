@@ -52,13 +52,13 @@ pub(super) enum Job {
 
 #[derive(Clone, Default)]
 pub(super) struct Core {
-    pub requests: VecDeque<Request>,
+    pub requests: VecDeque<Box<Request>>,
     /// While the core runs, the time after which all its further requests lie.
     pub running_past: Option<Cycle>,
     /// The clock of a core that the host has stopped between two requests.
     pub paused_at: Option<Cycle>,
     /// The request that has been taken up and not yet resumed from.
-    pub current: Option<Request>,
+    pub current: Option<Box<Request>>,
     pub blocked: bool,
     pub reply: Option<Reply>,
     pub resumed: Cycle,
@@ -138,6 +138,8 @@ pub(crate) struct Kernel {
     pub(super) fabric: Fabric,
     /// When each of the PPE's last few misses ends, oldest first.
     pub(super) misses: VecDeque<Cycle>,
+    /// When the PPE last resumed from a miss, the SPEs were asleep.
+    pub(super) ppe_is_alone: bool,
     pub(super) overwritten: Vec<Range<u32>>,
     /// When commands land that reach into the local stores of other SPEs, and which those are.
     pub(super) visits_due: Vec<(Cycle, WideSpeSet)>,
@@ -162,6 +164,7 @@ impl Kernel {
             spes: vec![SpeUnit::default(); setup.spes],
             fabric: Fabric::new(&setup.machine),
             misses: vec![Cycle(0); setup.machine.ppe.outstanding_misses as usize].into(),
+            ppe_is_alone: false,
             overwritten: Vec::new(),
             visits_due: Vec::new(),
             last_change: Cycle(0),
@@ -211,7 +214,7 @@ impl Kernel {
         (state.paused_at, state.running_past) = (Some(clock), state.running_past.max(Some(past)));
     }
 
-    pub fn submit(&mut self, core: CoreId, mut request: Request) {
+    pub fn submit(&mut self, core: CoreId, mut request: Box<Request>) {
         match (core, &request.action) {
             (CoreId::Spe(spe), Action::Dma(command) | Action::ResumeList(command)) => {
                 for delivery in &self.spes[spe.index()].deliveries {
@@ -219,7 +222,10 @@ impl Kernel {
                 }
             }
             // The PPE used main memory as it is now, and not as it will be at the request.
-            (CoreId::Ppe, _) => self.note_accesses(core, &mut request),
+            (CoreId::Ppe, _) => {
+                self.ppe_is_alone = false;
+                self.note_accesses(core, &mut request);
+            }
             _ => {}
         }
         self.schedule(request.at, Job::Act(core));
@@ -307,6 +313,7 @@ impl Kernel {
         let stage = match job {
             Job::Act(core) => Stage::Act(core),
             Job::Resume(core, _) => Stage::Resume(core),
+            Job::MissEnded => Stage::Act(CoreId::Ppe),
             _ => Stage::Move,
         };
         self.agenda.add(at, stage, job);

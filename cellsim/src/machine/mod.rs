@@ -7,6 +7,7 @@ mod dispatch;
 mod fabric;
 pub(crate) mod kernel;
 pub(crate) mod mfc;
+mod misses;
 mod ppe_actions;
 mod registers;
 pub(crate) mod request;

@@ -2,7 +2,6 @@
 
 use super::kernel::{Job, Kernel};
 use super::request::Request;
-use super::route::Line;
 use crate::check::order::{Agent, Carrier};
 use crate::event::{Action, Answer, WideSpeSet};
 use crate::{CoreId, Cycle, Cycles, EffAddr, LINE_BYTES, SpeId, register};
@@ -73,33 +72,6 @@ impl Kernel {
             spes.iter().for_each(|spe| order.follows(CoreId::Ppe, CoreId::Spe(spe)))
         });
         Some((Answer::Done, self.now))
-    }
-
-    /// The PPE runs on under a miss, so it is told at once when the line will come, from the queues
-    /// as they stand. The line then takes its turn with everyone else's.
-    fn miss(
-        &mut self,
-        line: EffAddr,
-        evicted: Option<EffAddr>,
-        asked: Cycle,
-    ) -> Option<(Answer, Cycle)> {
-        let slot_free = *self.misses.front()?;
-        if slot_free > self.now {
-            if asked == self.now {
-                self.schedule(slot_free, Job::MissEnded);
-            }
-            return None;
-        }
-        let ppe = self.fabric.ppe_port();
-        let [read, written] = [(Some(line), false), (evicted, true)].map(|(line, writes)| {
-            line.map(|line| Line::of_ppe(ppe, self.fabric.memory_port(line.0 as u32), writes))
-        });
-        let least = self.now + self.setup.machine.ppe.memory_cycles.into();
-        let arrives = least.max(self.fabric.foresee(self.now, read?));
-        [read, written].into_iter().flatten().for_each(|line| self.request(line));
-        self.misses.pop_front();
-        self.misses.push_back(arrives);
-        Some((Answer::Word((arrives - self.now).0.min(u32::MAX.into()) as u32), self.now))
     }
 
     pub(super) fn ppe_writes_register(&mut self, spe: SpeId, offset: u32, word: u32) {

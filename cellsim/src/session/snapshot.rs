@@ -32,10 +32,15 @@ impl Snapshot {
 
     /// A separate session that goes on from here, with no observer.
     pub fn resume(&self) -> Session<'static> {
-        self.resume_in(Arc::new(MainMemory::new(self.kernel.setup.machine.memory_bytes())))
+        self.resume_in(Arc::new(MainMemory::new(0)))
     }
 
-    fn resume_in(&self, memory: Arc<MainMemory>) -> Session<'static> {
+    /// The same, in the [memory](Session::memory) of a session that has been given up. Only the
+    /// pages that differ are then copied.
+    pub fn resume_in(&self, memory: Arc<MainMemory>) -> Session<'static> {
+        let bytes = self.kernel.setup.machine.memory_bytes();
+        let memory =
+            if memory.bytes() == bytes { memory } else { Arc::new(MainMemory::new(bytes)) };
         memory.restore(&self.memory);
         let mut kernel = self.kernel.clone();
         kernel.setup.memory = memory;
@@ -68,10 +73,7 @@ impl Session<'static> {
     /// Goes back, or forward, to a snapshot. The observer stays, and hears the events from there on.
     pub fn restore(&mut self, snapshot: &Snapshot) {
         let setup = self.scheduler.shared.kernel.lock().setup.clone();
-        *self = match setup.memory.bytes() == snapshot.kernel.setup.machine.memory_bytes() {
-            true => snapshot.resume_in(setup.memory),
-            false => snapshot.resume(),
-        };
+        *self = snapshot.resume_in(setup.memory);
         self.set_observer(setup.observer);
     }
 }

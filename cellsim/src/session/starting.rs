@@ -9,6 +9,7 @@ use crate::engines::code::interpreter::Interpreter;
 use crate::engines::code::launch::{Launch, LaunchSlot};
 use crate::engines::engine::Bounds;
 use crate::engines::mail::MailServer;
+use crate::engines::outbox::Outbox;
 use crate::engines::ppe::port::CatchUp;
 use crate::engines::scheduler::{CancelOnExit, Halt, PpeIs, Scheduler, SharedKernel};
 use crate::engines::spu::core::SpuCore;
@@ -39,12 +40,14 @@ fn scheduler<'p>(
     Rc::new(Scheduler { shared, spes: RefCell::new(spes.collect()) })
 }
 
-fn catch_up<'p>(scheduler: &Rc<Scheduler<SpeEngine<'p>>>) -> CatchUp<'p> {
-    let scheduler = Rc::clone(scheduler);
-    Box::new(move |outbox| match scheduler.run(PpeIs::Calling(outbox), Bounds::NONE) {
+/// How the PPE reaches the kernel, and runs the SPEs, from within a load or a store.
+fn catch_up<'p>(scheduler: &Rc<Scheduler<SpeEngine<'p>>>) -> (Arc<SharedKernel>, CatchUp<'p>) {
+    let (kernel, scheduler) = (Arc::clone(&scheduler.shared), Rc::clone(scheduler));
+    let run = move |outbox: &Outbox| match scheduler.run(PpeIs::Calling(outbox), Bounds::NONE) {
         Halt::Replied(reply) => Some(reply),
         _ => None,
-    })
+    };
+    (kernel, Box::new(run))
 }
 
 impl Session<'static> {

@@ -9,12 +9,12 @@ mod traps;
 mod travel;
 
 use cellsim_core::exec::Launch;
-use cellsim_core::{EffAddr, Fault, Options, Session, SpeId};
+use cellsim_core::{EffAddr, MainMemory, Options, Session, Snapshot, SpeId};
 use cellsim_files::{excerpt, whole_number};
 pub use panes::Panes;
 use state::{Answer, State};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 use traps::Target;
 use travel::Timeline;
 
@@ -44,6 +44,13 @@ const ALIASES: &[(&str, &str)] = &[
     ("thread", "spe"),
 ];
 
+/// A session between two commands, as plain data, so that a debugger may move to another thread.
+type Parked = (Snapshot, Arc<MainMemory>);
+
+fn park(state: State) -> Option<State<Parked>> {
+    state.map(|session| Some((session.snapshot()?, session.memory())))
+}
+
 /// A program, and the place in its run that is being looked at.
 ///
 /// ```
@@ -61,8 +68,10 @@ const ALIASES: &[(&str, &str)] = &[
 /// # Ok::<(), cellsim_files::Error>(())
 /// ```
 pub struct Debugger {
-    /// Or why the options cannot run.
-    state: Result<State, Fault>,
+    /// Nothing if the options cannot run.
+    state: Mutex<Option<State<Parked>>>,
+    refusal: String,
+    interrupt: Arc<AtomicBool>,
     last_command: String,
 }
 
@@ -122,17 +131,34 @@ impl Debugger {
                 output_shown: vec![0; options.spes],
             }
         });
-        Debugger { state, last_command: String::new() }
+        Debugger {
+            refusal: state.as_ref().err().map(ToString::to_string).unwrap_or_default(),
+            interrupt: state
+                .as_ref()
+                .map(|own| Arc::clone(&own.timeline.interrupt))
+                .unwrap_or_default(),
+            state: Mutex::new(state.ok().and_then(park)),
+            last_command: String::new(),
+        }
+    }
+
+    fn with_state<T>(&self, work: impl FnOnce(&mut State) -> T) -> Option<T> {
+        let mut parked = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state =
+            parked.take()?.map(|(snapshot, memory)| Some(snapshot.resume_in(memory)))?;
+        let result = work(&mut state);
+        *parked = park(state);
+        Some(result)
     }
 
     /// A flag that another thread can set to stop the command that is running.
     pub fn interrupter(&self) -> Arc<AtomicBool> {
-        self.state.as_ref().map(|state| Arc::clone(&state.timeline.interrupt)).unwrap_or_default()
+        Arc::clone(&self.interrupt)
     }
 
     /// The state for a full screen, with `rows` lines of source and as many instructions.
     pub fn panes(&self, rows: u32) -> Panes {
-        self.state.as_ref().map(|state| state.panes(rows)).unwrap_or_default()
+        self.with_state(|state| state.panes(rows)).unwrap_or_default()
     }
 
     /// Does one command, and gives its answer or why it was refused; `None` after `quit`.
@@ -147,19 +173,18 @@ impl Debugger {
         let (word, format) = word.split_once('/').unwrap_or((word, ""));
         let alias = ALIASES.iter().find(|(short, _)| *short == word).map(|(_, name)| name);
         let name = alias.or(Self::COMMANDS.iter().find(|name| name.starts_with(word))).copied();
-        Some(match (name, &mut self.state) {
+        Some(match name {
             _ if word.is_empty() || word.starts_with('#') => Ok(String::new()),
-            (Some("quit"), _) => return None,
-            (Some("help"), _) => Ok(HELP.into()),
-            (None, _) => Err(format!("`{}` is not a command; `help` lists them", excerpt(word))),
-            (_, Err(fault)) => Err(fault.to_string()),
-            (Some(name), Ok(state)) => {
+            Some("quit") => return None,
+            Some("help") => Ok(HELP.into()),
+            None => Err(format!("`{}` is not a command; `help` lists them", excerpt(word))),
+            Some(name) => {
                 if name == "list" {
                     self.last_command = name.into();
                 }
-                let answer = dispatch(state, name, format, argument);
-                state.timeline.interrupt.store(false, Relaxed);
-                answer
+                let answer = self.with_state(|state| dispatch(state, name, format, argument));
+                self.interrupt.store(false, Relaxed);
+                answer.unwrap_or_else(|| Err(self.refusal.clone()))
             }
         })
     }

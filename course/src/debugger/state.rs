@@ -5,7 +5,7 @@ use super::traps::{Cause, Trap};
 use super::travel::Timeline;
 use cellsim_core::exec::{Image, SourceLine, SourcePlace};
 use cellsim_core::isa::Instruction;
-use cellsim_core::{LsAddr, SpeId, Spu};
+use cellsim_core::{LsAddr, Session, SpeId, Spu};
 use cellsim_files::excerpt;
 use std::path::Path;
 use std::sync::Arc;
@@ -13,8 +13,8 @@ use std::sync::Arc;
 pub(super) type Answer = Result<String, String>;
 
 /// A program, and the place in its run that is being looked at.
-pub(super) struct State {
-    pub timeline: Timeline,
+pub(super) struct State<S = Session<'static>> {
+    pub timeline: Timeline<S>,
     pub image: Arc<Image>,
     pub local_store_bytes: u32,
     pub traps: Vec<Trap>,
@@ -29,6 +29,25 @@ pub(super) struct State {
     /// How many warnings, and how much of each SPE's output, have been shown.
     pub warnings_shown: usize,
     pub output_shown: Vec<usize>,
+}
+
+impl<S> State<S> {
+    /// The same state, with its session in another form.
+    pub fn map<T>(self, change: impl FnOnce(S) -> Option<T>) -> Option<State<T>> {
+        Some(State {
+            timeline: self.timeline.map(change)?,
+            image: self.image,
+            local_store_bytes: self.local_store_bytes,
+            traps: self.traps,
+            displays: self.displays,
+            focus: self.focus,
+            cause: self.cause,
+            has_moved: self.has_moved,
+            listed: self.listed,
+            warnings_shown: self.warnings_shown,
+            output_shown: self.output_shown,
+        })
+    }
 }
 
 impl State {

@@ -21,12 +21,19 @@ struct Mark {
     edited_at: Option<SpeId>,
 }
 
-pub(super) struct Timeline {
-    pub session: Session<'static>,
+pub(super) struct Timeline<S = Session<'static>> {
+    pub session: S,
     pub interrupt: Arc<AtomicBool>,
     local_store_bytes: u32,
     /// In order of time, from the start up to the present.
     marks: Vec<Mark>,
+}
+
+impl<S> Timeline<S> {
+    pub fn map<T>(self, change: impl FnOnce(S) -> Option<T>) -> Option<Timeline<T>> {
+        let Timeline { session, interrupt, local_store_bytes, marks } = self;
+        Some(Timeline { session: change(session)?, interrupt, local_store_bytes, marks })
+    }
 }
 
 impl Timeline {

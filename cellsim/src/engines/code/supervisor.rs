@@ -56,13 +56,16 @@ impl Interpreter {
         let (then, accesses, port_uses, changes) =
             std::mem::replace(&mut watch.last_meeting, meeting);
 
-        // Each DMA access to the local store delays a load or store that wants the same cycle.
-        let load = (self.fetch.port_uses - port_uses) as f64 / (now - then).max(1) as f64;
-        watch.owed_conflict += (news.store_accesses - accesses) as f64
-            * load
-            * self.spu.pipeline.config.dma_conflict_cycles;
+        // A DMA access delays a load or store that wants the same cycle. If the port is free in the
+        // next, the delayed access takes that one, and one cycle of the delay holds nothing else up.
+        let busy =
+            ((self.fetch.port_uses - port_uses) as f64 / (now - then).max(1) as f64).min(1.0);
+        let delay = (self.spu.pipeline.config.dma_conflict_cycles - (1.0 - busy)).max(0.0);
+        watch.owed_conflict += (news.store_accesses - accesses) as f64 * busy * delay;
         self.spu.pipeline.stall(Activity::LocalStoreConflict, watch.owed_conflict as u64);
         watch.owed_conflict = watch.owed_conflict.fract();
+        // Accesses lie further apart than the delay, so none arrives in the stall of another.
+        watch.last_meeting.0 = self.spu.pipeline.now();
 
         let most =
             match (news.dma_outstanding, self.has_company || self.spu.interrupts_enabled.get()) {

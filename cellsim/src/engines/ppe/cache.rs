@@ -35,11 +35,13 @@ impl Level {
         &mut self.lines[(number & self.set_mask) as usize * self.ways..][..self.ways]
     }
 
-    #[inline]
+    #[inline(always)]
     fn find(&mut self, number: u32) -> Option<&mut Line> {
         let set = self.set(number);
-        let way = set.iter().position(|line| line.number == number)?;
-        (0..way).rev().for_each(|earlier| set.swap(earlier, earlier + 1));
+        if set[0].number != number {
+            let way = set.iter().position(|line| line.number == number)?;
+            (0..way).rev().for_each(|earlier| set.swap(earlier, earlier + 1));
+        }
         Some(&mut set[0])
     }
 

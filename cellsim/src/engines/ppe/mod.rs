@@ -56,6 +56,7 @@ pub struct PpeCore<'p> {
     stalls: [Cell<u64>; Activity::ALL.len()],
     /// Numbers the branches as they are first met, so that moving a line of source moves no cycle.
     branches: RefCell<FxHashMap<u32, u32>>,
+    recent_branches: [Cell<(u32, u32)>; 256],
     counters: Box<[Cell<u8>]>,
     history: Cell<u32>,
     stores: [Cell<RecentStore>; 64],
@@ -76,6 +77,7 @@ impl<'p> PpeCore<'p> {
             miss_until: Cell::new(0),
             stalls: Default::default(),
             branches: RefCell::default(),
+            recent_branches: [const { Cell::new((0, 0)) }; 256],
             counters: vec![Cell::new(1); config.predictor_entries.next_power_of_two() as usize]
                 .into(),
             history: Cell::new(0),
@@ -153,7 +155,7 @@ impl<'p> PpeCore<'p> {
     }
 
     /// Returns when the line is there.
-    #[inline]
+    #[inline(always)]
     fn bring_to_l2(&self, address: u32, stores: bool) -> u64 {
         let found = self.caches.borrow_mut().in_l2(address, stores);
         found.unwrap_or_else(|| self.miss(address, stores))
@@ -165,8 +167,19 @@ impl<'p> PpeCore<'p> {
         let evicted = self.caches.borrow_mut().make_room(address).map(|line| EffAddr(line.into()));
         let line = EffAddr((address - address % LINE_BYTES).into());
         self.open.set(None);
-        self.port.send(self.total(), Action::Miss { line, evicted }, Site::Unknown, true);
-        let answer = self.resume(Activity::CacheMiss, self.port.reply_now());
+        let mut total = self.total();
+        let answer = match self.port.miss_at_once(&total, self.now(), line, evicted) {
+            Some((answer, at)) => {
+                total[Activity::CacheMiss] += (at - self.now()).0;
+                self.stall_until(Activity::CacheMiss, at.0);
+                self.port.outbox.resumed(total);
+                answer
+            }
+            None => {
+                self.port.send(total, Action::Miss { line, evicted }, Site::Unknown, true);
+                self.resume(Activity::CacheMiss, self.port.reply_now())
+            }
+        };
         let ready =
             self.cycle.get() + if let Answer::Word(cycles) = answer { cycles.into() } else { 0 };
         self.caches.borrow_mut().fill_l2(address, ready, stores);
@@ -183,11 +196,43 @@ impl<'p> PpeCore<'p> {
         self.bring_to_l2(address, true);
     }
 
-    #[inline]
+    #[inline(always)]
     fn address_of_branch(&self, key: u32) -> u32 {
+        let recent = &self.recent_branches[(key.wrapping_mul(0x9e37_79b1) >> 24) as usize];
+        if recent.get().0 != key {
+            recent.set((key, self.number_branch(key)));
+        }
+        recent.get().1
+    }
+
+    #[cold]
+    fn number_branch(&self, key: u32) -> u32 {
         let mut branches = self.branches.borrow_mut();
         let next = branches.len() as u32;
-        *branches.entry(key).or_insert(next)
+        branches.entry(key).or_insert(next).wrapping_mul(0x9e37_79b1) >> 12
+    }
+
+    fn predict(&self, taken: bool, condition: u64, address: u32, site: &'static Location<'static>) {
+        let config = &self.config;
+        let cycle = self.issue(Unit::Branch, condition.max(self.branch_fetched.get()));
+        let index = address ^ self.history.get();
+        let counter = &self.counters[index as usize & (self.counters.len() - 1)];
+        let predicted = counter.get() >= 2;
+        counter.update(|count| if taken { (count + 1).min(3) } else { count.saturating_sub(1) });
+        self.history
+            .update(|history| (history << 1 | u32::from(taken)) & ((1 << config.history_bits) - 1));
+        let fetch =
+            if predicted { config.taken_branch_cycles } else { config.untaken_branch_cycles };
+        self.branch_fetched.set(cycle + u64::from(fetch));
+        if predicted != taken {
+            self.stall_until(
+                Activity::BranchMiss,
+                cycle + u64::from(config.branch_miss_cycles) - 1,
+            );
+        }
+        if self.cycle.get() > self.next_tick.get() {
+            self.tick(site);
+        }
     }
 
     /// Moves a value between the integer and vector registers, which takes a store and a load.
@@ -359,6 +404,8 @@ impl Timing for PpeCore<'_> {
     #[inline(always)]
     fn hint(&self, _: &'static Location<'static>) {}
 
+    /// The site is a constant, so the compiler can work out where its address is kept.
+    #[inline(always)]
     fn branch(
         &self,
         taken: bool,
@@ -366,27 +413,8 @@ impl Timing for PpeCore<'_> {
         closes_loop: bool,
         site: &'static Location<'static>,
     ) {
-        let config = &self.config;
-        let cycle = self.issue(Unit::Branch, condition.max(self.branch_fetched.get()));
         // A counted loop's two branches have one site.
         let address = self.address_of_branch(source_key(site) ^ u32::from(closes_loop) << 7);
-        let index = (address.wrapping_mul(0x9e37_79b1) >> 12) ^ self.history.get();
-        let counter = &self.counters[index as usize & (self.counters.len() - 1)];
-        let predicted = counter.get() >= 2;
-        counter.update(|count| if taken { (count + 1).min(3) } else { count.saturating_sub(1) });
-        self.history
-            .update(|history| (history << 1 | u32::from(taken)) & ((1 << config.history_bits) - 1));
-        let fetch =
-            if predicted { config.taken_branch_cycles } else { config.untaken_branch_cycles };
-        self.branch_fetched.set(cycle + u64::from(fetch));
-        if predicted != taken {
-            self.stall_until(
-                Activity::BranchMiss,
-                cycle + u64::from(config.branch_miss_cycles) - 1,
-            );
-        }
-        if self.cycle.get() > self.next_tick.get() {
-            self.tick(site);
-        }
+        self.predict(taken, condition, address, site);
     }
 }

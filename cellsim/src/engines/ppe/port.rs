@@ -4,15 +4,19 @@ use crate::check::access::{Means, Touch};
 use crate::check::footprint::RecentLines;
 use crate::engines::adapter::ReplySlot;
 use crate::engines::outbox::Outbox;
+use crate::engines::scheduler::SharedKernel;
 use crate::engines::unwinding::abandon;
-use crate::event::Action;
+use crate::event::{Action, Answer};
 use crate::machine::kernel::Setup;
 use crate::machine::request::Reply;
 use crate::memory::HostAccess;
-use crate::{CoreId, LINE_BYTES, MainMemory, Site, Work};
+use crate::{CoreId, Cycle, EffAddr, LINE_BYTES, MainMemory, Site, Work};
 use std::cell::{Cell, RefCell};
 use std::panic::Location;
 use std::sync::Arc;
+
+/// Accesses are kept from the race checker while no SPE can race with them, up to this many.
+const MOST_UNREPORTED: usize = 1024;
 
 /// Runs the rest of the machine until it has a reply to the outbox, or has ended.
 pub(crate) type CatchUp<'p> = Box<dyn Fn(&Outbox) -> Option<Reply> + 'p>;
@@ -21,6 +25,7 @@ pub(crate) struct Port<'p> {
     pub outbox: Outbox,
     pub reply: ReplySlot,
     catch_up: CatchUp<'p>,
+    kernel: Arc<SharedKernel>,
     memory: Arc<MainMemory>,
     /// Present while races are looked for.
     recent: Option<RefCell<RecentLines>>,
@@ -28,12 +33,13 @@ pub(crate) struct Port<'p> {
 }
 
 impl<'p> Port<'p> {
-    pub fn new(setup: &Setup, catch_up: CatchUp<'p>) -> Self {
+    pub fn new(setup: &Setup, kernel: Arc<SharedKernel>, catch_up: CatchUp<'p>) -> Self {
         setup.memory.keep_journal(setup.checks);
         Port {
             outbox: Outbox::new(CoreId::Ppe, setup.limit),
             reply: ReplySlot::default(),
             catch_up,
+            kernel,
             memory: Arc::clone(&setup.memory),
             recent: setup.checks.then(|| RefCell::new(RecentLines::new())),
             has_waited: Cell::new(false),
@@ -50,6 +56,20 @@ impl<'p> Port<'p> {
         if !waits && self.outbox.is_waiting() {
             abandon();
         }
+    }
+
+    /// A miss that needs no request, because no SPE is awake.
+    pub fn miss_at_once(
+        &self,
+        total: &Work,
+        at: Cycle,
+        line: EffAddr,
+        evicted: Option<EffAddr>,
+    ) -> Option<(Answer, Cycle)> {
+        let notes = self.outbox.notes.borrow();
+        let unreported = notes.footprint.lines.len() + notes.footprint.touches.len();
+        (self.outbox.is_empty() && unreported < MOST_UNREPORTED).then_some(())?;
+        self.kernel.kernel.lock().miss_at_once(at, &self.outbox.unreported(total), line, evicted)
     }
 
     /// Waits for the reply without giving up the thread, as a load cannot be awaited.

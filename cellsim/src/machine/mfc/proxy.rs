@@ -1,6 +1,7 @@
 //! The proxy queue, through which the PPE or another SPE gives an MFC commands.
 
 use super::queue::Part;
+use crate::event::Event;
 use crate::machine::kernel::{Ending, Kernel};
 use crate::machine::registers::Caller;
 use crate::{DmaId, Fault, FaultKind, Site, SpeId, register};
@@ -57,6 +58,7 @@ impl Kernel {
         }
         let command = self.spes[spe.index()].proxy.build(&self.setup.space())?;
         self.last_change = self.now;
+        self.emit(Event::Proxied { spe, command: &command });
         self.enqueue(spe, Part { command, data: Vec::new(), proxy: Some(giver) }, agent, site);
         Ok(())
     }

@@ -144,6 +144,7 @@ impl Queue {
         self.apply_order();
     }
 
+    #[inline(always)]
     pub fn position(&self, id: DmaId) -> Option<usize> {
         // Ids ascend, and counting needs no branch that the host would mispredict.
         let earlier = self.entries.iter().filter(|entry| entry.id < id).count();

@@ -18,8 +18,7 @@ fn copy<P: Ppe>(ppe: &P, to: u32, from: u32, bytes: u32) {
         let (target, source) = (to + done, from + done);
         source.prefetch(PREFETCH_BYTES);
         target.prefetch(PREFETCH_BYTES);
-        let quads: [Vector<P>; 8] =
-            std::array::from_fn(|quad| source.load_vector(16 * quad as i32));
+        let quads: [Vector<P>; 8] = unrolled(|quad| source.load_vector(16 * quad as i32));
         (0..).zip(quads).for_each(|(quad, bits)| target.store_vector(16 * quad, bits));
     }
 }
