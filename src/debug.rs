@@ -1,6 +1,6 @@
 //! `cellsim debug`: reads commands from a terminal, with history and completion, or from a script.
 
-use crate::ending::interruptible;
+use crate::ending::{interruptible, keeping_ctrl_c};
 use crate::screen::Screen;
 use crate::{Exit, print, tell};
 use cellsim_course::Debugger;
@@ -41,8 +41,10 @@ pub fn session(mut debugger: Debugger, labels: Vec<String>, full_screen: bool) -
     let screen = full_screen.then(Screen::open).transpose()?;
     screen.iter().try_for_each(|screen| screen.draw(&debugger, "`help` lists the commands."))?;
     let interactive = std::io::stdin().is_terminal();
-    let mut editor = rustyline::Editor::<Words, rustyline::history::DefaultHistory>::new()
-        .map_err(Error::host)?;
+    // The editor would take Ctrl-C for good. At its prompt, that is a key and no signal.
+    let mut editor =
+        keeping_ctrl_c(rustyline::Editor::<Words, rustyline::history::DefaultHistory>::new)
+            .map_err(Error::host)?;
     editor.set_helper(Some(Words(
         Debugger::COMMANDS.iter().map(|name| String::from(*name)).chain(labels).collect(),
     )));
@@ -56,15 +58,18 @@ pub fn session(mut debugger: Debugger, labels: Vec<String>, full_screen: bool) -
             }
             Err(_) => return Ok(Exit::Done),
         };
-        let _ = editor.add_history_entry(&line);
-        let line = line.trim_start_matches('\u{feff}');
-        match interruptible(debugger.interrupter(), || debugger.command(line)) {
-            Some(answer) if let Some(screen) = &screen => {
-                screen.draw(&debugger, &answer.unwrap_or_else(|why| format!("error: {why}")))?
+        // A paste may hold several commands.
+        for line in line.split('\n') {
+            let _ = editor.add_history_entry(line);
+            let line = line.trim_start_matches('\u{feff}');
+            match interruptible(debugger.interrupter(), || debugger.command(line)) {
+                Some(answer) if let Some(screen) = &screen => {
+                    screen.draw(&debugger, &answer.unwrap_or_else(|why| format!("error: {why}")))?
+                }
+                Some(Ok(answer)) => print(format_args!("{answer}\n"))?,
+                Some(Err(why)) => tell(format_args!("error: {why}")),
+                None => return Ok(Exit::Done),
             }
-            Some(Ok(answer)) => print(format_args!("{answer}\n"))?,
-            Some(Err(why)) => tell(format_args!("error: {why}")),
-            None => return Ok(Exit::Done),
         }
     }
 }

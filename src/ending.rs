@@ -29,14 +29,28 @@ fn tidy_up(message: &str) {
 }
 
 #[cfg(unix)]
-fn is_ignored(signal: libc::c_int) -> bool {
+fn action_of(signal: libc::c_int) -> libc::sigaction {
     // SAFETY: `sigaction` is plain data, for which zeros are valid. With no new action, the call
     // changes nothing and only fills in the current one.
     unsafe {
         let mut current: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut current) == 0
-            && current.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(signal, std::ptr::null(), &mut current);
+        current
     }
+}
+
+/// Undoes what `setup` does to the handler of Ctrl-C.
+#[cfg(unix)]
+pub fn keeping_ctrl_c<T>(setup: impl FnOnce() -> T) -> T {
+    let (before, made) = (action_of(libc::SIGINT), setup());
+    // SAFETY: the action is the one that was installed a moment ago, and its handler still exists.
+    unsafe { libc::sigaction(libc::SIGINT, &before, std::ptr::null_mut()) };
+    made
+}
+
+#[cfg(not(unix))]
+pub fn keeping_ctrl_c<T>(setup: impl FnOnce() -> T) -> T {
+    setup()
 }
 
 /// After tidying up, the process dies of the signal, so that a calling script stops too.
@@ -45,8 +59,9 @@ pub fn watch_signals() {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
     use std::sync::atomic::Ordering::Relaxed;
     // `nohup`, and a script's `&`, ask for a signal to be ignored.
-    let wanted =
-        [SIGHUP, SIGINT, SIGTERM, SIGXFSZ].into_iter().filter(|signal| !is_ignored(*signal));
+    let wanted = [SIGHUP, SIGINT, SIGTERM, SIGXFSZ]
+        .into_iter()
+        .filter(|signal| action_of(*signal).sa_sigaction != libc::SIG_IGN);
     // With SIGXFSZ caught, passing a limit on file size is a write error like a full disk.
     let Ok(mut signals) = signal_hook::iterator::Signals::new(wanted) else {
         return;

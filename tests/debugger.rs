@@ -100,7 +100,7 @@ fn main_memory_can_be_watched_and_examined() {
     let folder = Scratch::default();
     let words = folder.write("words", [0, 0, 0, 21].repeat(128));
     let program = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/scale.s");
-    let script = "x/2d ea:0x10100\nwatch ea:0x10100\nc\nx/2d ea:$4[1]+0x100\nreverse-continue\nx/2d ea:0x10100\nx ea:0x7fffffff\n";
+    let script = "x/2d ea:0x10100\nwatch ea:0x10100\nc\nx/2d ea:0x10000+0x100\nreverse-continue\nx/2d ea:0x10100\nx ea:0x7fffffff\n";
     let said = debug(&[program, "--spes", "2", "--load", &format!("0x10000={words}")], script);
     says_in_turn(
         &said,
@@ -112,6 +112,36 @@ fn main_memory_can_be_watched_and_examined() {
             "21 21",
             "outside main memory",
         ],
+    );
+}
+
+#[test]
+fn each_change_of_main_memory_is_found_in_both_directions_with_its_writer() {
+    let folder = Scratch::default();
+    // Each SPE puts its own count to one place, in turn, while the others compute.
+    let source = "rotqbyi $10, $3, 4; mpyi $11, $10, 60; ila $12, 0x20000; il $13, 16; il $14, 0x20; ila $15, 0x8000
+        top: ai $11, $11, -1; cgti $16, $11, 0; brnz $16, top
+        ai $17, $10, 1; stqd $17, 0($15); wrch $MFC_LSA, $15; wrch $MFC_EAL, $12; wrch $MFC_Size, $13; wrch $MFC_Cmd, $14
+        il $11, 2000; 1: ai $11, $11, -1; brnz $11, 1b; ai $10, $10, 1; stop 0x2000";
+    let script = format!("watch ea:0x20000\n{}{}", "c\n".repeat(4), "rc\n".repeat(4));
+    let said = debug(&[&folder.write("p.s", source), "--spes", "4"], &script);
+    let changes: Vec<_> =
+        said.lines().filter_map(|line| line.strip_prefix("  to   0000000")).collect();
+    assert_eq!(changes.iter().map(|line| &line[..1]).collect::<String>(), "1234321", "{said}");
+    assert!(
+        changes[2].contains("by the put that spe2 gave") && said.contains("the start of the run"),
+        "{said}"
+    );
+}
+
+#[test]
+fn a_watchpoint_takes_a_value_and_delete_takes_several_numbers() {
+    let folder = Scratch::default();
+    let script = "break done\nwatch $10 > 2\nwatch *cell\nbreak top\ndelete 3 4\nc\np/d $10[0]\ndelete\nwatch *cell\nc\n";
+    let said = debug(&[&folder.write("p.s", COUNTING)], script);
+    says_in_turn(
+        &said,
+        &["<cell>", "from 0\n  to   1\n", "$10[0] = 3\n", "<cell>", "to   00000006"],
     );
 }
 

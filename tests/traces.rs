@@ -78,6 +78,11 @@ fn the_misses_of_the_ppe_and_the_mail_of_64_spes_replay_exactly() {
         "memory.bandwidth_gb_s=1",
     ]);
     check_exact(&["run", "task-partition", "--set", "spe.per_chip=64"]);
+    let folder = Scratch::default();
+    let trace =
+        folder.write("wide", "set spe.per_chip 64\nspe63: get 4096 from spe1\nspe63: wait\n");
+    cellsim(&["trace", "view", &trace, "-o", &folder.path("page.html")]).says(0, &[]);
+    cellsim(&["trace", "diff", &trace, &trace]).says(0, &[]);
 }
 
 #[test]

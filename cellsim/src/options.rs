@@ -75,7 +75,7 @@ impl Options {
         let (name, count) = (&self.machine.name, self.machine.spe_count());
         if !self.native && self.spes > count {
             return refuse(format!(
-                "machine `{name}` has {count} SPEs, not {}; use fewer, or a machine such as `qs20`",
+                "machine `{name}` has {count} SPEs, not {}; use fewer, a machine such as `qs20`, or --set spe.per_chip=N",
                 self.spes
             ));
         }

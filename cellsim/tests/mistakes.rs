@@ -110,3 +110,27 @@ fn a_store_that_overwrote_code_is_named_whatever_the_new_word_is() {
     explains(&with(0x4080_0383, "").warnings[0], FaultKind::OverwrittenCode, &named);
     assert_eq!(with(0x4080_0383, "sync").warnings, []);
 }
+
+#[test]
+fn a_poller_that_has_given_up_is_not_taken_for_stuck() {
+    let gives_up =
+        BY_GET.replace("brz $11", "rchcnt $12, $SPU_RdEventStat; or $11, $11, $12; brz $11");
+    let source = format!(
+        "unless_spe 0, 5f; send $SPU_WrEventMask, 0x20; send $SPU_WrDec, 15000; {gives_up}
+         pause 60000; il $10, 1; stqa $10, 0x9000; dma PUT, 0x9000, 0x10000, 16, 1; wait 1; stop 0x2000
+         5: {BY_GETLLAR}"
+    );
+    assert_eq!(ending(2, &source), Ok(()));
+}
+
+#[test]
+fn a_flag_that_an_spe_stores_at_home_ends_the_poll_of_another_whenever_it_comes() {
+    // The proofs come every 128 rounds, so one of these stores falls just before one.
+    let poll = "1: dma GET, 0x8000, STORES + 0x9000, 16, 1; wait 1; lqa $10, 0x8000; brnz $10, 2f; pause 200; br 1b; 2:";
+    for delay in (52_000..80_000).step_by(150) {
+        let source = format!(
+            "unless_spe 0, 5f; pause {delay}; il $10, 1; stqa $10, 0x9000; stop 0x2000; 5: {poll}"
+        );
+        assert_eq!(ending(2, &source), Ok(()), "{delay}");
+    }
+}

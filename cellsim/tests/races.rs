@@ -183,3 +183,74 @@ fn flags_between_the_ppe_and_an_spe_order_the_data_in_both_directions() {
         only_race(case(0, delay), &["put with tag 1", "load", "with a fence"]);
     }
 }
+
+fn on_two(first: &str, second: &str) -> Outcome<()> {
+    let data = ".data; .balign 16; list: .long 0x80000100, 0x20000, 0x100, 0x20100";
+    let source =
+        format!("unless_spe 0, 5f\n{first}; stop 0x2000\n5: {second}; stop 0x2000\n{data}");
+    assembled(&spes(2), &source).outcome
+}
+
+const SIGNAL: &str = "dma SNDSIG, 0x900c, SIGNAL + NEXT_SPE, 4, 9";
+const SIGNALLED: &str = "rdch $10, $SPU_RdSigNotify1; pause 1000";
+
+#[test]
+fn a_stall_vouches_for_the_part_of_a_list_before_it_and_no_more() {
+    let writer = format!(
+        "dma 0x24, 0x8000, list, 16, 1; rdch $10, $MFC_RdListStallStat; send $MFC_WrListStallAck, 1; {SIGNAL}"
+    );
+    let reading = |address: &str| {
+        on_two(&writer, &format!("{SIGNALLED}; dma GET, 0x8000, {address}, 256, 2; wait 2"))
+    };
+    assert_eq!(reading("0x20000").warnings, []);
+    only_race(reading("0x20100"), &["0x20100", "wait for tag 1"]);
+}
+
+#[test]
+fn a_wait_for_one_of_two_reads_does_not_free_their_bytes() {
+    let reader = format!(
+        "dma GET, 0x8000, 0x20000, 256, 1; dma GET, 0x8400, 0x20000, 256, 2; wait 2; {SIGNAL}"
+    );
+    only_race(
+        on_two(&reader, &format!("{SIGNALLED}; dma PUT, 0x8000, 0x20000, 256, 3; wait 3")),
+        &["get with tag 1"],
+    );
+}
+
+#[test]
+fn a_fence_that_orders_nothing_makes_no_flag_of_a_counter() {
+    let synced =
+        counting(16, "dma GET, 0xa000, 0x30000, 16, 4; dma 0xcc, 0, 0, 0, 4; wait 4", "wait 1");
+    for source in [synced, counting(16, "", "wait 1").replace("dma PUT,", "dma PUTF,")] {
+        explains(races(&assembled(&spes(2), &source).outcome)[0], FaultKind::DmaRace, &["0x20000"]);
+    }
+}
+
+#[test]
+fn a_loop_that_finds_its_flag_at_once_has_no_race_but_a_lone_read_has() {
+    let set = |remote: &str, bytes: u32| {
+        format!("il $10, 1; stqa $10, 0x8000; dma PUT, 0x8000, {remote}, {bytes}, 1; wait 1")
+    };
+    for bytes in [16, 128] {
+        let by_get = format!("dma GET, 0x8000, 0x20000, {bytes}, 1; wait 1");
+        for (remote, fetch) in [("0x20000", &by_get[..]), ("STORES + NEXT_SPE + 0x8000", "nop")] {
+            let reading = |test| {
+                on_two(
+                    &set(remote, bytes),
+                    &format!("pause 1000; 1: {fetch}; lqa $10, 0x8000; {test}"),
+                )
+            };
+            assert_eq!(reading("ceqi $11, $10, 0; brnz $11, 1b").warnings, []);
+            assert_eq!(reading("brnz $10, 2f; pause 5; br 1b; 2: nop").warnings.len(), 0);
+            only_race(reading("wrch $SPU_WrOutMbox, $10"), &["spe0", "spe1"]);
+        }
+    }
+}
+
+#[test]
+fn a_small_race_is_reported_beside_the_deadlock_that_it_caused() {
+    let reader = "dma GET, 0x8000, 0x20000, 128, 1; wait 1; lqa $10, 0x8000; brnz $10, 1f; rdch $10, $SPU_RdInMbox; 1: nop";
+    let outcome = on_two("pause 100; dma PUT, 0x8000, 0x20000, 128, 1; wait 1", reader);
+    assert_eq!(outcome.result.clone().map_err(|fault| fault.kind), Err(FaultKind::Deadlock));
+    only_race(outcome, &["128 bytes"]);
+}

@@ -2,7 +2,7 @@
 
 use crate::{Ending, Header, Trace};
 use cellsim_core::event::{Answer, Event, Observer};
-use cellsim_core::{Activity, CoreId, Cycle, Ledger, Stats, Work};
+use cellsim_core::{Activity, CoreId, Cycle, Ledger, SpeId, Stats, Work};
 use cellsim_files::Result;
 use cellsim_reports::{Table, duration, percent, thousands};
 use serde_json::{Value, json};
@@ -12,12 +12,18 @@ use std::collections::BTreeMap;
 const SATURATED: f64 = 0.8;
 
 /// A chain of work and waits that leads from the start of the run to some moment on a core.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 struct Path {
     until: Cycle,
-    computing: [u64; 17],
+    computing: [u64; SpeId::MAX_COUNT + 1],
     dma: u64,
     messages: u64,
+}
+
+impl Default for Path {
+    fn default() -> Path {
+        Path { until: Cycle(0), computing: [0; _], dma: 0, messages: 0 }
+    }
 }
 
 struct Listener {

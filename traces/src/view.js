@@ -8,8 +8,6 @@
 const [LEFT, TOP, ROW, BAR] = [52, 44, 30, 14];
 const KINDS = ["compute", "DMA wait", "mailbox wait", "other wait", "idle", "get", "put"];
 const COLOURS = ["#004f82", "#b54400", "#e0a3c6", "#777777", "#e4e4e4", "#007f5c", "#e69f00"];
-const SPE_RAMPS = [1, 2, 3, 4, 7, 8, 9, 10];
-const [MEMORY_RAMP, LINK_RAMP, PPE_RAMP, RAMPS] = [0, 5, 11, 12];
 /** Playing crosses the visible part in this many milliseconds. */
 const CROSSING = 10000;
 /** Beyond this many, arrows would hide the timeline. */
@@ -157,30 +155,42 @@ function drawTimeline() {
   data.names.forEach((name, core) => pen.fillText(name, 0, TOP + ROW * core + BAR / 2));
 }
 
+/** In ring order: memory, half of the SPEs, two I/O ramps, the other half, and the PPE. */
+const RAMPS = Math.max(data.perChip, 8) + 4;
+const [MEMORY_RAMP, LINK_RAMP, PPE_RAMP] = [0, Math.ceil(RAMPS / 2) - 1, RAMPS - 1];
+/** On a larger bus, a box has room for a number only. */
+const IS_CROWDED = RAMPS > 16;
+
 /** The chip and ramp of a core, by its index. @param {number} core */
-const portOf = (core) => (core ? [Math.floor((core - 1) / data.perChip), SPE_RAMPS[(core - 1) % data.perChip]] : [0, PPE_RAMP]);
+function portOf(core) {
+  const place = ((core - 1) % data.perChip) + 1;
+  return core ? [Math.floor((core - 1) / data.perChip), place < LINK_RAMP ? place : place + 2] : [0, PPE_RAMP];
+}
 
 function drawChip() {
-  const { pen, width } = canvas("chip", 280);
+  const { pen, width } = canvas("chip", IS_CROWDED ? 560 : 280);
   const chips = portOf(spans.length - 1)[0] + 1;
   /** A point on a ring, counted outwards. @param {number} chip @param {number} ramp @param {number} ring */
   const point = (chip, ramp, ring) => {
     const angle = Math.PI * (1 + (2 * ramp) / RAMPS);
     const radius = Math.min(width / chips / 2 - 100, 260) + 9 * ring;
-    return [((chip + 0.5) * width) / chips + radius * Math.cos(angle), 140 + (62 + 9 * ring) * Math.sin(angle)];
+    const [middle, tall] = IS_CROWDED ? [280, 200] : [140, 62];
+    return [((chip + 0.5) * width) / chips + radius * Math.cos(angle), middle + (tall + 9 * ring) * Math.sin(angle)];
   };
   /** @param {number[]} port @param {string} name @param {string} colour */
   const box = ([chip, ramp], name, colour) => {
     const [x, y] = point(chip, ramp, 6.5);
     line(pen, "#777", [point(chip, ramp, 0), [x, y]]);
     pen.fillStyle = colour;
-    pen.fillRect(x - 28, y - 12, 56, 24);
+    const label = IS_CROWDED ? name.replace("spe", "").slice(0, 3) : name;
+    const [across, down] = IS_CROWDED ? [12, 9] : [28, 12];
+    pen.fillRect(x - across, y - down, 2 * across, 2 * down);
     pen.fillStyle = [COLOURS[0], COLOURS[1], COLOURS[3]].includes(colour) ? "#fff" : "#222";
-    pen.fillText(name, x, y);
+    pen.fillText(label, x, y);
   };
   pen.textAlign = "center";
   for (let chip = 0; chip < chips; chip++) {
-    for (let ring = 0; ring < 4; ring++) line(pen, "#bbb", Array.from({ length: 97 }, (_, step) => point(chip, step / 8, ring)));
+    for (let ring = 0; ring < 4; ring++) line(pen, "#bbb", Array.from({ length: 97 }, (_, step) => point(chip, (step * RAMPS) / 96, ring)));
     box([chip, MEMORY_RAMP], "memory", "#d7e9f5");
     box([chip, LINK_RAMP], "I/O", "#d7e9f5");
   }
@@ -194,7 +204,8 @@ function drawChip() {
       const legs = from[0] === to[0] ? [[...from, to[1]]] : [[...from, LINK_RAMP], [to[0], LINK_RAMP, to[1]]];
       const done = (view.now - transfer.start) / (transfer.end - transfer.start);
       for (const [chip, start, end] of legs) {
-        const hops = ((end - start + RAMPS + 5) % RAMPS) - 5;
+        const clockwise = (end - start + RAMPS) % RAMPS;
+        const hops = clockwise <= RAMPS / 2 ? clockwise : clockwise - RAMPS;
         const ring = (hops > 0 ? 0 : 2) + (active % 2);
         for (let step = 0; step < 4 * Math.abs(hops); step++) {
           dot(pen, COLOURS[kindOf(transfer)], point(chip, start + (Math.sign(hops) * (step + ((done * 20) % 1))) / 4, ring));

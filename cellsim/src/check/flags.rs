@@ -2,8 +2,7 @@
 //!
 //! A flag is written by one core and read by another with nothing to order the two, just as in a
 //! race. So such a pair within one line is only a suspicion. It is dropped if the line is polled,
-//! or if the write shows two of three signs: it is small, it is fenced, and a later access relies
-//! on the order that it gave. What is left when the run ends is reported.
+//! or if a later access relies on the order that it gave. What is left when the run ends is reported.
 
 use super::knowledge::{Knowledge, Moment};
 use crate::{CoreId, Fault};
@@ -28,7 +27,6 @@ pub(super) struct Suspicion {
     pub pair: (u64, u64),
     pub race: Fault,
     pub readers: Vec<Reader>,
-    pub is_small_or_fenced: bool,
     /// What the reader knew before it saw the write, and what it learnt from that.
     pub lesson: Option<(Knowledge, Knowledge)>,
 }
@@ -77,8 +75,7 @@ impl Flags {
     #[inline]
     pub fn note_reliance(&mut self, line: u64, earlier: Moment) {
         let gave_order = |own: &&Suspicion| {
-            own.is_small_or_fenced
-                && own.line != line
+            own.line != line
                 && own
                     .lesson
                     .as_ref()

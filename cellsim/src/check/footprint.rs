@@ -39,6 +39,8 @@ pub(crate) struct Footprint {
     pub lines: Vec<LineUse>,
     /// Each with the number of `lines` that came before it.
     pub touches: Vec<(usize, Touch)>,
+    /// Bytes that were read by a loop which would have read them again, had they held something else.
+    pub polled: Vec<u64>,
 }
 
 impl Footprint {

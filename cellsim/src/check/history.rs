@@ -1,6 +1,7 @@
 //! The latest transfers to and from each part of memory.
 
 use super::access::Access;
+use super::knowledge::Knowledge;
 use rustc_hash::FxHashMap;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
@@ -41,9 +42,10 @@ impl History {
         }
     }
 
-    /// A write takes the place of all that it covers, and a read that of its own core's reads.
+    /// A write takes the place of all that it covers, and a read that of its own core's reads which
+    /// cannot end later.
     /// `polls_since` is the reader's count at its last message.
-    pub fn add(&mut self, mut new: Access, polls_since: u64) {
+    pub fn add(&mut self, mut new: Access, knowledge: &Knowledge, polls_since: u64) {
         for number in pages(&new.bytes) {
             let page = Arc::make_mut(self.0.entry(number).or_default());
             let whole = number * PAGE_BYTES..(number + 1) * PAGE_BYTES;
@@ -58,6 +60,7 @@ impl History {
                     && old.origin.site.key() == new.origin.site.key()
                     && old.origin.begun > polls_since;
                 !is_own_read
+                    || old.origin.ended.lane != new.origin.ended.lane && !old.is_over_for(knowledge)
             });
             if page.len() == MOST_PER_PAGE {
                 page.drain(..MOST_PER_PAGE / 4);

@@ -60,15 +60,13 @@ impl Judge {
         } else if is_polled || is_small && is_fenced {
             self.flags.accept(line);
         } else if !self.reported.contains(&pair) {
-            let hint =
-                ". If this is a flag, poll it, or write it with a fenced put of up to 16 bytes";
+            let hint = ". If this is a flag, read it in a loop that waits for it";
             let taught = old.publication.as_ref().filter(|_| !new.writes);
             let oldest = self.flags.suspect(Suspicion {
                 line,
                 pair,
                 race: describe(old, new, knowledge, cores, hint),
                 readers: Vec::from_iter((other.origin.begun > last_message).then_some(reader)),
-                is_small_or_fenced: is_small || is_fenced,
                 lesson: taught.map(|own| (knowledge.clone(), Knowledge::clone(&own.knowledge))),
             });
             oldest.into_iter().for_each(|suspicion| self.convict(suspicion));
@@ -128,14 +126,15 @@ fn describe(
     let remedy = announced_early(old, knowledge)
         .or_else(|| announced_early(new, &cores[old.origin.core.index()].knowledge))
         .unwrap_or_else(|| {
-            "no message orders them, so let the first end and then send a signal, a mailbox word or \
-             a fenced flag that the other waits for, or hold a lock during both"
-                .into()
+            format!(
+                "no message orders them, so let the first end and then send a signal, a mailbox word or \
+                 a fenced flag that the other waits for, or hold a lock during both{hint}"
+            )
         });
     let when = old.origin.at.map(|at| format!(" (cycle {at})")).unwrap_or_default();
     let message = format!(
         "DMA race: this {new_name} and the {old_name} by {} from {}{when} both use {} bytes at \
-         {place}; {remedy}{hint}",
+         {place}; {remedy}",
         old.origin.core,
         old.origin.site,
         bytes.end - bytes.start,

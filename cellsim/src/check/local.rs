@@ -77,7 +77,10 @@ impl LocalRaces {
         self.reported.insert((new.site.key(), earlier.site.key())).then_some(())?;
         let is_queued = !earlier.command.kind.is_atomic() && !new.command.kind.is_atomic();
         let remedy = match is_queued && earlier.command.tag == new.command.tag {
-            true => "a shared tag does not order commands, so use a fence or a barrier".into(),
+            true => format!(
+                "a shared tag does not order commands, so use a fence or a barrier, or {}",
+                earlier.remedy()
+            ),
             false => earlier.remedy(),
         };
         let name = new.command.kind.name();

@@ -12,6 +12,8 @@ pub(crate) const CODE: u8 = 4;
 pub(crate) const REPORT_LOAD: u8 = 8;
 /// Another core has read or written here, so the next store is.
 pub(crate) const REPORT_STORE: u8 = 16;
+/// A get of one line has brought this, and the next load may be a poll.
+pub(crate) const FETCHED: u8 = 64;
 /// Every access is stamped on the slow path.
 pub(crate) const STAMPED: u8 = 32;
 
@@ -27,7 +29,11 @@ impl Marks {
     /// The marks that concern a load or a store at a wrapped address.
     #[inline(always)]
     pub fn at(&self, address: u32, store: bool) -> u8 {
-        let concerns = if store { !REPORT_LOAD } else { BEING_WRITTEN | REPORT_LOAD | STAMPED };
+        let concerns = if store {
+            !(REPORT_LOAD | FETCHED)
+        } else {
+            BEING_WRITTEN | REPORT_LOAD | FETCHED | STAMPED
+        };
         self.0.get(address as usize / 16).map_or(0, |mark| mark.get() & concerns)
     }
 

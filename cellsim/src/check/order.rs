@@ -9,10 +9,12 @@ use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-/// An MFC's lanes: the SPU's tags, the proxy tags, and the atomic unit.
-const GROUPS: usize = 65;
+/// An MFC's lanes: the SPU's tags, the proxy tags, the atomic unit, and for each of the SPU's
+/// tags the parts of lists that end in a stall.
+const GROUPS: usize = 97;
 const FIRST_PROXY: usize = 32;
 const ATOMIC: usize = 64;
+const FIRST_STALL: usize = 65;
 
 /// Who sends or receives.
 #[derive(Clone, Copy)]
@@ -59,9 +61,14 @@ pub(super) struct Pending {
 struct Mfc {
     /// A lane is given out when it is first used, which keeps the clocks short.
     lanes: [Option<usize>; GROUPS],
+    /// The count of each lane's last command.
+    latest: [u64; GROUPS],
+    /// The same, at the last barrier that concerned it.
     barriers: [u64; GROUPS],
     /// For the SPU's queue, and the proxy queue.
     queue_barriers: [u64; 2],
+    /// The last command of each lane before that barrier.
+    before_barrier: [Vec<Moment>; 2],
 }
 
 #[derive(Clone)]
@@ -76,7 +83,13 @@ pub(crate) struct Ordering {
 
 impl Ordering {
     pub(super) fn new(spes: usize) -> Ordering {
-        let mfc = Mfc { lanes: [None; GROUPS], barriers: [0; GROUPS], queue_barriers: [0; 2] };
+        let mfc = Mfc {
+            lanes: [None; GROUPS],
+            latest: [0; GROUPS],
+            barriers: [0; GROUPS],
+            queue_barriers: [0; 2],
+            before_barrier: Default::default(),
+        };
         Ordering {
             cores: vec![Core::default(); spes + 1],
             mfcs: vec![mfc; spes],
@@ -175,23 +188,36 @@ impl Ordering {
             false => FIRST_PROXY * usize::from(is_proxy) + usize::from(tag.0),
         };
         let ended = Moment { lane: self.lane(spe, group), count: id.0 };
-        let (mfc, earlier) = (&mut self.mfcs[spe.index()], id.0 - 1);
-        let queue_barrier = &mut mfc.queue_barriers[usize::from(is_proxy)];
+        let (mfc, queue) = (&mut self.mfcs[spe.index()], usize::from(is_proxy));
         match order {
-            Order::Barrier => mfc.barriers[group] = earlier,
-            Order::QueueBarrier => *queue_barrier = earlier,
+            Order::Barrier => mfc.barriers[group] = mfc.latest[group],
+            Order::QueueBarrier => {
+                let last_of = |group: usize| {
+                    Some(Moment { lane: mfc.lanes[group]?, count: mfc.latest[group] })
+                };
+                mfc.before_barrier[queue] =
+                    (FIRST_PROXY * queue..).take(32).filter_map(last_of).collect();
+                mfc.queue_barriers[queue] = id.0 - 1;
+            }
             _ => {}
         }
+        let earlier = std::mem::replace(&mut mfc.latest[group], id.0);
         let follows = match order {
             _ if kind.is_atomic() => [0, 0],
-            Order::Fence => [earlier, *queue_barrier],
-            _ => [mfc.barriers[group], *queue_barrier],
+            Order::Fence => [earlier, mfc.queue_barriers[queue]],
+            _ => [mfc.barriers[group], mfc.queue_barriers[queue]],
         };
-        let means = Means::Command { kind, tag, is_fenced: follows != [0, 0], is_proxy };
+        let knowledge = self.knowledge(giver).cloned().unwrap_or_default();
+        // A fence behind commands that are known to have ended says nothing of what it is for.
+        let mut behind = self.mfcs[spe.index()].before_barrier[queue]
+            .iter()
+            .copied()
+            .chain([Moment { count: follows[0], ..ended }]);
+        let is_fenced = !kind.is_atomic() && behind.any(|moment| !knowledge.covers(moment));
+        let means = Means::Command { kind, tag, is_fenced, is_proxy };
         let begun = self.count(core);
         self.cores[core.index()].shared = begun;
         let origin = Arc::new(Origin { core, means, site, at: Some(at), begun, ended });
-        let knowledge = self.knowledge(giver).cloned().unwrap_or_default();
         self.commands.insert(id, Pending { origin, knowledge, spe, group, follows });
     }
 
@@ -221,6 +247,20 @@ impl Ordering {
         Some(own)
     }
 
+    /// The origin of the part of `list` that is about to move and then stall. Reading the stall status
+    /// vouches for that part, and not for the rest.
+    pub(super) fn part_before_stall(&mut self, list: &mut Pending) -> Arc<Origin> {
+        let group = FIRST_STALL + list.group;
+        let (lane, latest) =
+            (self.lane(list.spe, group), &mut self.mfcs[list.spe.index()].latest[group]);
+        *latest += 1;
+        let ended = Moment { lane, count: *latest };
+        self.known_in_lane[lane].join(&list.knowledge);
+        self.known_in_lane[lane].learn(ended);
+        list.knowledge.learn(ended);
+        Arc::new(Origin { ended, site: list.origin.site.clone(), ..*list.origin })
+    }
+
     /// A command has moved its bytes. A list that `stalls` has more to come.
     pub fn ended(&mut self, id: DmaId, stalls: bool) {
         if let Some(own) = self.commands.get(&id) {
@@ -240,6 +280,16 @@ impl Ordering {
     /// `watcher` saw that the commands up to `latest` have ended. Proxy tags are the high half.
     pub fn saw_tags(&mut self, watcher: Agent, spe: SpeId, tags: u64, latest: DmaId) {
         self.saw_groups(watcher, spe, tags.into(), latest);
+    }
+
+    /// The SPU saw that lists of these tags have stalled.
+    pub fn saw_stalls(&mut self, spe: SpeId, tags: u32) {
+        let lanes = (0..32)
+            .filter(|tag| tags >> tag & 1 == 1)
+            .filter_map(|tag| self.mfcs[spe.index()].lanes[FIRST_STALL + tag]);
+        lanes.for_each(|lane| {
+            self.cores[CoreId::Spe(spe).index()].knowledge.join(&self.known_in_lane[lane])
+        });
     }
 
     pub fn saw_atomic(&mut self, spe: SpeId, latest: DmaId) {

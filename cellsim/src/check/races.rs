@@ -11,7 +11,7 @@ use super::knowledge::{Knowledge, Moment};
 use super::order::Ordering;
 use super::stamps::Stamps;
 use crate::address_map::Place;
-use crate::dma::{Kind, Piece};
+use crate::dma::{Command, Kind, Piece};
 use crate::{CoreId, Cycle, DmaId, Fault, SpeId};
 use std::sync::Arc;
 
@@ -54,6 +54,7 @@ impl Races {
     /// A core makes its request number `count`, at cycle `at` and after the accesses of `footprint`.
     pub fn acted(&mut self, core: CoreId, count: u64, at: Cycle, footprint: &Footprint) {
         self.order.cores[core.index()].knowledge.learn(Moment { lane: core.index(), count });
+        footprint.polled.iter().for_each(|byte| self.judge.flags.accept(line_of(*byte)));
         let mut done = 0;
         for (before, Touch { bytes, writes, means, site }) in &footprint.touches {
             footprint.lines[done..*before].iter().for_each(|used| self.ppe_used(used, count));
@@ -84,17 +85,14 @@ impl Races {
     }
 
     /// The pieces of a command of the MFC of `spe` are about to move.
-    pub fn transferring(
-        &mut self,
-        spe: SpeId,
-        id: DmaId,
-        kind: Kind,
-        pieces: &[Piece],
-        stamps: StampsOf,
-    ) {
+    pub fn transferring(&mut self, spe: SpeId, id: DmaId, part: &Command, stamps: StampsOf) {
         let Some(mut command) = self.order.release(id) else { return };
-        let mut published = None;
-        for piece in pieces {
+        let origin = match part.stalls {
+            true => self.order.part_before_stall(&mut command),
+            false => Arc::clone(&command.origin),
+        };
+        let (kind, mut published) = (part.kind, None);
+        for piece in &part.pieces {
             let remote = match Place::of(piece.remote) {
                 Place::Memory(_) => Some(piece.remote_range()),
                 Place::Store(other, local) => {
@@ -106,7 +104,7 @@ impl Races {
                 .filter(|_| self.stores_are_shared && kind != Kind::Zero);
             for (bytes, writes) in [(remote, !kind.is_get()), (local, kind.is_get())] {
                 let Some(bytes) = bytes else { continue };
-                let access = Access::new(bytes, writes, Arc::clone(&command.origin));
+                let access = Access::new(bytes, writes, Arc::clone(&origin));
                 self.hold_against_history(&access, &mut command.knowledge);
                 self.hold_against_instructions(&access, &mut command.knowledge, stamps);
                 self.remember(access, &command.knowledge, &mut published);
@@ -129,7 +127,7 @@ impl Races {
             access.publication = Some(Box::new(Publication { knowledge, readers: Vec::new() }));
             core.shared = core.shared.max(access.origin.begun);
         }
-        self.history.add(access, core.last_message);
+        self.history.add(access, knowledge, core.last_message);
     }
 
     fn hold_against_history(&mut self, new: &Access, knowledge: &mut Knowledge) {

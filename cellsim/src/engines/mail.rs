@@ -1,6 +1,7 @@
 //! The PPE of a run that has only SPU machine code: it sends each SPE its mail, and collects theirs.
 
 use super::engine::{Bounds, Engine, Yield};
+use super::log::Log;
 use super::outbox::Outbox;
 use crate::event::{Action, Answer, WideSpeSet};
 use crate::machine::request::Reply;
@@ -19,7 +20,7 @@ pub(crate) struct MailServer {
     mail: Arc<[u32]>,
     /// How much of the mail each SPE has been sent.
     sent: Vec<usize>,
-    pub received: Vec<Vec<u32>>,
+    pub received: Vec<Log<u32>>,
 }
 
 impl MailServer {
@@ -30,7 +31,7 @@ impl MailServer {
             asked: None,
             mail: mail.into(),
             sent: vec![0; spes],
-            received: vec![Vec::new(); spes],
+            received: vec![Log::default(); spes],
         }
     }
 
@@ -44,7 +45,7 @@ impl MailServer {
                 let fault = Fault::new(FaultKind::Program, message);
                 return Action::Fail(fault.placed(CoreId::Ppe, Some(at), &Site::Unknown));
             }
-            Answer::Mail(spe, word) => self.received[spe.index()].push(word),
+            Answer::Mail(spe, word) => self.received[spe.index()].extend(&[word]),
             Answer::Room(spe) => {
                 self.sent[spe.index()] += 1;
                 return Action::Send(spe, self.mail[self.sent[spe.index()] - 1]);

@@ -89,7 +89,7 @@ impl Kernel {
             Channel::LIST_STALL_STATUS => {
                 let tags =
                     Some(std::mem::take(&mut unit.stalled_tags)).filter(|tags| *tags != 0)?;
-                self.order(|order| order.saw_tags(spu(spe), spe, tags.into(), latest));
+                self.order(|order| order.saw_stalls(spe, tags));
                 tags
             }
             Channel::ATOMIC_STATUS => {

@@ -38,7 +38,9 @@ impl Kernel {
 
     /// Something changed at `spe`, so it or the PPE may be able to go on.
     pub(super) fn wake(&mut self, spe: SpeId) {
-        self.spes[spe.index()].check_decrementer(self.now);
+        if self.spes[spe.index()].check_decrementer(self.now) {
+            self.last_change = self.now;
+        }
         self.retry(CoreId::Spe(spe));
         self.run_ahead(CoreId::Spe(spe));
         self.retry(CoreId::Ppe);

@@ -71,6 +71,8 @@ pub(super) struct Core {
 pub(super) struct Spin {
     pub polled: Polled,
     pub site: crate::Site,
+    /// The first time at which it was in that state.
+    pub since: Cycle,
     /// The last two times at which it was in that state.
     pub times: [Option<Cycle>; 2],
 }
@@ -347,7 +349,7 @@ impl Kernel {
     }
 
     pub(super) fn warn(&mut self, warning: Fault) {
-        if self.setup.strict && warning.kind == crate::FaultKind::DmaRace {
+        if self.setup.strict && warning.kind == crate::FaultKind::DmaRace && !self.has_ended() {
             self.end(Ending::Fault(warning));
         } else if self.warnings.len() < MAX_WARNINGS {
             self.warnings.push(warning);
@@ -362,9 +364,7 @@ impl Kernel {
         if std::mem::replace(&mut self.concluded, true) {
             return;
         }
-        // What another fault cut short may yet have turned out to be a flag.
-        let suspected = self.races.as_mut().filter(|_| matches!(self.ending, Some(Ending::Done)));
-        for race in suspected.map(Races::conclude).unwrap_or_default() {
+        for race in self.races.as_mut().map(Races::conclude).unwrap_or_default() {
             self.ending.take_if(|ending| self.setup.strict && matches!(ending, Ending::Done));
             self.warn(race);
         }

@@ -96,10 +96,13 @@ impl SpeUnit {
         self.event_ready |= self.events & self.event_mask != 0;
     }
 
-    pub fn check_decrementer(&mut self, now: Cycle) {
-        if self.decrementer_due.take_if(|due| *due <= now).is_some() {
+    /// Raises the decrementer's event if that is due, and says whether it was.
+    pub fn check_decrementer(&mut self, now: Cycle) -> bool {
+        let is_due = self.decrementer_due.take_if(|due| *due <= now).is_some();
+        if is_due {
             self.raise(event_bit::DECREMENTER);
         }
+        is_due
     }
 
     pub fn awaits_decrementer(&self, at: Cycle) -> bool {

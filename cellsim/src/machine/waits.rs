@@ -4,7 +4,7 @@ use super::kernel::{Core, Kernel, Spin};
 use super::request::{Polled, Request};
 use crate::address_map::Place;
 use crate::event::{Action, WideSpeSet};
-use crate::{Channel, CoreId, Fault, FaultKind, Site, SpeId, event_bit};
+use crate::{Channel, CoreId, Cycle, Fault, FaultKind, Site, SpeId, event_bit};
 
 fn names(set: WideSpeSet) -> String {
     set.iter().map(|spe| spe.to_string()).collect::<Vec<_>>().join(", ")
@@ -52,9 +52,9 @@ impl Kernel {
         // A command from before the round could still change what the next one sees.
         let now = Some(self.now).filter(|_| !self.has_moving_commands(spe));
         let spin = &mut self.cores[core.index()].spin;
-        let earlier =
-            spin.as_ref().filter(|_| request.notes.repeats).and_then(|spin| spin.times[1]);
-        *spin = Some(Spin { polled, site: request.site.clone(), times: [earlier, now] });
+        let earlier = spin.take().filter(|_| request.notes.repeats);
+        let (since, last) = earlier.map_or((self.now, None), |spin| (spin.since, spin.times[1]));
+        *spin = Some(Spin { polled, site: request.site.clone(), since, times: [last, now] });
         true
     }
 
@@ -65,26 +65,31 @@ impl Kernel {
             .filter(|spin| matches!(spin.times, [Some(began), Some(_)] if began > self.last_change))
     }
 
-    /// The deadlock of a machine that is busy, but only with polling.
+    /// Since when an SPE has done nothing new, unless it still may.
+    fn stuck_since(&self, spe: SpeId) -> Option<Cycle> {
+        let (core, unit) = (&self.cores[CoreId::Spe(spe).index()], &self.spes[spe.index()]);
+        let has_alarm =
+            unit.decrementer_due.is_some() && unit.event_mask & event_bit::DECREMENTER != 0;
+        let is_idle = !self.has_moving_commands(spe) && unit.tag_status_due.is_none();
+        let wait = core.current.as_ref().filter(|_| (core.blocked || core.finished) && is_idle);
+        self.endless_spin(core)
+            .map(|spin| spin.since)
+            .or(wait.map(|request| request.at))
+            .filter(|_| !has_alarm)
+    }
+
+    /// The deadlock of a machine that is busy, but only with polling. The kernel does not see an SPU
+    /// store to its own local store, so each poll must have been proved endless after all such stores.
     pub(super) fn polling_deadlock(&self) -> Option<Fault> {
-        let is_stuck = |spe: SpeId| {
-            let (core, unit) = (&self.cores[CoreId::Spe(spe).index()], &self.spes[spe.index()]);
-            // A request that has only just been taken up is not blocked yet.
-            let is_blocked =
-                core.blocked && core.current.as_ref().is_some_and(|own| own.at < self.now);
-            let has_alarm =
-                unit.decrementer_due.is_some() && unit.event_mask & event_bit::DECREMENTER != 0;
-            let is_idle = !self.has_moving_commands(spe) && unit.tag_status_due.is_none();
-            !has_alarm
-                && (self.endless_spin(core).is_some() || (core.finished || is_blocked) && is_idle)
-        };
+        let proved_from =
+            self.cores.iter().filter_map(|core| self.endless_spin(core)?.times[0]).min()?;
+        let is_stuck = |spe| self.stuck_since(spe).is_some_and(|since| since <= proved_from);
         let ppe = &self.cores[0];
         let misses =
             ppe.current.as_ref().is_some_and(|own| matches!(own.action, Action::Miss { .. }));
-        let spins = self.cores.iter().any(|core| self.endless_spin(core).is_some());
         let all_stuck =
             (ppe.finished || ppe.blocked && !misses) && SpeId::first(self.spes.len()).all(is_stuck);
-        (spins && all_stuck).then(|| self.deadlock()).flatten()
+        all_stuck.then(|| self.deadlock()).flatten()
     }
 
     pub(super) fn out_of_cycles(&self) -> Fault {
@@ -161,6 +166,12 @@ impl Kernel {
                 "it asked for any tag of an empty mask; write MFC_WrTagMask first".into()
             }
             Channel::TAG_STATUS if unit.tag_request.is_some() => self.why_busy(spe),
+            Channel::TAG_STATUS if unit.tag_status_due.is_some() => {
+                "the status is on its way".into()
+            }
+            Channel::ATOMIC_STATUS if let Some(atomic) = &unit.atomic => {
+                format!("its {} is under way", atomic.part.command.kind.name())
+            }
             Channel::TAG_STATUS => "no status was requested; write MFC_WrTagUpdate first".into(),
             Channel::ATOMIC_STATUS => "no atomic command is outstanding".into(),
             Channel::LIST_STALL_STATUS => "no list has stalled since the last read".into(),

@@ -30,6 +30,8 @@ pub struct Spu {
     pub calls: Vec<LsAddr>,
     /// How many there are in all.
     pub call_depth: u64,
+    /// How many bytes it has printed to standard output.
+    pub printed_bytes: usize,
     /// The code of its `stop`, if it got there.
     pub stop: Option<u32>,
 }
@@ -62,6 +64,7 @@ impl<T> Session<'_, T> {
                 ready: (0..128).map(|register| view.ready_at(register)).collect(),
                 calls: state.cpu.calls.iter().copied().map(LsAddr).collect(),
                 call_depth: view.call_depth,
+                printed_bytes: state.cpu.stdout.len(),
                 stop: state.cpu.stop,
             }
         })
@@ -69,8 +72,7 @@ impl<T> Session<'_, T> {
 
     /// What an SPE has printed to standard output, from byte `from` on.
     pub fn printed(&self, spe: SpeId, from: usize) -> Vec<u8> {
-        self.with_code(spe, |state| state.cpu.stdout.get(from..).unwrap_or_default().into())
-            .unwrap_or_default()
+        self.with_code(spe, |state| state.cpu.stdout.since(from)).unwrap_or_default()
     }
 
     /// Up to `length` bytes of a local store, as far as its end, with every transfer that has landed.

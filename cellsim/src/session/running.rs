@@ -1,6 +1,7 @@
 //! A session, and the ways to move it on.
 
 use super::cores::{PpeEngine, SpeEngine};
+use crate::engines::code::engine::CodeEngine;
 use crate::engines::code::probe::View;
 use crate::engines::engine::{Bounds, Watch};
 use crate::engines::scheduler::{Halt, PpeIs, Scheduler};
@@ -170,16 +171,16 @@ impl<T> Session<'_, T> {
         let mut profile: Vec<_> = self.profile.into_values().collect();
         profile.sort_by_key(|line| std::cmp::Reverse(line.breakdown.cycles()));
         let audit = self.audit.map(|audit| std::mem::take(&mut *audit.lock()));
-        let state = |engine: &crate::engines::code::engine::CodeEngine| match &engine.state.cpu {
+        let state = |engine: &CodeEngine| match &engine.state.cpu {
             cpu if cpu.is_loaded => SpeState {
                 stop: cpu.stop,
                 mailbox: self
                     .ppe
                     .plain()
-                    .map(|ppe| ppe.received[cpu.spu.id.index()].clone())
+                    .map(|ppe| ppe.received[cpu.spu.id.index()].since(0))
                     .unwrap_or_default(),
-                stdout: cpu.stdout.clone(),
-                stderr: cpu.stderr.clone(),
+                stdout: cpu.stdout.since(0),
+                stderr: cpu.stderr.since(0),
                 registers: cpu.registers[..128].into(),
                 local_store: cpu.spu.store.read_bytes(LsAddr(0), cpu.spu.store.size() as usize),
             },

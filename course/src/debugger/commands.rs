@@ -50,7 +50,12 @@ impl State {
         let (place, condition) = split_at_word(argument, "if");
         let trigger = match register(place) {
             Ok(number) if place.starts_with('$') => Trigger::Register(number),
-            _ => Trigger::Quadword(self.address(place)?),
+            _ => match Expression::parse(place, &self.image)? {
+                own if own.is_fixed_address() || matches!(own, Expression::Contents(_)) => {
+                    Trigger::Quadword(self.address(place)?)
+                }
+                own => Trigger::Value(place.into(), own),
+            },
         };
         let is_shared = matches!(trigger, Trigger::Quadword(Address::Main(_)));
         self.add_trap(trigger, (!is_shared).then_some(self.focus), condition)
@@ -77,7 +82,7 @@ impl State {
 
     pub fn delete(&mut self, argument: &str) -> Answer {
         remove(&mut self.traps, argument)
-            .ok_or("give one number from `info breakpoints`, or none for all")?;
+            .ok_or("give numbers from `info breakpoints`, or none for all")?;
         self.cause = None;
         Ok(format!("What is left, numbered anew:\n{}", self.info("breakpoints")?))
     }
@@ -92,7 +97,7 @@ impl State {
 
     pub fn undisplay(&mut self, argument: &str) -> Answer {
         remove(&mut self.displays, argument)
-            .ok_or("give one number from `info display`, or none for all")?;
+            .ok_or("give numbers from `info display`, or none for all")?;
         self.info("display")
     }
 
@@ -104,6 +109,7 @@ impl State {
             | (_, Status::Faulted(Fault { core: Some(CoreId::Spe(spe)), .. })) => self.focus = spe,
             _ => {}
         }
+        self.focus = self.writer().map_or(self.focus, |(spe, _)| spe);
         let displays = Some(self.info("display")?).filter(|_| !self.displays.is_empty());
         Ok(self
             .take_news()
@@ -137,7 +143,7 @@ impl State {
         (0..)
             .map(SpeId)
             .zip(&mut self.output_shown)
-            .for_each(|(spe, shown)| *shown = session.printed(spe, 0).len());
+            .for_each(|(spe, shown)| *shown = session.spu(spe).map_or(0, |spu| spu.printed_bytes));
         self.arrive(stop)
     }
 
@@ -195,7 +201,12 @@ impl State {
 
     pub fn reverse_continue(&mut self) -> Answer {
         let stop = self.timeline.back_to_trap(&self.traps, self.focus);
-        self.arrive_earlier(stop)
+        let note = if matches!(stop, Some((_, Cause::Target))) {
+            "This is the start of the run.\n"
+        } else {
+            ""
+        };
+        Ok(format!("{note}{}", self.arrive_earlier(stop)?))
     }
 
     /// Goes to any of `places` in this call or an outer one, or else to the return from this call.
@@ -309,11 +320,15 @@ fn index_in(number: &str, count: usize) -> Option<usize> {
     number.parse::<usize>().ok()?.checked_sub(1).filter(|index| *index < count)
 }
 
-/// Removes the item of that number, or all if there is none.
-fn remove<T>(items: &mut Vec<T>, number: &str) -> Option<()> {
-    match number {
-        "" => items.clear(),
-        _ => _ = items.remove(index_in(number, items.len())?),
-    }
+/// Removes the items with those numbers, or all if there are none.
+fn remove<T>(items: &mut Vec<T>, numbers: &str) -> Option<()> {
+    let chosen: Vec<usize> = numbers
+        .split_whitespace()
+        .map(|number| index_in(number, items.len()))
+        .collect::<Option<_>>()?;
+    let mut indices = 0..;
+    items.retain(|_| {
+        indices.next().is_some_and(|index| !chosen.is_empty() && !chosen.contains(&index))
+    });
     Some(())
 }

@@ -1,18 +1,17 @@
-//! What the debugger prints.
+//! Registers, memory, code and queues, as text.
 
 use super::expression::{Address, Expression, register};
 use super::state::{Answer, State};
-use super::traps::{Cause, Trigger};
 use cellsim_core::exec::SourcePlace;
 use cellsim_core::isa::Quad;
-use cellsim_core::{Cycle, LsAddr, QueuedCommand, SpeId, Status};
+use cellsim_core::{EffAddr, LsAddr, QueuedCommand, SpeId};
 use cellsim_files::excerpt;
 
 const LISTED_LINES: usize = 10;
 /// `x` shows at most this many values.
 const MOST_VALUES: u32 = 4096;
 
-fn lines(lines: impl Iterator<Item = String>, if_none: &str) -> String {
+pub(super) fn lines(lines: impl Iterator<Item = String>, if_none: &str) -> String {
     Some(lines.collect::<Vec<_>>().join("\n"))
         .filter(|text| !text.is_empty())
         .unwrap_or(if_none.into())
@@ -47,13 +46,13 @@ pub(super) fn numbered_lines(
 }
 
 impl State {
-    fn name(&self, address: LsAddr) -> String {
+    pub fn name(&self, address: LsAddr) -> String {
         self.image
             .name_of(address)
             .map_or(address.to_string(), |name| format!("{address} <{name}>"))
     }
 
-    fn name_in_either(&self, address: Address) -> String {
+    pub fn name_in_either(&self, address: Address) -> String {
         match address {
             Address::Local(address) => self.name(address),
             Address::Main(address) => format!("ea:{address}"),
@@ -65,80 +64,6 @@ impl State {
         self.decoded(address).map_or("(not an instruction)".into(), |instruction| {
             cellsim_toolchain::instruction_text(&instruction, label)
         })
-    }
-
-    pub fn describe_trap(&self, index: usize) -> String {
-        let (trap, number, pc) = (&self.traps[index], index + 1, self.pc());
-        let mut text = match trap.trigger {
-            Trigger::Break(ref addresses) => {
-                let address = *addresses.iter().find(|own| **own == pc).unwrap_or(&addresses[0]);
-                let copies = match addresses.len() {
-                    1 => String::new(),
-                    count => format!("; one of {count} places"),
-                };
-                format!(
-                    "Breakpoint {number} at {}, {}{copies}",
-                    self.name(address),
-                    self.image.place_of(address)
-                )
-            }
-            Trigger::Register(register) => format!("Watchpoint {number}: ${register}"),
-            Trigger::Quadword(address) => {
-                format!("Watchpoint {number}: the quadword at {}", self.name_in_either(address))
-            }
-        };
-        text.extend(
-            trap.spe.filter(|_| self.timeline.session.spes() > 1).map(|spe| format!(", on {spe}")),
-        );
-        text.extend(trap.condition.iter().map(|(condition, _)| format!(", if {condition}")));
-        text
-    }
-
-    /// The chosen SPE's clock, or the machine's while that SPE waits.
-    pub fn cycle(&self) -> Cycle {
-        self.cycle_of(self.focus)
-    }
-
-    fn cycle_of(&self, spe: SpeId) -> Cycle {
-        let session = &self.timeline.session;
-        let spu = session
-            .spu(spe)
-            .filter(|spu| spu.is_between_instructions || spu.cycle > session.cycle());
-        spu.map_or(session.cycle(), |spu| spu.cycle.max(session.cycle()))
-    }
-
-    /// Where an SPE is, and what keeps it there.
-    fn position_of(&self, spe: SpeId) -> String {
-        let session = &self.timeline.session;
-        let Some(spu) = session.spu(spe) else { return String::new() };
-        let mut text =
-            format!("{spe}, cycle {}, {}", self.cycle_of(spe), self.image.place_of(spu.pc));
-        if spe == self.focus {
-            text += &format!(": {}", self.instruction(spu.pc));
-        }
-        let wait = session.queues(spe).and_then(|queues| queues.waits_for);
-        let why = spu.stop.map(|code| format!("has stopped with {code:#x}")).or(wait);
-        text.extend(
-            why.filter(|_| session.status() == Status::Paused)
-                .map(|why| format!("\n  {spe} {why}")),
-        );
-        text
-    }
-
-    pub fn whereabouts(&self) -> Answer {
-        let cause = self.cause.and_then(|cause| match cause {
-            Cause::Trap(index) => Some(self.describe_trap(index)),
-            Cause::Interrupted => Some("Interrupted.".into()),
-            Cause::Target => None,
-        });
-        let end = match self.timeline.session.status() {
-            Status::Faulted(fault) => Some(format!("fault: {fault}")),
-            Status::Finished => {
-                Some(format!("The program ended with stop {:#x}.", self.spu()?.stop.unwrap_or(0)))
-            }
-            _ => None,
-        };
-        Ok(lines(cause.into_iter().chain(end).chain([self.position_of(self.focus)]), ""))
     }
 
     pub fn print(&self, argument: &str, format: &str) -> Answer {
@@ -175,7 +100,12 @@ impl State {
         let shown = match (format, expression) {
             (_, Expression::Contents(_)) => return self.examine(argument, &format!("1{format}")),
             ("i", _) => return self.examine(argument, "1i"),
-            ("", Expression::Pc | Expression::Number(_)) => self.name(LsAddr(value as u32)),
+            ("", _)
+                if argument == "$pc"
+                    || self.image.symbol(argument.trim_start_matches('&')).is_some() =>
+            {
+                self.name(LsAddr(value as u32))
+            }
             ("" | "d", _) => value.to_string(),
             ("u", _) => (value as u32).to_string(),
             ("x", _) => format!("{:#x}", value as u32),
@@ -219,7 +149,16 @@ impl State {
             let shown: Vec<_> = values.split(' ').take((count - done) as usize).collect();
             format!("{}: {}", self.name_in_either(at), shown.join(" "))
         };
-        Ok(lines((0..count).step_by(16 / bytes as usize).map(row), ""))
+        let in_main_memory = Address::Main(EffAddr(start.number().into()));
+        let may_mean_main =
+            self.with_scope(|scope| scope.quad(start) == 0 && scope.quad(in_main_memory) != 0);
+        let hint = may_mean_main.then(|| {
+            format!(
+                "That is the local store; {} is main memory.",
+                self.name_in_either(in_main_memory)
+            )
+        });
+        Ok(lines((0..count).step_by(16 / bytes as usize).map(row).chain(hint), ""))
     }
 
     fn listing(&self, start: u32, count: u32) -> String {
@@ -320,6 +259,11 @@ impl State {
     }
 
     pub fn info(&self, topic: &str) -> Answer {
+        if let Some((_, register)) =
+            topic.split_once(' ').filter(|(first, _)| "registers".starts_with(first))
+        {
+            return self.print(register.trim(), "");
+        }
         let (spu, queues) =
             (self.spu()?, self.timeline.session.queues(self.focus).unwrap_or_default());
         let topics = [

@@ -220,6 +220,16 @@ impl Expression {
         }
     }
 
+    /// Whether it names one place, whatever the program does.
+    pub fn is_fixed_address(&self) -> bool {
+        match self {
+            Expression::Binary(_, operands) => {
+                self.is_effective() || operands.iter().all(Expression::is_fixed_address)
+            }
+            _ => matches!(self, Expression::Number(_) | Expression::Effective(_)),
+        }
+    }
+
     fn is_effective(&self) -> bool {
         match self {
             Expression::Binary(_, operands) => operands.iter().any(Expression::is_effective),

@@ -5,6 +5,7 @@ mod display;
 mod expression;
 mod panes;
 mod state;
+mod stops;
 mod traps;
 mod travel;
 
@@ -177,7 +178,14 @@ impl Debugger {
             _ if word.is_empty() || word.starts_with('#') => Ok(String::new()),
             Some("quit") => return None,
             Some("help") => Ok(HELP.into()),
-            None => Err(format!("`{}` is not a command; `help` lists them", excerpt(word))),
+            None => {
+                let nearest =
+                    cellsim_core::config::nearest(word, Self::COMMANDS).unwrap_or(&"help");
+                Err(format!(
+                    "`{}` is not a command; the nearest is `{nearest}`, and `help` lists them",
+                    excerpt(word)
+                ))
+            }
             Some(name) => {
                 if name == "list" {
                     self.last_command = name.into();

@@ -82,6 +82,9 @@ impl State {
         let expression = Expression::parse(text.strip_prefix('*').unwrap_or(text), &self.image)?;
         let size = self.timeline.session.memory().bytes();
         match self.with_scope(|scope| Some(expression.address(scope))) {
+            _ if self.with_scope(|scope| expression.value(scope)) > u32::MAX.into() => {
+                Err("an address has 32 bits".into())
+            }
             Some(Address::Main(address)) if address.0 >= size => {
                 Err(format!("{address} lies outside main memory, which ends at {size:#x}"))
             }
@@ -122,9 +125,13 @@ impl State {
             }
             previous = (is_named(used), place);
         }
-        Some(starts)
-            .filter(|starts| !starts.is_empty())
-            .ok_or(format!("line {line} of {} has no instruction", excerpt(file)))
+        match starts.is_empty() {
+            true => Err(format!(
+                "line {line} of {} has no instruction, or that is no file of the program",
+                excerpt(file)
+            )),
+            false => Ok(starts),
+        }
     }
 
     /// The line that an instruction came from; for a macro's, the line that uses the macro.

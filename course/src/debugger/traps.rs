@@ -2,7 +2,7 @@
 
 use super::expression::{Address, Expression, Scope};
 use cellsim_core::exec::View;
-use cellsim_core::{LsAddr, MainMemory, Session, SpeId};
+use cellsim_core::{EffAddr, LsAddr, MainMemory, Session, SpeId};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -11,6 +11,8 @@ pub(super) enum Trigger {
     Break(Vec<LsAddr>),
     Register(u8),
     Quadword(Address),
+    /// As it was typed, and parsed.
+    Value(String, Expression),
 }
 
 #[derive(Clone)]
@@ -35,7 +37,8 @@ pub(super) enum Target {
 #[derive(Clone, Copy)]
 pub(super) enum Cause {
     Target,
-    Trap(usize),
+    /// With what a watchpoint saw before, and sees now.
+    Trap(usize, [u128; 2]),
     Interrupted,
 }
 
@@ -54,6 +57,18 @@ fn watched(trigger: &Trigger, scope: Scope) -> u128 {
         Trigger::Break(_) => 0,
         Trigger::Register(number) => scope.view.registers[usize::from(number)].to_u128(),
         Trigger::Quadword(address) => scope.quad(address),
+        Trigger::Value(_, ref expression) => expression.value(scope) as u128,
+    }
+}
+
+impl Trap {
+    /// The quadword of main memory that it watches, if any.
+    pub fn in_main_memory(&self) -> Option<EffAddr> {
+        if let Trigger::Quadword(Address::Main(address)) = self.trigger {
+            Some(EffAddr(address.0 & !15))
+        } else {
+            None
+        }
     }
 }
 
@@ -92,6 +107,7 @@ impl<'a> Goal<'a> {
         let (scope, mut first) =
             (Scope { view, memory: &self.memory, local_store_bytes: self.local_store_bytes }, None);
         for (index, (trap, last)) in self.traps.iter().zip(&mut self.values).enumerate() {
+            let old = *last;
             let fires = match &trap.trigger {
                 _ if trap.spe.is_some_and(|spe| spe != view.spe) || !concerns(trap) => false,
                 Trigger::Break(addresses) => addresses.binary_search(&view.pc).is_ok(),
@@ -100,7 +116,7 @@ impl<'a> Goal<'a> {
             if fires
                 && trap.condition.as_ref().is_none_or(|(_, condition)| condition.value(scope) != 0)
             {
-                first.get_or_insert(Cause::Trap(index));
+                first.get_or_insert(Cause::Trap(index, [old, *last]));
             }
         }
         first
@@ -121,9 +137,14 @@ impl<'a> Goal<'a> {
         self.sprung(view, |_| true).or(arrived.then_some(Cause::Target))
     }
 
+    pub fn watches_main_memory(&self) -> bool {
+        self.traps.iter().any(|trap| trap.in_main_memory().is_some())
+    }
+
     /// Main memory may change while no SPE runs an instruction.
     pub fn test_main_memory(&mut self, session: &Session, spe: SpeId) -> Option<Cause> {
-        let in_memory = |trap: &Trap| matches!(trap.trigger, Trigger::Quadword(Address::Main(_)));
-        session.inspect(spe, |view| self.sprung(view, in_memory)).flatten()
+        session
+            .inspect(spe, |view| self.sprung(view, |trap| trap.in_main_memory().is_some()))
+            .flatten()
     }
 }

@@ -4,6 +4,7 @@
 //! has passed the goal it is run again in shorter ones, and the last by the cycle.
 
 use super::traps::{Cause, Goal, Target, Trap};
+use cellsim_core::exec::View;
 use cellsim_core::{Cycle, Cycles, Session, Snapshot, SpeId, Status};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -17,6 +18,8 @@ struct Mark {
     snapshot: Snapshot,
     /// Each SPE's count of instructions.
     counts: Vec<u64>,
+    /// The clock of the SPE that is furthest on, which a long instruction may put past the snapshot's.
+    reach: Cycle,
     /// The SPE at which the user changed the machine here, so that no replay may pass it.
     edited_at: Option<SpeId>,
 }
@@ -54,9 +57,12 @@ impl Timeline {
 
     pub fn mark(&mut self, edited_at: Option<SpeId>) {
         let counts = self.spes().map(|spe| self.instructions(spe)).collect();
+        let clocks = self.spes().filter_map(|spe| self.session.inspect(spe, |view| view.cycle));
+        let reach = clocks.fold(self.session.cycle(), Cycle::max);
         self.marks.extend(self.session.snapshot().map(|snapshot| Mark {
             snapshot,
             counts,
+            reach,
             edited_at,
         }));
         if self.marks.len() <= MOST_MARKS {
@@ -195,8 +201,14 @@ impl Timeline {
 
     /// Goes back to the last trap, or else to the start.
     pub fn back_to_trap(&mut self, traps: &[Trap], focus: SpeId) -> Option<(SpeId, Cause)> {
-        let counts: Vec<u64> = self.spes().map(|spe| self.instructions(spe)).collect();
-        let (mut end, mut last) = (self.session.cycle(), None);
+        let (counts, now): (Vec<u64>, _) =
+            (self.spes().map(|spe| self.instructions(spe)).collect(), self.session.cycle());
+        // Any SPE may notice a change of main memory, so only time tells one from the next.
+        let is_past = |hit: &Hit| match hit.cause {
+            Cause::Trap(index, _) if traps[index].in_main_memory().is_some() => hit.cycle.0 + 1 < now.0,
+            _ => true,
+        } && hit.instructions < counts[hit.spe.index()];
+        let (mut end, mut last) = (now, None);
         for mark in self.marks.iter().rev().filter(|_| !traps.is_empty()) {
             let mut session = mark.snapshot.resume();
             let mut goal = Goal::new(Target::End, traps, &session, self.local_store_bytes);
@@ -205,24 +217,64 @@ impl Timeline {
                     return Some((focus, Cause::Interrupted));
                 }
                 let stretch = Cycles(LONGEST.min((end - session.cycle()).0 + 1));
-                session.run_visiting(stretch, goal.addresses().as_deref(), |view| {
-                    let place = (view.cycle, view.spe, view.instructions);
-                    let cause =
-                        goal.test(view).filter(|_| view.instructions < counts[view.spe.index()]);
-                    if let Some(cause) =
-                        cause.filter(|_| last.is_none_or(|(latest, _)| latest < place))
-                    {
-                        last = Some((place, cause));
-                    }
-                });
+                last = last_hit(&mut session, &mut goal, stretch, is_past).or(last);
             }
             if last.is_some() {
                 break;
             }
-            end = mark.snapshot.cycle();
+            end = mark.reach;
         }
-        let ((_, spe, count), cause) = last.unwrap_or(((Cycle(0), focus, 0), Cause::Target));
+        let (spe, count, cause) =
+            last.map_or((focus, 0, Cause::Target), |hit| (hit.spe, hit.instructions, hit.cause));
         self.back_to(spe, count)
             .map(|(spe, own)| (spe, if matches!(own, Cause::Target) { cause } else { own }))
     }
+}
+
+/// A place at which a trap would have stopped the run.
+#[derive(Clone, Copy)]
+struct Hit {
+    cycle: Cycle,
+    spe: SpeId,
+    instructions: u64,
+    cause: Cause,
+}
+
+/// Runs a stretch, and gives the last hit in it that `counts`.
+fn last_hit(
+    session: &mut Session<'static>,
+    goal: &mut Goal,
+    stretch: Cycles,
+    counts: impl Fn(&Hit) -> bool,
+) -> Option<Hit> {
+    let note = |last: &mut Option<Hit>, goal: &mut Goal, view: &View| {
+        let hit = goal.test(view).map(|cause| Hit {
+            cycle: view.cycle,
+            spe: view.spe,
+            instructions: view.instructions,
+            cause,
+        });
+        *last = last
+            .take()
+            .into_iter()
+            .chain(hit.filter(&counts))
+            .max_by_key(|hit| (hit.cycle, hit.spe, hit.instructions));
+        hit.is_some()
+    };
+    let start =
+        goal.watches_main_memory().then(|| session.snapshot()).flatten().zip(Some(goal.clone()));
+    let (mut last, mut any) = (None, false);
+    session.run_visiting(stretch, goal.addresses().as_deref(), |view| {
+        any |= note(&mut last, goal, view)
+    });
+    // At full speed an SPE sees main memory at the wrong time, so a stretch that changed it is run by the cycle.
+    if let Some((snapshot, first)) = start.filter(|_| any) {
+        session.restore(&snapshot);
+        (last, *goal) = (None, first);
+        session.run_until(stretch, |view| {
+            note(&mut last, goal, view);
+            false
+        });
+    }
+    last
 }

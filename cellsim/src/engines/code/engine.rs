@@ -186,6 +186,9 @@ impl Interpreter {
             .then(|| self.spu.commands.borrow().get_of(word))
             .flatten();
         if let Some((kind, piece)) = get {
+            if !kind.is_atomic() {
+                self.note_get(piece);
+            }
             let state = (self.pc, &self.registers[..128], self.supervision.outside_effects);
             let get = (piece.local_range(), Polled::Remote(kind, piece.remote));
             if let Some((polled, repeats)) =

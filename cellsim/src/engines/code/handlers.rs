@@ -158,6 +158,9 @@ fn access<const CAREFUL: bool>(
     cpu.spu.stamps.set(wrapped, is_store, &cpu.spu.outbox.count, own.address);
     if CAREFUL {
         cpu.arrive(own.address, *clock);
+        if is_marked && !is_store {
+            cpu.note_any_spin(wrapped & !15, [own.sources[0], own.sources[1]]);
+        }
         if is_marked {
             cpu.spu.check_access(address, is_store, &cpu.site());
         }

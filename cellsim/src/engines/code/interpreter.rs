@@ -7,6 +7,8 @@ use super::launch::Launch;
 use super::polling::Supervision;
 use super::probe::View;
 use crate::check::marks::CODE;
+use crate::dma::Piece;
+use crate::engines::log::Log;
 use crate::engines::spu::core::SpuCore;
 use crate::engines::spu::pipeline::Clock;
 use crate::isa::{Fpscr, Quad};
@@ -56,8 +58,8 @@ pub(crate) struct Interpreter {
     pub launch: Launch,
     pub is_loaded: bool,
     pub stop: Option<u32>,
-    pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
+    pub stdout: Log<u8>,
+    pub stderr: Log<u8>,
     /// The innermost calls that have not returned, and how many more lie outside them.
     pub calls: Vec<u32>,
     pub outer_calls: u64,
@@ -75,6 +77,8 @@ pub(crate) struct Interpreter {
     /// A bit for each register that was set at entry, or has had its warning.
     pub(super) defined: u128,
     pub(super) overwrites: FxHashMap<u32, Overwrite>,
+    /// The latest gets of up to a line, newest first.
+    pub(super) small_gets: Vec<Piece>,
     pub(super) written_code: u32,
     pub(super) syncs: u64,
     /// The count of instructions at which a watch last stopped it.
@@ -97,8 +101,8 @@ impl Interpreter {
             launch: Launch::new(Default::default()),
             is_loaded: false,
             stop: None,
-            stdout: Vec::new(),
-            stderr: Vec::new(),
+            stdout: Log::default(),
+            stderr: Log::default(),
             calls: Vec::new(),
             outer_calls: 0,
             fetch: Fetch::new(),
@@ -112,6 +116,7 @@ impl Interpreter {
             files: FxHashMap::default(),
             defined: 0,
             overwrites: FxHashMap::default(),
+            small_gets: Vec::new(),
             written_code: 0,
             syncs: 0,
             stopped_before: None,

@@ -16,5 +16,6 @@ mod mistakes;
 mod polling;
 mod printf;
 pub(crate) mod probe;
+mod spin_loops;
 mod stepping;
 mod supervisor;

@@ -40,7 +40,7 @@ impl Kernel {
 
     fn check_for_races(&mut self, spe: SpeId, id: DmaId, part: &Part, stores: &dyn Stores) {
         let (Some(races), command) = (&mut self.races, &part.command) else { return };
-        races.transferring(spe, id, command.kind, &command.pieces, &|spe| Some(stores.of(spe)?.1));
+        races.transferring(spe, id, command, &|spe| Some(stores.of(spe)?.1));
         races.take_found().into_iter().for_each(|race| self.warn(race));
         for piece in command.pieces.iter().filter(|_| self.setup.lockstep) {
             let writes = !command.kind.is_get();

@@ -1,0 +1,141 @@
+//! Says where the machine has stopped, and why.
+
+use super::display::{lanes, lines};
+use super::state::{Answer, State};
+use super::traps::{Cause, Trigger};
+use cellsim_core::dma::Piece;
+use cellsim_core::isa::Quad;
+use cellsim_core::{Cycle, QueuedCommand, SpeId, Status};
+
+impl State {
+    pub fn describe_trap(&self, index: usize) -> String {
+        let (trap, number, pc) = (&self.traps[index], index + 1, self.pc());
+        let mut text = match trap.trigger {
+            Trigger::Break(ref addresses) => {
+                let address = *addresses.iter().find(|own| **own == pc).unwrap_or(&addresses[0]);
+                let copies = match addresses.len() {
+                    1 => String::new(),
+                    count => format!("; one of {count} places"),
+                };
+                format!(
+                    "Breakpoint {number} at {}, {}{copies}",
+                    self.name(address),
+                    self.image.place_of(address)
+                )
+            }
+            Trigger::Value(ref text, _) => format!("Watchpoint {number}: {text}"),
+            Trigger::Register(register) => format!("Watchpoint {number}: ${register}"),
+            Trigger::Quadword(address) => {
+                format!("Watchpoint {number}: the quadword at {}", self.name_in_either(address))
+            }
+        };
+        text.extend(
+            trap.spe.filter(|_| self.timeline.session.spes() > 1).map(|spe| format!(", on {spe}")),
+        );
+        text.extend(trap.condition.iter().map(|(condition, _)| format!(", if {condition}")));
+        text
+    }
+
+    /// The chosen SPE's clock, or the machine's while that SPE waits.
+    pub fn cycle(&self) -> Cycle {
+        self.cycle_of(self.focus)
+    }
+
+    fn cycle_of(&self, spe: SpeId) -> Cycle {
+        let session = &self.timeline.session;
+        let spu = session
+            .spu(spe)
+            .filter(|spu| spu.is_between_instructions || spu.cycle > session.cycle());
+        spu.map_or(session.cycle(), |spu| spu.cycle.max(session.cycle()))
+    }
+
+    /// Where an SPE is, and what keeps it there.
+    pub fn position_of(&self, spe: SpeId) -> String {
+        let session = &self.timeline.session;
+        let Some(spu) = session.spu(spe) else { return String::new() };
+        let mut text =
+            format!("{spe}, cycle {}, {}", self.cycle_of(spe), self.image.place_of(spu.pc));
+        if spe == self.focus {
+            text += &format!(": {}", self.instruction(spu.pc));
+        }
+        let wait = session.queues(spe).and_then(|queues| queues.waits_for);
+        let why = spu.stop.map(|code| format!("has stopped with {code:#x}")).or(wait);
+        text.extend(
+            why.filter(|_| session.status() == Status::Paused)
+                .map(|why| format!("\n  {spe} {why}")),
+        );
+        text
+    }
+
+    /// The put that has just changed the main memory that a watchpoint stopped for, and its SPE.
+    pub fn writer(&self) -> Option<(SpeId, QueuedCommand)> {
+        let Some(Cause::Trap(index, _)) = self.cause else { return None };
+        let (quad, present) = (self.traps[index].in_main_memory()?.0, &self.timeline.session);
+        let has_ended = |spe, own: &QueuedCommand| {
+            present.queues(spe).is_some_and(|now| !now.dma.contains(own))
+        };
+        let writes = |own: &QueuedCommand| {
+            let covers = |piece: &Piece| {
+                piece.remote.0 < quad + 16 && quad < piece.remote.0 + u64::from(piece.bytes)
+            };
+            !own.command.kind.is_get() && own.command.pieces.iter().any(covers)
+        };
+        // It is noticed at the next instruction, which may be long after if every SPE waits.
+        (2..11).find_map(|power| {
+            let before = self.timeline.earlier(1 << power)?;
+            (0..present.spes() as u8).map(SpeId).find_map(|spe| {
+                Some((
+                    spe,
+                    before
+                        .queues(spe)?
+                        .dma
+                        .into_iter()
+                        .find(|own| writes(own) && has_ended(spe, own))?,
+                ))
+            })
+        })
+    }
+
+    fn describe_change(&self, index: usize, values: [u128; 2]) -> String {
+        let [old, new] = match self.traps[index].trigger {
+            Trigger::Break(_) => return String::new(),
+            Trigger::Value(..) => values.map(|value| (value as i64).to_string()),
+            _ => values.map(|value| lanes(Quad::from_u128(value), 32, 'x')),
+        };
+        let writer = self.writer().map(|(spe, own)| {
+            format!(", by the {} that {spe} gave at cycle {}", own.command.kind.name(), own.queued)
+        });
+        format!("\n  from {old}\n  to   {new}{}", writer.unwrap_or_default())
+    }
+
+    /// A warning if the chosen SPE stopped before its transfers had ended.
+    fn unfinished(&self, stopped: Cycle) -> Option<String> {
+        let then =
+            self.timeline.earlier(self.timeline.session.cycle().0.saturating_sub(stopped.0))?;
+        let tag = then.queues(self.focus)?.dma.first()?.command.tag;
+        Some(format!(
+            "warning: {} stopped with a transfer of tag {tag} under way; wait for it before `stop`",
+            self.focus
+        ))
+    }
+
+    pub fn whereabouts(&self) -> Answer {
+        let cause = self.cause.and_then(|cause| match cause {
+            Cause::Trap(index, values) => {
+                Some(self.describe_trap(index) + &self.describe_change(index, values))
+            }
+            Cause::Interrupted => Some("Interrupted.".into()),
+            Cause::Target => None,
+        });
+        let end = match self.timeline.session.status() {
+            Status::Faulted(fault) => Some(format!("fault: {fault}")),
+            Status::Finished => {
+                let spu = self.spu()?;
+                let ending = format!("The program ended with stop {:#x}.", spu.stop.unwrap_or(0));
+                Some(lines(self.unfinished(spu.cycle).into_iter().chain([ending]), ""))
+            }
+            _ => None,
+        };
+        Ok(lines(cause.into_iter().chain(end).chain([self.position_of(self.focus)]), ""))
+    }
+}
