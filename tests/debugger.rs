@@ -118,11 +118,13 @@ fn main_memory_can_be_watched_and_examined() {
 #[test]
 fn each_change_of_main_memory_is_found_in_both_directions_with_its_writer() {
     let folder = Scratch::default();
-    // Each SPE puts its own count to one place, in turn, while the others compute.
-    let source = "rotqbyi $10, $3, 4; mpyi $11, $10, 60; ila $12, 0x20000; il $13, 16; il $14, 0x20; ila $15, 0x8000
-        top: ai $11, $11, -1; cgti $16, $11, 0; brnz $16, top
-        ai $17, $10, 1; stqd $17, 0($15); wrch $MFC_LSA, $15; wrch $MFC_EAL, $12; wrch $MFC_Size, $13; wrch $MFC_Cmd, $14
-        il $11, 2000; 1: ai $11, $11, -1; brnz $11, 1b; ai $10, $10, 1; stop 0x2000";
+    // Each SPE puts its own number to one place and signals the next, and then they all compute.
+    let source = "rotqbyi $10, $3, 4; brz $10, 1f; rdch $11, $SPU_RdSigNotify1
+        1: ai $10, $10, 1; ila $15, 0x8000; stqd $10, 0($15); ila $12, 0x20000; il $13, 4; il $14, 0x20
+        wrch $MFC_LSA, $15; wrch $MFC_EAL, $12; wrch $MFC_Size, $13; wrch $MFC_Cmd, $14
+        andi $10, $10, 3; shli $10, $10, 20; ilhu $12, 0xf005; iohl $12, 0x400c; a $12, $12, $10; ai $15, $15, 12
+        il $14, 0xa2; wrch $MFC_LSA, $15; wrch $MFC_EAL, $12; wrch $MFC_Cmd, $14
+        il $11, 2000; 1: ai $11, $11, -1; brnz $11, 1b; stop 0x2000";
     let script = format!("watch ea:0x20000\n{}{}", "c\n".repeat(4), "rc\n".repeat(4));
     let said = debug(&[&folder.write("p.s", source), "--spes", "4"], &script);
     let changes: Vec<_> =

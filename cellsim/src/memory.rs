@@ -170,18 +170,26 @@ impl MainMemory {
     #[inline(always)]
     pub(crate) fn load<const N: usize>(&self, address: u32) -> [u8; N] {
         let mut bytes = [0; N];
-        for (part, at) in bytes.chunks_mut(4).zip((address..).step_by(4)) {
-            part.copy_from_slice(&self.word(at)[at as usize & (4 - N.min(4))..][..N.min(4)]);
+        // One look at the page serves all the words.
+        let words =
+            self.existing(address as usize).map_or(&[][..], |words| &words[..N.div_ceil(4)]);
+        for (part, word) in bytes.chunks_mut(4).zip(words) {
+            part.copy_from_slice(
+                &word.load(Relaxed).to_ne_bytes()[address as usize & (4 - N.min(4))..][..N.min(4)],
+            );
         }
         bytes
     }
 
     #[inline(always)]
     pub(crate) fn store<const N: usize>(&self, address: u32, bytes: [u8; N]) {
-        bytes
-            .chunks(4)
-            .zip((address..).step_by(4))
-            .for_each(|(part, at)| self.set_within_word(at, part));
+        if N < 4 {
+            return self.set_within_word(address, &bytes);
+        }
+        let words = self.writable(address as usize).map_or(&[][..], |words| &words[..N / 4]);
+        for (part, word) in bytes.as_chunks().0.iter().zip(words) {
+            word.store(u32::from_ne_bytes(*part), Relaxed);
+        }
     }
 
     /// Copies bytes out.

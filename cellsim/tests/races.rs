@@ -254,3 +254,10 @@ fn a_small_race_is_reported_beside_the_deadlock_that_it_caused() {
     assert_eq!(outcome.result.clone().map_err(|fault| fault.kind), Err(FaultKind::Deadlock));
     only_race(outcome, &["128 bytes"]);
 }
+
+#[test]
+fn a_flag_does_not_excuse_the_data_beside_it_in_its_line() {
+    let writer = "il $10, 1; stqa $10, 0x8000; dma PUT, 0x8000, 0x20000, 16, 1; wait 1; dma PUT, 0x8010, 0x20010, 64, 1; wait 1";
+    let reader = "1: dma GET, 0x8000, 0x20000, 16, 1; wait 1; lqa $10, 0x8000; brz $10, 1b; pause 500; dma GET, 0x8010, 0x20010, 64, 1; wait 1";
+    only_race(on_two(writer, reader), &["64 bytes", "0x20010"]);
+}

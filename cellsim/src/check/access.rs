@@ -17,6 +17,15 @@ pub(super) fn store_of(byte: u64) -> Option<(SpeId, u32)> {
     Some((SpeId((byte >> 32).checked_sub(1)? as u8), byte as u32))
 }
 
+/// What a fence or a barrier does for a command.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fence {
+    None,
+    /// It has one, but the commands before it are known to have ended.
+    Idle,
+    Needed,
+}
+
 /// How an access was made.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Means {
@@ -29,7 +38,7 @@ pub(crate) enum Means {
     Command {
         kind: Kind,
         tag: Tag,
-        is_fenced: bool,
+        fence: Fence,
         is_proxy: bool,
     },
 }

@@ -1,12 +1,13 @@
 //! Tells a flag from data.
 //!
 //! A flag is written by one core and read by another with nothing to order the two, just as in a
-//! race. So such a pair within one line is only a suspicion. It is dropped if the line is polled,
+//! race. So such a pair within one line is only a suspicion. It is dropped if it is polled,
 //! or if a later access relies on the order that it gave. What is left when the run ends is reported.
 
 use super::knowledge::{Knowledge, Moment};
 use crate::{CoreId, Fault};
 use rustc_hash::FxHashSet;
+use std::ops::RangeInclusive;
 
 /// With more, the oldest is reported at once.
 const MOST_SUSPICIONS: usize = 64;
@@ -22,38 +23,40 @@ pub(super) struct Reader {
 
 #[derive(Clone)]
 pub(super) struct Suspicion {
-    pub line: u64,
+    /// The first quadword that both use. Data may share a line with its flag.
+    pub quad: u64,
     /// The sites of both accesses.
     pub pair: (u64, u64),
     pub race: Fault,
     pub readers: Vec<Reader>,
-    /// What the reader knew before it saw the write, and what it learnt from that.
+    /// What the reader knew before it saw the write, and what it learnt from that. Only a write that
+    /// is small or has a fence gives one, or any later order would excuse a race on data.
     pub lesson: Option<(Knowledge, Knowledge)>,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Flags {
-    lines: FxHashSet<u64>,
+    quads: FxHashSet<u64>,
     suspicions: Vec<Suspicion>,
 }
 
 impl Flags {
-    pub fn holds(&self, line: u64) -> bool {
-        self.lines.contains(&line)
+    pub fn holds(&self, quad: u64) -> bool {
+        self.quads.contains(&quad)
     }
 
-    pub fn accept(&mut self, line: u64) {
-        self.lines.insert(line);
-        self.suspicions.retain(|suspicion| suspicion.line != line);
+    pub fn accept(&mut self, quad: u64) {
+        self.quads.insert(quad);
+        self.suspicions.retain(|suspicion| suspicion.quad != quad);
     }
 
-    pub fn has_read_before(&self, line: u64, reader: Reader) -> bool {
-        self.suspicions.iter().any(|own| own.line == line && own.readers.contains(&reader))
+    pub fn has_read_before(&self, quad: u64, reader: Reader) -> bool {
+        self.suspicions.iter().any(|own| own.quad == quad && own.readers.contains(&reader))
     }
 
     /// Returns a suspicion that there is no more room for.
     pub fn suspect(&mut self, new: Suspicion) -> Option<Suspicion> {
-        match self.suspicions.iter_mut().find(|own| (own.line, own.pair) == (new.line, new.pair)) {
+        match self.suspicions.iter_mut().find(|own| (own.quad, own.pair) == (new.quad, new.pair)) {
             Some(known) => {
                 known.readers.retain(|old| new.readers.iter().all(|own| own.core != old.core));
                 known.readers.extend(new.readers);
@@ -64,25 +67,25 @@ impl Flags {
         (self.suspicions.len() > MOST_SUSPICIONS).then(|| self.suspicions.remove(0))
     }
 
-    /// A core that reads a line, writes it and reads it again is not polling.
-    pub fn note_write(&mut self, line: u64, core: CoreId) {
-        for suspicion in self.suspicions.iter_mut().filter(|own| own.line == line) {
+    /// A core that reads a quad, writes it and reads it again is not polling.
+    pub fn note_write(&mut self, quads: RangeInclusive<u64>, core: CoreId) {
+        for suspicion in self.suspicions.iter_mut().filter(|own| quads.contains(&own.quad)) {
             suspicion.readers.retain(|reader| reader.core != core);
         }
     }
 
-    /// An access to `line` was safe because it came after `earlier`.
+    /// An access to `quad` was safe because it came after `earlier`.
     #[inline]
-    pub fn note_reliance(&mut self, line: u64, earlier: Moment) {
+    pub fn note_reliance(&mut self, quad: u64, earlier: Moment) {
         let gave_order = |own: &&Suspicion| {
-            own.line != line
+            own.quad != quad
                 && own
                     .lesson
                     .as_ref()
                     .is_some_and(|(old, new)| new.covers(earlier) && !old.covers(earlier))
         };
         while let Some(flag) = self.suspicions.iter().find(gave_order) {
-            self.accept(flag.line);
+            self.accept(flag.quad);
         }
     }
 

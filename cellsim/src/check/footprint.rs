@@ -21,6 +21,10 @@ pub(crate) struct LineUse {
 }
 
 impl LineUse {
+    pub(super) fn first_byte(&self) -> u64 {
+        u64::from(self.line) * LINE + u64::from(self.mask.trailing_zeros())
+    }
+
     /// Each unbroken run of its bytes.
     pub(super) fn runs(&self) -> impl Iterator<Item = Range<u64>> {
         let (mut mask, base) = (self.mask, u64::from(self.line) * LINE);
@@ -40,7 +44,7 @@ pub(crate) struct Footprint {
     /// Each with the number of `lines` that came before it.
     pub touches: Vec<(usize, Touch)>,
     /// Bytes that were read by a loop which would have read them again, had they held something else.
-    pub polled: Vec<u64>,
+    pub polled: Vec<Range<u64>>,
 }
 
 impl Footprint {

@@ -1,18 +1,23 @@
 //! Decides whether two accesses that nothing orders are a race, and puts it into words.
 
-use super::access::{Access, Means, store_of};
+use super::access::{Access, Fence, Means, store_of};
 use super::flags::{Flags, Reader, Suspicion};
 use super::knowledge::Knowledge;
 use super::order::Core;
 use crate::dma::overlap;
-use crate::{Fault, FaultKind, LINE_BYTES};
+use crate::{Fault, FaultKind};
 use rustc_hash::FxHashSet;
+use std::ops::{Range, RangeInclusive};
 
 /// The most that counts as a small write: one quadword.
 const SMALL_BYTES: u64 = 16;
 
-pub(super) fn line_of(byte: u64) -> u64 {
-    byte / u64::from(LINE_BYTES)
+pub(super) fn quad_of(byte: u64) -> u64 {
+    byte / 16
+}
+
+pub(super) fn quads_of(bytes: &Range<u64>) -> RangeInclusive<u64> {
+    quad_of(bytes.start)..=quad_of(bytes.end.saturating_sub(1))
 }
 
 #[derive(Clone, Default)]
@@ -34,7 +39,7 @@ impl Judge {
     ) {
         let Some(bytes) = overlap(old.bytes.clone(), new.bytes.clone()) else { return };
         let sites = [&*old, new].map(|access| access.origin.site.key());
-        let (line, pair) = (line_of(bytes.start), (sites[0].min(sites[1]), sites[0].max(sites[1])));
+        let (quad, pair) = (quad_of(bytes.start), (sites[0].min(sites[1]), sites[0].max(sites[1])));
         let has_atomic = old.origin.means.is_atomic() || new.origin.means.is_atomic();
         let (write, other) = if old.writes { (&*old, new) } else { (new, &*old) };
         // How much a run of stores covers is unknown, but a flag is also read on its own.
@@ -54,16 +59,20 @@ impl Judge {
         let last_message = cores[core.index()].last_message;
         let reader = Reader { core, site, last_message };
         let is_small = sized.bytes.end - sized.bytes.start <= SMALL_BYTES;
-        let is_fenced = matches!(write.origin.means, Means::Command { is_fenced: true, .. });
-        let is_polled = other.is_repeat || !new.writes && self.flags.has_read_before(line, reader);
-        if has_atomic || self.flags.holds(line) {
-        } else if is_polled || is_small && is_fenced {
-            self.flags.accept(line);
+        let fence =
+            if let Means::Command { fence, .. } = write.origin.means { fence } else { Fence::None };
+        let is_polled = other.is_repeat || !new.writes && self.flags.has_read_before(quad, reader);
+        if has_atomic || self.flags.holds(quad) {
+        } else if is_polled || is_small && fence == Fence::Needed {
+            self.flags.accept(quad);
         } else if !self.reported.contains(&pair) {
             let hint = ". If this is a flag, read it in a loop that waits for it";
-            let taught = old.publication.as_ref().filter(|_| !new.writes);
+            let taught = old
+                .publication
+                .as_ref()
+                .filter(|_| !new.writes && (is_small || fence != Fence::None));
             let oldest = self.flags.suspect(Suspicion {
-                line,
+                quad,
                 pair,
                 race: describe(old, new, knowledge, cores, hint),
                 readers: Vec::from_iter((other.origin.begun > last_message).then_some(reader)),

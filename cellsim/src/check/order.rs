@@ -1,7 +1,7 @@
 //! Happens-before: what each core and each command can be sure of, through program order, tag
 //! waits, fences, barriers, mailboxes and signals.
 
-use super::access::{Means, Origin};
+use super::access::{Fence, Means, Origin};
 use super::knowledge::{Knowledge, Moment};
 use crate::dma::{Command, Order};
 use crate::{CoreId, Cycle, DmaId, Site, SpeId};
@@ -208,13 +208,18 @@ impl Ordering {
             _ => [mfc.barriers[group], mfc.queue_barriers[queue]],
         };
         let knowledge = self.knowledge(giver).cloned().unwrap_or_default();
-        // A fence behind commands that are known to have ended says nothing of what it is for.
         let mut behind = self.mfcs[spe.index()].before_barrier[queue]
             .iter()
             .copied()
             .chain([Moment { count: follows[0], ..ended }]);
-        let is_fenced = !kind.is_atomic() && behind.any(|moment| !knowledge.covers(moment));
-        let means = Means::Command { kind, tag, is_fenced, is_proxy };
+        let fence = match order {
+            _ if !kind.is_atomic() && behind.any(|moment| !knowledge.covers(moment)) => {
+                Fence::Needed
+            }
+            Order::Free => Fence::None,
+            _ => Fence::Idle,
+        };
+        let means = Means::Command { kind, tag, fence, is_proxy };
         let begun = self.count(core);
         self.cores[core.index()].shared = begun;
         let origin = Arc::new(Origin { core, means, site, at: Some(at), begun, ended });

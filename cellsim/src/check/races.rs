@@ -6,7 +6,7 @@
 use super::access::{Access, Means, Origin, Publication, Touch, in_store, store_of};
 use super::footprint::{Footprint, LineTable, LineUse, accesses};
 use super::history::History;
-use super::judge::{Judge, line_of};
+use super::judge::{Judge, quad_of, quads_of};
 use super::knowledge::{Knowledge, Moment};
 use super::order::Ordering;
 use super::stamps::Stamps;
@@ -54,7 +54,7 @@ impl Races {
     /// A core makes its request number `count`, at cycle `at` and after the accesses of `footprint`.
     pub fn acted(&mut self, core: CoreId, count: u64, at: Cycle, footprint: &Footprint) {
         self.order.cores[core.index()].knowledge.learn(Moment { lane: core.index(), count });
-        footprint.polled.iter().for_each(|byte| self.judge.flags.accept(line_of(*byte)));
+        footprint.polled.iter().flat_map(quads_of).for_each(|quad| self.judge.flags.accept(quad));
         let mut done = 0;
         for (before, Touch { bytes, writes, means, site }) in &footprint.touches {
             footprint.lines[done..*before].iter().for_each(|used| self.ppe_used(used, count));
@@ -69,7 +69,7 @@ impl Races {
     #[inline]
     fn ppe_used(&mut self, used: &LineUse, count: u64) {
         self.ppe_uses[usize::from(used.writes)].add(used, count, self.order.cores[0].shared);
-        if self.history.is_near(u64::from(used.line * crate::LINE_BYTES)) {
+        if self.history.is_near(used.first_byte()) {
             accesses(used, count).for_each(|access| self.core_accessed(access));
         }
     }
@@ -133,14 +133,14 @@ impl Races {
     fn hold_against_history(&mut self, new: &Access, knowledge: &mut Knowledge) {
         let Races { history, judge, order, .. } = self;
         if new.writes {
-            judge.flags.note_write(line_of(new.bytes.start), new.origin.core);
+            judge.flags.note_write(quads_of(&new.bytes), new.origin.core);
         }
         history.conflicts(new, |old| {
             if !are_strangers(&old.origin, &new.origin) {
             } else if old.is_over_for(knowledge) {
                 judge
                     .flags
-                    .note_reliance(line_of(old.bytes.start.max(new.bytes.start)), old.origin.ended);
+                    .note_reliance(quad_of(old.bytes.start.max(new.bytes.start)), old.origin.ended);
             } else {
                 judge.unordered(old, new, knowledge, &order.cores);
             }
@@ -165,12 +165,12 @@ impl Races {
                 let moment = Moment { lane: core.index(), count };
                 knowledge
                     .covers(moment)
-                    .then(|| flags.note_reliance(line_of(byte), moment))
+                    .then(|| flags.note_reliance(quad_of(byte), moment))
                     .is_some()
             };
             match store {
                 None => self.ppe_uses[usize::from(writes)].within(&new.bytes, |count, used| {
-                    if !is_ordered(u64::from(used.line * crate::LINE_BYTES), count) {
+                    if !is_ordered(used.first_byte(), count) {
                         unordered = accesses(&LineUse { writes, ..used }, count).next();
                     }
                     unordered.is_none()

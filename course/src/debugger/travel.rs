@@ -222,7 +222,8 @@ impl Timeline {
             if last.is_some() {
                 break;
             }
-            end = mark.reach;
+            // A change of main memory is noticed a little after it is made.
+            end = mark.reach + Cycles(EXACT);
         }
         let (spe, count, cause) =
             last.map_or((focus, 0, Cause::Target), |hit| (hit.spe, hit.instructions, hit.cause));
@@ -267,6 +268,7 @@ fn last_hit(
     session.run_visiting(stretch, goal.addresses().as_deref(), |view| {
         any |= note(&mut last, goal, view)
     });
+    any |= goal.test_main_memory(session, SpeId(0)).is_some();
     // At full speed an SPE sees main memory at the wrong time, so a stretch that changed it is run by the cycle.
     if let Some((snapshot, first)) = start.filter(|_| any) {
         session.restore(&snapshot);

@@ -80,13 +80,13 @@ impl Interpreter {
                 self.small_gets.iter().find(brought).filter(|_| body.iter().any(gives_command)).map(
                     |get| match Place::of(get.remote) {
                         Place::Store(spe, at) => {
-                            in_store(spe, Piece { local: at, ..*get }.local_range()).start
+                            in_store(spe, Piece { local: at, ..*get }.local_range())
                         }
-                        _ => get.remote.0,
+                        _ => get.remote_range(),
                     },
                 )
             }
-            _ => (!body.iter().any(moves_on)).then(|| in_store(self.spu.id, bytes.clone()).start),
+            _ => (!body.iter().any(moves_on)).then(|| in_store(self.spu.id, bytes.clone())),
         };
         self.spu.outbox.notes.borrow_mut().footprint.polled.extend(polled);
     }
