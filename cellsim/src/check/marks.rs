@@ -7,7 +7,10 @@ use std::ops::Range;
 pub(crate) const BEING_WRITTEN: u8 = 1;
 /// The same for a put.
 pub(crate) const BEING_READ: u8 = 2;
+/// An instruction here has been decoded.
 pub(crate) const CODE: u8 = 4;
+/// The program has it in its text, where it may also keep data.
+pub(crate) const TEXT: u8 = 128;
 /// Another core has written here, so the next load is to be reported.
 pub(crate) const REPORT_LOAD: u8 = 8;
 /// Another core has read or written here, so the next store is.

@@ -6,7 +6,7 @@
 use super::decoded::{Cursor, Decoded, Handler, ending};
 use super::interpreter::{Flow, Interpreter, STACK_POINTER};
 use crate::Activity;
-use crate::check::marks::CODE;
+use crate::check::marks::{CODE, TEXT};
 use crate::engines::spu::pipeline::Clock;
 use crate::isa::{self, Class, Instruction, Meaning, Op, Quad};
 use std::marker::PhantomData;
@@ -194,7 +194,7 @@ impl Straight for Store {
     fn execute<const C: bool>(cpu: &mut Interpreter, own: &Decoded, clock: &mut Clock) -> bool {
         let Some((address, _)) = access::<C>(cpu, own, Class::Store, clock) else { return false };
         let bytes = cpu.registers[usize::from(own.sources[2])].to_stored();
-        let writes_code = C && cpu.spu.marks.at(address, true) & CODE != 0;
+        let writes_code = C && cpu.spu.marks.at(address, true) & (CODE | TEXT) != 0;
         if writes_code {
             cpu.written_code = address & !15;
             cpu.note_overwrite(address & !15, bytes);

@@ -6,7 +6,7 @@ use super::image::SectionKind;
 use super::launch::Launch;
 use super::polling::Supervision;
 use super::probe::View;
-use crate::check::marks::CODE;
+use crate::check::marks::TEXT;
 use crate::dma::Piece;
 use crate::engines::log::Log;
 use crate::engines::spu::core::SpuCore;
@@ -79,6 +79,8 @@ pub(crate) struct Interpreter {
     pub(super) overwrites: FxHashMap<u32, Overwrite>,
     /// The latest gets of up to a line, newest first.
     pub(super) small_gets: Vec<Piece>,
+    /// How often each quadword of the text has been stored to.
+    pub(super) text_stores: FxHashMap<u32, u8>,
     pub(super) written_code: u32,
     pub(super) syncs: u64,
     /// The count of instructions at which a watch last stopped it.
@@ -117,6 +119,7 @@ impl Interpreter {
             defined: 0,
             overwrites: FxHashMap::default(),
             small_gets: Vec::new(),
+            text_stores: FxHashMap::default(),
             written_code: 0,
             syncs: 0,
             stopped_before: None,
@@ -136,7 +139,7 @@ impl Interpreter {
         for section in image.sections.iter().filter(|_| end <= size) {
             self.spu.store.write(section.address, &section.bytes);
             if section.kind == SectionKind::Code {
-                self.spu.marks.set(section.range().start.into()..section.range().end.into(), CODE);
+                self.spu.marks.set(section.range().start.into()..section.range().end.into(), TEXT);
             }
         }
         self.spu.stamps.name_code_by(image.clone());

@@ -2,9 +2,12 @@
 
 use super::image::{Section, SectionKind};
 use super::interpreter::{Flow, Interpreter, Overwrite, STACK_POINTER};
-use crate::check::marks::CODE;
+use crate::check::marks::{CODE, TEXT};
 use crate::isa::{Class, Instruction, Op};
 use crate::{Fault, FaultKind, LsAddr};
+
+/// Text that is stored to this often without being run is data, and is left to run at full speed.
+const STORES_OF_A_VARIABLE: u8 = 64;
 
 /// The sources whose values matter. Compilers read the others before they write them, on purpose.
 fn needed_sources(instruction: &Instruction) -> [Option<u8>; 3] {
@@ -80,6 +83,11 @@ impl Interpreter {
     /// Notes the words of code that the store at `pc` is about to change.
     #[cold]
     pub(super) fn note_overwrite(&mut self, quad: u32, bytes: [u8; 16]) {
+        let stores = self.text_stores.entry(quad).or_default();
+        *stores = stores.saturating_add(1);
+        if *stores == STORES_OF_A_VARIABLE {
+            self.spu.marks.clear(quad.into()..u64::from(quad) + 16, TEXT);
+        }
         for (address, word) in (quad..).step_by(4).zip(bytes.as_chunks().0) {
             if self.spu.store.load(address) != *word {
                 let store =
