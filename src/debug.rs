@@ -58,8 +58,8 @@ pub fn session(mut debugger: Debugger, labels: Vec<String>, full_screen: bool) -
             }
             Err(_) => return Ok(Exit::Done),
         };
-        // A paste may hold several commands.
-        for line in line.split('\n') {
+        // A paste may hold several commands, and so may a script whose lines end in a carriage return.
+        for line in line.split(['\n', '\r']).filter(|own| !own.is_empty() || line.is_empty()) {
             let _ = editor.add_history_entry(line);
             let line = line.trim_start_matches('\u{feff}');
             match interruptible(debugger.interrupter(), || debugger.command(line)) {

@@ -141,6 +141,7 @@ fn a_watchpoint_takes_a_value_and_delete_takes_several_numbers() {
     let folder = Scratch::default();
     let script = "break done\nwatch $10 > 2\nwatch *cell\nbreak top\ndelete 3 4\nc\np/d $10[0]\ndelete\nwatch *cell\nc\n";
     let said = debug(&[&folder.write("p.s", COUNTING)], script);
+    assert_eq!(debug(&[&folder.path("p.s")], &script.replace('\n', "\r")), said);
     says_in_turn(
         &said,
         &["<cell>", "from 0\n  to   1\n", "$10[0] = 3\n", "<cell>", "to   00000006"],
