@@ -1,4 +1,11 @@
 //! The input layer that every reader shares, and atomic output.
+//!
+//! ```
+//! let text = cellsim_files::Text::decode("saved.txt".into(), b"\xef\xbb\xbfone\r\ntwo".into())?;
+//! assert_eq!(text.lines().collect::<Vec<_>>(), [(1, "one"), (2, "two")]);
+//! assert_eq!(cellsim_files::whole_number("1.5e3"), Ok(1500));
+//! # Ok::<(), cellsim_files::Error>(())
+//! ```
 
 mod bytes;
 mod grid;

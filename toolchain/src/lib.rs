@@ -1,4 +1,17 @@
 //! The SPU toolchain: source text and ELF files in, [`Image`]s and listings out.
+//!
+//! ```
+//! use cellsim_core::exec::{Launch, exec};
+//! use cellsim_core::{Machine, Options};
+//! use cellsim_toolchain::{Includes, assemble_text};
+//!
+//! let source = cellsim_files::Text::new("sum.s", "il $3, 40\nai $3, $3, 2\nstop 0x2000\n");
+//! let machine = Machine::default();
+//! let image = assemble_text(&source, Includes::Refused, machine.local_store_bytes())?.image;
+//! let run = exec(&Options::simulated(machine, 1), &Launch::new(image.into()), &[], &[]);
+//! assert_eq!(run.spes[0].registers[3].preferred(), 42);
+//! # Ok::<(), cellsim_files::Error>(())
+//! ```
 
 mod assembler;
 mod disassembler;

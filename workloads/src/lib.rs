@@ -1,6 +1,16 @@
 //! The published algorithms, each as a PPE program and an SPE program.
 //!
 //! A workload is one folder, with a type that implements [`Workload`], and one line in [`ALL`].
+//!
+//! ```
+//! use cellsim_core::{Machine, Options};
+//!
+//! let job = cellsim_workloads::find("mars")?.job(&["string-match"])?;
+//! let [simulated, native] = [Options::simulated(Machine::default(), 4), Options::native(2)];
+//! let matches = job.run(&simulated)?.result?.json()["matches"].as_u64();
+//! assert!(matches > Some(0) && matches == job.run(&native)?.result?.json()["matches"].as_u64());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod apriori;
 mod array_partition;
