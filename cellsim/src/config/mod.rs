@@ -4,6 +4,7 @@ mod fields;
 
 pub use fields::{Bus, Chips, Clock, FORMAT, Machine, Memory, Mfc, Pipeline, Ppe, Spe};
 
+use crate::isa::Class;
 use fields::FIELDS;
 use std::fmt::Write;
 
@@ -39,6 +40,24 @@ pub fn nearest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) ->
             + strsim::normalized_damerau_levenshtein(&word, other.as_ref())
     };
     known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+impl Pipeline {
+    /// The cycles from an instruction's issue until its result is ready; 0 if it has none.
+    pub fn latency(&self, class: Class) -> u32 {
+        match class {
+            Class::Fixed => self.fixed_cycles,
+            Class::Shift => self.shift_cycles,
+            Class::Byte => self.byte_cycles,
+            Class::Float => self.float_cycles,
+            Class::Multiply => self.multiply_cycles,
+            Class::Double => self.double_cycles,
+            Class::Shuffle | Class::Branch => self.shuffle_cycles,
+            Class::Load => self.load_cycles,
+            Class::Channel => self.channel_cycles,
+            Class::EvenControl | Class::Store | Class::Hint | Class::OddControl => 0,
+        }
+    }
 }
 
 impl Machine {

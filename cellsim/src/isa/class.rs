@@ -37,6 +37,27 @@ pub enum Class {
 impl Class {
     pub(crate) const COUNT: usize = Class::OddControl as usize + 1;
 
+    /// In order of declaration.
+    pub(crate) const ALL: [Class; Class::COUNT] = {
+        use Class::*;
+        [
+            Fixed,
+            Shift,
+            Byte,
+            Float,
+            Multiply,
+            Double,
+            EvenControl,
+            Shuffle,
+            Load,
+            Store,
+            Hint,
+            Branch,
+            Channel,
+            OddControl,
+        ]
+    };
+
     /// Whether the class issues to the odd pipe, pipe 1.
     #[inline(always)]
     pub const fn is_odd(self) -> bool {

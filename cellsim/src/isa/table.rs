@@ -50,6 +50,22 @@ impl Op {
         self.info().class
     }
 
+    /// What a computing instruction makes of ra, rb, and rc or the old rt, in the default
+    /// rounding mode. `None` for loads, stores, branches and the other control instructions.
+    pub fn evaluate(self, sources: [Quad; 3], immediate: i32) -> Option<Quad> {
+        struct Apply([Quad; 3], i32);
+
+        impl Visitor for Apply {
+            type Output = Quad;
+
+            fn visit<M: Meaning>(self) -> Quad {
+                let Apply([a, b, c], immediate) = self;
+                M::apply(a, b, c, immediate, &Fpscr::default())
+            }
+        }
+        dispatch(self, Apply(sources, immediate))
+    }
+
     /// Whether only the PowerXCell 8i has the instruction.
     pub const fn needs_double_compares(self) -> bool {
         matches!(self, Op::Dfceq | Op::Dfcgt | Op::Dfcmeq | Op::Dfcmgt | Op::Dftsv)

@@ -58,21 +58,7 @@ pub(crate) struct Pipeline {
 
 impl Pipeline {
     pub fn new(config: &config::Pipeline) -> Pipeline {
-        let mut latency = [0; Class::COUNT];
-        for (class, cycles) in [
-            (Class::Fixed, config.fixed_cycles),
-            (Class::Shift, config.shift_cycles),
-            (Class::Byte, config.byte_cycles),
-            (Class::Float, config.float_cycles),
-            (Class::Multiply, config.multiply_cycles),
-            (Class::Double, config.double_cycles),
-            (Class::Shuffle, config.shuffle_cycles),
-            (Class::Branch, config.shuffle_cycles),
-            (Class::Load, config.load_cycles),
-            (Class::Channel, config.channel_cycles),
-        ] {
-            latency[class as usize] = cycles.into();
-        }
+        let latency = Class::ALL.map(|class| config.latency(class).into());
         Pipeline {
             cycle: Cell::new(0),
             pairable: Cell::new(false),
