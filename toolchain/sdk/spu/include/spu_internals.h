@@ -1,0 +1,1 @@
+#include <spu_intrinsics.h>

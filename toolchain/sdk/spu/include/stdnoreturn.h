@@ -1,0 +1,3 @@
+#if !defined(__cplusplus) && !defined(noreturn)
+#define noreturn _Noreturn
+#endif
