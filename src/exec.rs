@@ -199,6 +199,7 @@ impl Exec {
         launch.files = launch.files.map(|files| Arc::new(Unchanged(files)) as _);
         // An endless loop must give the prompt back.
         options.max_cycles.get_or_insert(DEBUG_MAX_CYCLES);
+        crate::sources::attach(Arc::make_mut(&mut launch.image), &self.program);
         let labels = launch.image.symbols.iter().map(|symbol| symbol.name.clone()).collect();
         crate::debug::session(
             cellsim_course::Debugger::new(options, launch, contents, self.mailbox),

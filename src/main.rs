@@ -18,6 +18,7 @@ mod progress;
 mod report;
 mod run;
 mod screen;
+mod sources;
 mod sweep;
 mod toolchain;
 mod trace;

@@ -1,10 +1,11 @@
 //! Prints how a run went, as text or as JSON, and picks the exit code.
 
 use crate::{Exit, print, tell};
-use cellsim_core::{Activity, CoreId, FaultKind, Options, Outcome, Stats, Work};
+use cellsim_core::{Activity, CoreId, FaultKind, Options, Outcome, ProfileLine, Stats, Work};
 use cellsim_files::Result;
 use cellsim_reports::{Table, duration, percent, significant, thousands};
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 /// The version of the JSON object.
@@ -157,6 +158,9 @@ impl Account<'_> {
         }
         if options.profile {
             text += &format!("\n{}", profile_table(&self.outcome.profile));
+            if self.outcome.profile.iter().any(|line| line.function.is_some()) {
+                text += &format!("\n{}", function_table(&self.outcome.profile));
+            }
             for advice in cellsim_course::advise(stats, &self.outcome.profile) {
                 text += &format!(
                     "\nUp to {} cycles: {}.\n",
@@ -192,21 +196,33 @@ impl Account<'_> {
     }
 }
 
-fn profile_table(lines: &[cellsim_core::ProfileLine]) -> Table {
+fn profile_table(lines: &[ProfileLine]) -> Table {
+    dearest("Line", lines.iter().map(|line| (&line.place[..], line.breakdown)).collect())
+}
+
+fn function_table(lines: &[ProfileLine]) -> Table {
+    let mut functions = BTreeMap::<&str, Work>::new();
+    for line in lines {
+        *functions.entry(line.function.as_deref().unwrap_or("(other code)")).or_default() +=
+            line.breakdown;
+    }
+    dearest("Function", functions.into_iter().collect())
+}
+
+fn dearest(heading: &str, mut parts: Vec<(&str, Work)>) -> Table {
     const SHOWN: usize = 15;
-    let total = lines.iter().map(|line| line.breakdown.cycles().0).sum();
-    let mut table = Table::new(["Line", "instructions", "cycles", "share", "mostly"]);
-    for line in lines.iter().take(SHOWN) {
-        let (cycles, mostly) = (
-            line.breakdown.cycles().0,
-            line.breakdown.activities().max_by_key(|(_, cycles)| *cycles),
-        );
+    parts.sort_by_key(|(_, work)| std::cmp::Reverse(work.cycles()));
+    let total = parts.iter().map(|(_, work)| work.cycles().0).sum();
+    let mut table = Table::new([heading, "instructions", "cycles", "share", "mostly"]);
+    for (name, work) in parts.into_iter().take(SHOWN) {
+        let (cycles, mostly) =
+            (work.cycles().0, work.activities().max_by_key(|(_, cycles)| *cycles));
         let mostly = mostly.map_or("", |(activity, _)| {
             if activity == Activity::SingleIssue { "issue" } else { activity.name() }
         });
         table.push([
-            line.place.clone(),
-            thousands(line.instructions),
+            name.into(),
+            thousands(work.instructions),
             thousands(cycles),
             percent(share(cycles, total)),
             mostly.replace('_', " "),

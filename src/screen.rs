@@ -88,12 +88,19 @@ impl Screen {
             rows.extend(filled(panes.source, text_rows).map(|line| fit(&line, width)));
         }
         let left = width.saturating_sub(REGISTER_COLUMNS + 1).max(width / 3).max(8);
-        rows.push(heading(&format!("{} Registers, newest first", fit("Instructions", left))));
+        let title = if panes.variables.is_empty() {
+            "Registers, newest first"
+        } else {
+            "Variables, then registers"
+        };
+        rows.push(heading(&format!("{} {title}", fit("Instructions", left))));
         let code = filled(around_the_arrow(&panes.code, left, text_rows), text_rows);
         let beside = |(code, register): (String, String)| {
             fit(&format!("{} {register}", fit(&code, left)), width)
         };
-        rows.extend(code.zip(filled(panes.registers, text_rows)).map(beside));
+        rows.extend(
+            code.zip(filled([panes.variables, panes.registers].concat(), text_rows)).map(beside),
+        );
 
         let pipe = (width.saturating_sub(12) / 2).max(8);
         let pipes = |[cycle, even, odd]: [&str; 3]| {

@@ -5,6 +5,9 @@ use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 
+/// Added to the address of a call, it stands for all the library code that the call runs.
+pub(crate) const WITHIN_CALL: u32 = 1;
+
 /// Turns the address of an instruction into a source line or a symbol.
 pub trait Symbols: Send + Sync {
     /// Such as `sum.s:12` or `main+0x8`.
@@ -12,6 +15,11 @@ pub trait Symbols: Send + Sync {
 
     /// The object that holds a data address, such as `buffer+0x10`.
     fn name_data(&self, address: LsAddr) -> Option<String>;
+
+    /// The compiled function that an instruction belongs to.
+    fn function(&self, _address: LsAddr) -> Option<String> {
+        None
+    }
 }
 
 /// Where in a program something happened.
@@ -23,7 +31,8 @@ pub enum Site {
     Unknown,
     /// A line of a Rust program.
     Source(&'static Location<'static>),
-    /// An instruction of a machine-code program.
+    /// An instruction of a machine-code program. In compiled code, library code has the address of
+    /// the user's innermost call, plus 1.
     Code(LsAddr, Arc<dyn Symbols>),
 }
 

@@ -8,6 +8,18 @@ const MOST_PIECES: usize = 5;
 /// Below this size, a transfer's latency outweighs its bytes.
 const SMALL_DMA_BYTES: u64 = 1024;
 
+/// The remedies for branches, for waits on operands and for single issue.
+const IN_ASSEMBLY: [&str; 3] = [
+    "hint it with hbrr, or replace it by a compare and selb",
+    "interleave independent work, for instance by unrolling",
+    "put each even-pipe one at a multiple of 8, with an odd-pipe one after it",
+];
+const IN_C: [&str; 3] = [
+    "replace the test by spu_cmpgt and spu_sel, mark the usual way with __builtin_expect, or inline the call",
+    "work on whole vectors, keep several independent sums, and declare pointers `restrict`",
+    "give the loop more independent work; `cellsim timing` shows what bounds it",
+];
+
 /// One change to try.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
@@ -56,13 +68,15 @@ pub fn advise(stats: &Stats, profile: &[ProfileLine]) -> Vec<Advice> {
             ),
         ),
     };
+    let is_c = profile.iter().any(|line| line.function.is_some());
+    let [on_branches, on_operands, on_pairs] = if is_c { IN_C } else { IN_ASSEMBLY };
     let pieces = [
-        (all[Activity::BranchMiss], ("branch", format!("branches refetch, most at {}; hint it with hbrr, or replace it by a compare and selb", at(Activity::BranchMiss)))),
-        (all[Activity::Dependency], ("dependency", format!("instructions wait for operands, most at {}; interleave independent work, for instance by unrolling", at(Activity::Dependency)))),
+        (all[Activity::BranchMiss], ("branch", format!("branches refetch, most at {}; {on_branches}", at(Activity::BranchMiss)))),
+        (all[Activity::Dependency], ("dependency", format!("instructions wait for operands, most at {}; {on_operands}", at(Activity::Dependency)))),
         (
             // Pairs are limited by the rarer pipe.
             odd.min(all.instructions.saturating_sub(odd)).saturating_sub(all[Activity::DualIssue]).min(all[Activity::SingleIssue] / 2),
-            ("dual-issue", format!("instructions issue alone, most at {}; put each even-pipe one at a multiple of 8, with an odd-pipe one after it", at(Activity::SingleIssue))),
+            ("dual-issue", format!("instructions issue alone, most at {}; {on_pairs}", at(Activity::SingleIssue))),
         ),
         (all[Activity::ChannelDma], dma),
         (busiest * count - all.computing().0, ("load", "the busiest SPE computes for longer than the mean; divide the work more evenly, or hand it out in smaller tasks".into())),

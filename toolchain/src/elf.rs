@@ -125,6 +125,10 @@ fn parse(bytes: &[u8]) -> std::result::Result<Image, String> {
         }
     }
     image.symbols.sort();
+    let named = table.iter().take(MAX_HEADERS).filter_map(|section| {
+        Some((table.section_name(BigEndian, section).ok()?, section.data(BigEndian, bytes).ok()?))
+    });
+    crate::dwarf::attach(&mut image, named);
     Ok(image)
 }
 

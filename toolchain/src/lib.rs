@@ -15,6 +15,8 @@
 
 mod assembler;
 mod disassembler;
+#[doc(hidden)]
+pub mod dwarf;
 mod elf;
 mod timing;
 

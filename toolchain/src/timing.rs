@@ -50,13 +50,14 @@ pub fn timing_listing(image: &Image, machine: &Machine) -> String {
         .filter(|section| section.kind == SectionKind::Code)
         .flat_map(|section| section.words());
     // Source lines tell instructions from data. Without them, a run of zeros is padding.
-    let is_code = |&(address, word): &(LsAddr, u32)| match image.lines.is_empty() {
-        true => word != 0,
-        false => {
-            image.lines.binary_search_by_key(&address, |line| line.address).is_ok()
-                || word & !0x4000_0000 == 0x20_0000
-        }
-    };
+    let is_code =
+        |&(address, word): &(LsAddr, u32)| match image.lines.is_empty() || image.is_compiled() {
+            true => word != 0,
+            false => {
+                image.lines.binary_search_by_key(&address, |line| line.address).is_ok()
+                    || word & !0x4000_0000 == 0x20_0000
+            }
+        };
     let code: Vec<_> = words
         .filter(is_code)
         .filter_map(|(address, word)| Some((address, Instruction::decode(word)?)))

@@ -28,6 +28,8 @@ pub struct Spu {
     pub ready: Vec<Cycle>,
     /// The call instructions that have not returned, outermost first; at least the last 2,048.
     pub calls: Vec<LsAddr>,
+    /// The stack pointer at each of them.
+    pub call_stacks: Vec<LsAddr>,
     /// How many there are in all.
     pub call_depth: u64,
     /// How many bytes it has printed to standard output.
@@ -62,7 +64,8 @@ impl<T> Session<'_, T> {
                 is_between_instructions: state.is_between_instructions(),
                 registers: view.registers.into(),
                 ready: (0..128).map(|register| view.ready_at(register)).collect(),
-                calls: state.cpu.calls.iter().copied().map(LsAddr).collect(),
+                calls: state.cpu.calls.iter().map(|call| LsAddr(call.pc)).collect(),
+                call_stacks: state.cpu.calls.iter().map(|call| LsAddr(call.stack)).collect(),
                 call_depth: view.call_depth,
                 printed_bytes: state.cpu.stdout.len(),
                 stop: state.cpu.stop,

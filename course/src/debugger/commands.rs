@@ -28,11 +28,17 @@ impl State {
 
     pub fn switch(&mut self, argument: &str) -> Answer {
         (self.focus, self.cause, self.listed) = (self.spe_named(argument)?, None, None);
+        self.frame = None;
         self.whereabouts()
     }
 
-    fn condition(&self, text: Option<&str>) -> Result<Option<(String, Expression)>, String> {
-        text.map(|text| Ok((text.into(), Expression::parse(text, &self.image)?))).transpose()
+    fn condition(
+        &self,
+        text: Option<&str>,
+        trigger: &Trigger,
+    ) -> Result<Option<(String, Expression)>, String> {
+        let at = if let Trigger::Break(places) = trigger { Some(places[0]) } else { None };
+        text.map(|text| Ok((text.into(), self.expression(text, at)?))).transpose()
     }
 
     pub fn add_breakpoint(&mut self, argument: &str) -> Answer {
@@ -50,7 +56,12 @@ impl State {
         let (place, condition) = split_at_word(argument, "if");
         let trigger = match register(place) {
             Ok(number) if place.starts_with('$') => Trigger::Register(number),
-            _ => match Expression::parse(place, &self.image)? {
+            _ if self.formula(place, None).is_some()
+                && let Some(own) = self.watched(place)? =>
+            {
+                Trigger::Variable(own)
+            }
+            _ => match self.expression(place, None)? {
                 own if own.is_fixed_address() || matches!(own, Expression::Contents(_)) => {
                     Trigger::Quadword(self.address(place)?)
                 }
@@ -67,7 +78,7 @@ impl State {
         spe: Option<SpeId>,
         condition: Option<&str>,
     ) -> Answer {
-        self.traps.push(Trap { trigger, spe, condition: self.condition(condition)? });
+        self.traps.push(Trap { condition: self.condition(condition, &trigger)?, trigger, spe });
         Ok(self.describe_trap(self.traps.len() - 1))
     }
 
@@ -75,8 +86,8 @@ impl State {
         let (number, text) = argument.split_once(char::is_whitespace).unwrap_or((argument, ""));
         let index = index_in(number, self.traps.len())
             .ok_or("give a number from `info breakpoints`, and then the condition")?;
-        self.traps[index].condition =
-            self.condition(Some(text.trim()).filter(|text| !text.is_empty()))?;
+        let text = Some(text.trim()).filter(|text| !text.is_empty());
+        self.traps[index].condition = self.condition(text, &self.traps[index].trigger)?;
         Ok(self.describe_trap(index))
     }
 
@@ -102,8 +113,9 @@ impl State {
     }
 
     /// Takes in where a move has ended, and says so with what is new since the last.
-    fn arrive(&mut self, stop: Option<(SpeId, Cause)>) -> Answer {
+    pub fn arrive(&mut self, stop: Option<(SpeId, Cause)>) -> Answer {
         (self.cause, self.has_moved, self.listed) = (stop.map(|(_, cause)| cause), true, None);
+        self.frame = None;
         match (stop, self.timeline.session.status()) {
             (Some((spe, _)), _)
             | (_, Status::Faulted(Fault { core: Some(CoreId::Spe(spe)), .. })) => self.focus = spe,
@@ -111,13 +123,14 @@ impl State {
         }
         self.focus = self.writer().map_or(self.focus, |(spe, _)| spe);
         let displays = Some(self.info("display")?).filter(|_| !self.displays.is_empty());
-        Ok(self
-            .take_news()
-            .into_iter()
-            .chain([self.whereabouts()?])
-            .chain(displays)
-            .collect::<Vec<_>>()
-            .join("\n"))
+        let news = self.take_news().into_iter().chain([self.whereabouts()?]).chain(displays);
+        if let Some(Cause::Trap(index, _)) = self.cause
+            && self.has_expired(index)
+        {
+            self.traps.remove(index);
+            self.cause = None;
+        }
+        Ok(news.collect::<Vec<_>>().join("\n"))
     }
 
     /// What has been printed and warned of since the last call.
@@ -138,7 +151,7 @@ impl State {
         news
     }
 
-    fn arrive_earlier(&mut self, stop: Option<(SpeId, Cause)>) -> Answer {
+    pub fn arrive_earlier(&mut self, stop: Option<(SpeId, Cause)>) -> Answer {
         let session = &self.timeline.session;
         (0..)
             .map(SpeId)
@@ -147,7 +160,7 @@ impl State {
         self.arrive(stop)
     }
 
-    fn go(&mut self, target: Target) -> Answer {
+    pub fn go(&mut self, target: Target) -> Answer {
         let stop = self.timeline.forward(target, &self.traps, self.focus);
         self.arrive(stop)
     }
@@ -270,6 +283,9 @@ impl State {
             .ok_or(usage)?;
         if self.timeline.session.status() != Status::Paused {
             return Err("the run is over; go back with `reverse-step` first".into());
+        }
+        if self.formula(name, None).is_some() {
+            return self.assign(name, values);
         }
         let list =
             values.strip_prefix('{').and_then(|list| list.strip_suffix('}')).unwrap_or(values);

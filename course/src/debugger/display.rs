@@ -67,6 +67,9 @@ impl State {
     }
 
     pub fn print(&self, argument: &str, format: &str) -> Answer {
+        if self.formula(argument, None).is_some() {
+            return self.print_c(argument, format);
+        }
         let (name, view) = argument.split_once('.').unwrap_or((argument, ""));
         let Some(number) = register(name).ok().filter(|_| name.starts_with('$')) else {
             return self.print_number(argument, format);
@@ -95,8 +98,7 @@ impl State {
     }
 
     fn print_number(&self, argument: &str, format: &str) -> Answer {
-        let (value, expression) =
-            (self.value(argument)?, Expression::parse(argument, &self.image)?);
+        let (value, expression) = (self.value(argument)?, self.expression(argument, None)?);
         let shown = match (format, expression) {
             (_, Expression::Contents(_)) => return self.examine(argument, &format!("1{format}")),
             ("i", _) => return self.examine(argument, "1i"),
@@ -201,17 +203,20 @@ impl State {
                     line,
                 ))
             }
-            _ => {
-                let address =
-                    if argument.is_empty() { self.pc() } else { self.places(argument)?[0] };
-                self.source_of(address).map(|place| around(place, place.line))
-            }
+            ("", None) => self.shown_place().map(|place| around(place, place.line)),
+            _ => self.source_of(self.places(argument)?[0]).map(|place| around(place, place.line)),
         };
+        if let Some(lost) = first.as_ref().filter(|place| place.file.text.is_empty()) {
+            return Err(format!(
+                "{} was not found; start in the folder where it was compiled",
+                lost.file.name
+            ));
+        }
         let first =
             first.ok_or("there is no source line here; `disassemble` shows the instructions")?;
         self.listed = Some(first.at_line(first.line.saturating_add(LISTED_LINES)));
         let here = self
-            .source_of(self.pc())
+            .source_of(self.chosen_frame().1.pc)
             .filter(|place| place.file.name == first.file.name)
             .map(|place| place.line);
         let row = |(number, text)| {
@@ -220,17 +225,6 @@ impl State {
         Ok(lines(
             numbered_lines(&first, first.line, LISTED_LINES).map(row),
             "The file has no more lines.",
-        ))
-    }
-
-    pub fn backtrace(&self) -> Answer {
-        let spu = self.spu()?;
-        let frames = std::iter::once(&spu.pc).chain(spu.calls.iter().rev()).take(100).enumerate();
-        Ok(lines(
-            frames.map(|(depth, at)| {
-                format!("#{depth} {} at {}", self.name(*at), self.image.place_of(*at))
-            }),
-            "",
         ))
     }
 
@@ -275,6 +269,8 @@ impl State {
             "pipeline",
             "display",
             "spes",
+            "locals",
+            "args",
             "threads",
         ];
         Ok(match topics.into_iter().find(|name| !topic.is_empty() && name.starts_with(topic)) {
@@ -286,6 +282,7 @@ impl State {
             Some("breakpoints") => {
                 lines((0..self.traps.len()).map(|index| self.describe_trap(index)), "None.")
             }
+            Some(name @ ("locals" | "args")) => self.list_variables(name == "args"),
             Some("dma") => lines(self.transfers().into_iter(), "The DMA queue is empty."),
             Some("mailboxes") => format!(
                 "inbound: {:?}\noutbound: {:?}\ninterrupting: {:?}",
@@ -314,7 +311,7 @@ impl State {
                 (0..self.timeline.session.spes() as u8).map(|spe| self.position_of(SpeId(spe))),
                 "",
             ),
-            None => return Err(format!("info takes one of {}", topics[..8].join(", "))),
+            None => return Err(format!("info takes one of {}", topics[..10].join(", "))),
         })
     }
 }

@@ -1,13 +1,15 @@
 //! The numbers, addresses and conditions that commands take.
 
+use super::c::Formula;
 use cellsim_core::exec::{Image, View};
 use cellsim_core::{EffAddr, LsAddr, MainMemory};
 use cellsim_files::{excerpt, whole_number};
+use std::sync::Arc;
 
 /// Deeper nesting is refused, so that no input can fill the host's stack.
-const MOST_TOKENS: usize = 200;
+pub(super) const MOST_TOKENS: usize = 200;
 /// From the loosest to the tightest, as in C.
-const OPERATORS: &[&[&str]] = &[
+pub(super) const OPERATORS: &[&[&str]] = &[
     &["||"],
     &["&&"],
     &["|"],
@@ -33,6 +35,8 @@ pub(super) enum Expression {
     /// The word at an address.
     Contents(Box<Expression>),
     Binary(&'static str, Box<[Expression; 2]>),
+    /// One that names variables. Where it has no value, it counts as 0.
+    C(Arc<Formula>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -209,6 +213,7 @@ impl Expression {
             Expression::Word(register, lane) => {
                 signed(scope.view.registers[usize::from(*register)].words()[*lane])
             }
+            Expression::C(formula) => formula.number(scope).unwrap_or(0),
             Expression::Pc => scope.view.pc.0.into(),
             Expression::Spe => scope.view.spe.0.into(),
             Expression::Cycle => scope.view.cycle.0 as i64,
@@ -249,7 +254,7 @@ impl Expression {
 }
 
 /// Dividing by zero gives zero.
-fn apply(operator: &str, a: i64, b: i64) -> i64 {
+pub(super) fn apply(operator: &str, a: i64, b: i64) -> i64 {
     match operator {
         "||" => (a != 0 || b != 0).into(),
         "&&" => (a != 0 && b != 0).into(),

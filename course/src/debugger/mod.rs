@@ -1,5 +1,6 @@
 //! A debugger with GDB's commands, on a session and its snapshots.
 
+mod c;
 mod commands;
 mod display;
 mod expression;
@@ -9,9 +10,11 @@ mod stops;
 mod traps;
 mod travel;
 
+use c::Stride;
 use cellsim_core::exec::Launch;
 use cellsim_core::{EffAddr, MainMemory, Options, Session, Snapshot, SpeId};
 use cellsim_files::{excerpt, whole_number};
+use cellsim_toolchain::dwarf::DebugInfo;
 pub use panes::Panes;
 use state::{Answer, State};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -20,27 +23,27 @@ use traps::Target;
 use travel::Timeline;
 
 const HELP: &str = "\
-break PLACE [spe N] [if TEST]   stop at a label, a line or *ADDRESS, on any SPE
-watch $3|PLACE [if TEST]        stop when it changes; ea:0x10000 is main memory
+break PLACE [spe N] [if TEST]   stop at a function, a label, a line or *ADDRESS
+watch $3|NAME|PLACE [if TEST]   stop when it changes; ea:0x10000 is main memory
 condition N [TEST], delete [N]  a TEST is like C: $5 == 3 && *count > 0
 run, continue, step [N], next   next steps over calls; Ctrl-C stops a run
+stepi, nexti, reverse-stepi     by instruction, where steps go by line of C
 finish, until [PLACE]           to the end of this call, or of this loop
 reverse-step [N], reverse-continue
 print[/F] $3, display[/F] $3    F: x u d f; or $3[1], $3.v8_int16 and the like
+print a[i].x, print *p@4        variables of C; also whatis, ptype, set x = 5
 x/NF PLACE                      N values; F: x u d f i, and b h w g
 set $3 = 5, set *PLACE = 5      also $3 = {1, 2, 3, 4}, and $pc = PLACE
-list [PLACE], disassemble, backtrace, undisplay [N], spe N, quit
-info registers|breakpoints|dma|mailbox|signal|pipeline|display|spes";
+list [PLACE], disassemble, backtrace, up, down, frame N, undisplay [N], spe N, quit
+info locals|args|registers|breakpoints|dma|mailbox|signal|pipeline|display|spes";
 
 const ALIASES: &[(&str, &str)] = &[
     ("bt", "backtrace"),
     ("where", "backtrace"),
-    ("si", "step"),
-    ("stepi", "step"),
-    ("ni", "next"),
-    ("nexti", "next"),
+    ("si", "stepi"),
+    ("ni", "nexti"),
     ("rs", "reverse-step"),
-    ("reverse-stepi", "reverse-step"),
+    ("rsi", "reverse-stepi"),
     ("rc", "reverse-continue"),
     ("thread", "spe"),
 ];
@@ -103,6 +106,14 @@ impl Debugger {
         "set",
         "condition",
         "undisplay",
+        "stepi",
+        "nexti",
+        "reverse-stepi",
+        "frame",
+        "up",
+        "down",
+        "whatis",
+        "ptype",
     ];
 
     /// Stops before the first instruction of SPE 0. The arguments are those of [`exec`](cellsim_core::exec::exec).
@@ -120,7 +131,10 @@ impl Debugger {
             timeline.forward(Target::Instruction(SpeId(0), 0), &[], SpeId(0));
             State {
                 timeline,
+                info: Arc::new(DebugInfo::of(&launch.image)),
                 image: launch.image,
+                frame: None,
+                counts_instructions: false,
                 local_store_bytes,
                 traps: Vec::new(),
                 displays: Vec::new(),
@@ -200,18 +214,27 @@ impl Debugger {
 
 fn dispatch(state: &mut State, name: &str, format: &str, argument: &str) -> Answer {
     let count = || if argument.is_empty() { Ok(1) } else { whole_number(argument) };
+    state.counts_instructions = matches!(name, "stepi" | "nexti" | "reverse-stepi");
+    let is_c = state.image.is_compiled();
     match name {
+        "step" if is_c => state.step_lines(Stride::Into, count()?),
+        "next" if is_c => state.step_lines(Stride::Over, count()?),
+        "until" if is_c && argument.is_empty() => state.step_lines(Stride::Onward, 1),
+        "reverse-step" if is_c => state.reverse_lines(count()?),
+        "finish" if is_c => state.finish_function(),
+        "frame" | "up" | "down" => state.choose_frame(name, argument),
+        "whatis" | "ptype" => state.describe_type(argument, name == "ptype"),
         "break" => state.add_breakpoint(argument),
         "watch" => state.add_watchpoint(argument),
         "condition" => state.set_condition(argument),
         "delete" => state.delete(argument),
         "run" => state.run(),
         "continue" => state.go_on(),
-        "step" => state.step(count()?),
-        "next" => state.next(count()?),
+        "step" | "stepi" => state.step(count()?),
+        "next" | "nexti" => state.next(count()?),
         "finish" => state.finish(),
         "until" => state.until(argument),
-        "reverse-step" => state.reverse_step(count()?),
+        "reverse-step" | "reverse-stepi" => state.reverse_step(count()?),
         "reverse-continue" => state.reverse_continue(),
         "spe" => state.switch(argument),
         "set" => state.set(argument),

@@ -22,6 +22,8 @@ pub struct Panes {
     pub code: Vec<String>,
     /// The registers that are not zero, most recently changed first.
     pub registers: Vec<String>,
+    /// The parameters and local variables of the chosen frame.
+    pub variables: Vec<String>,
     /// The last cycles with an issue: the cycle, the even pipe and the odd one.
     pub pipes: Vec<[String; 3]>,
     /// The transfers under way.
@@ -76,7 +78,8 @@ impl State {
                 self.cycle(),
                 spu.instructions
             ),
-            source: self.source_pane(spu.pc, rows as usize),
+            source: self.source_pane(rows as usize),
+            variables: self.frame_variables(true).chain(self.frame_variables(false)).collect(),
             code: code.collect(),
             registers: numbers.into_iter().map(register).collect(),
             pipes: self.pipes(spu.instructions, spu.cycle),
@@ -84,15 +87,16 @@ impl State {
         }
     }
 
-    fn source_pane(&self, pc: LsAddr, rows: usize) -> Vec<String> {
-        let Some(place) = self.source_of(pc) else { return Vec::new() };
+    fn source_pane(&self, rows: usize) -> Vec<String> {
+        let Some(place) = self.shown_place() else { return Vec::new() };
+        let arrow = if self.source_of(self.chosen_frame().1.pc).is_some() { "=>" } else { "  " };
         let here = format!(
             "{}:{}",
             place.file.name.rsplit(['/', '\\']).next().unwrap_or_default(),
             place.line
         );
         let row = |(number, text): (usize, String)| match number == place.line {
-            true => format!("=> {here} {text}"),
+            true => format!("{arrow} {here} {text}"),
             false => format!("   {number:>width$} {text}", width = here.chars().count()),
         };
         numbered_lines(place, place.line.saturating_sub(rows / 3), rows).map(row).collect()

@@ -1,5 +1,6 @@
 //! Says where the machine has stopped, and why.
 
+use super::c::Watched;
 use super::display::{lanes, lines};
 use super::state::{Answer, State};
 use super::traps::{Cause, Trigger};
@@ -23,7 +24,9 @@ impl State {
                     self.image.place_of(address)
                 )
             }
-            Trigger::Value(ref text, _) => format!("Watchpoint {number}: {text}"),
+            Trigger::Value(ref text, _) | Trigger::Variable(Watched { ref text, .. }) => {
+                format!("Watchpoint {number}: {text}")
+            }
             Trigger::Register(register) => format!("Watchpoint {number}: ${register}"),
             Trigger::Quadword(address) => {
                 format!("Watchpoint {number}: the quadword at {}", self.name_in_either(address))
@@ -53,10 +56,19 @@ impl State {
     pub fn position_of(&self, spe: SpeId) -> String {
         let session = &self.timeline.session;
         let Some(spu) = session.spu(spe) else { return String::new() };
-        let mut text =
-            format!("{spe}, cycle {}, {}", self.cycle_of(spe), self.image.place_of(spu.pc));
+        let mut open = spu.calls.iter().rev().copied();
+        let call = open.find(|call| self.source_of(*call).is_some());
+        let call = call.filter(|_| self.image.is_compiled() && self.source_of(spu.pc).is_none());
+        let own = call.unwrap_or(spu.pc);
+        let mut text = format!("{spe}, cycle {}, {}", self.cycle_of(spe), self.image.place_of(own));
+        text.extend(call.map(|_| format!(", inside {}", self.name(spu.pc))));
         if spe == self.focus {
-            text += &format!(": {}", self.instruction(spu.pc));
+            let source =
+                if self.image.is_compiled() { self.source_text(own) } else { String::new() };
+            if source.is_empty() || self.counts_instructions {
+                text += &format!(": {}", self.instruction(spu.pc));
+            }
+            text += &source;
         }
         let wait = session.queues(spe).and_then(|queues| queues.waits_for);
         let why = spu.stop.map(|code| format!("has stopped with {code:#x}")).or(wait);
@@ -96,9 +108,18 @@ impl State {
         })
     }
 
+    /// Whether a watchpoint is on a local variable that no longer exists.
+    pub fn has_expired(&self, index: usize) -> bool {
+        matches!(&self.traps[index].trigger, Trigger::Variable(own) if self.frames()[0].depth < own.depth)
+    }
+
     fn describe_change(&self, index: usize, values: [u128; 2]) -> String {
         let [old, new] = match self.traps[index].trigger {
             Trigger::Break(_) => return String::new(),
+            Trigger::Variable(_) if self.has_expired(index) => {
+                return "\n  is deleted, as its function is no longer running".into();
+            }
+            Trigger::Variable(ref own) => values.map(|bits| self.show_watched(own, bits)),
             Trigger::Value(..) => values.map(|value| (value as i64).to_string()),
             _ => values.map(|value| lanes(Quad::from_u128(value), 32, 'x')),
         };

@@ -1,5 +1,6 @@
 //! Breakpoints and watchpoints, and what a move is looking for.
 
+use super::c::Watched;
 use super::expression::{Address, Expression, Scope};
 use cellsim_core::exec::View;
 use cellsim_core::{EffAddr, LsAddr, MainMemory, Session, SpeId};
@@ -13,6 +14,7 @@ pub(super) enum Trigger {
     Quadword(Address),
     /// As it was typed, and parsed.
     Value(String, Expression),
+    Variable(Watched),
 }
 
 #[derive(Clone)]
@@ -57,6 +59,7 @@ fn watched(trigger: &Trigger, scope: Scope) -> u128 {
         Trigger::Break(_) => 0,
         Trigger::Register(number) => scope.view.registers[usize::from(number)].to_u128(),
         Trigger::Quadword(address) => scope.quad(address),
+        Trigger::Variable(ref variable) => variable.bits(scope),
         Trigger::Value(_, ref expression) => expression.value(scope) as u128,
     }
 }
@@ -111,6 +114,10 @@ impl<'a> Goal<'a> {
             let fires = match &trap.trigger {
                 _ if trap.spe.is_some_and(|spe| spe != view.spe) || !concerns(trap) => false,
                 Trigger::Break(addresses) => addresses.binary_search(&view.pc).is_ok(),
+                Trigger::Variable(variable) if view.call_depth < variable.depth => {
+                    first.get_or_insert(Cause::Trap(index, [old; 2]));
+                    false
+                }
                 trigger => std::mem::replace(last, watched(trigger, scope)) != *last,
             };
             if fires

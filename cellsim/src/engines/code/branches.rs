@@ -1,7 +1,7 @@
 //! Branches, and the calls that are open.
 
 use super::decoded::{Decoded, NO_SOURCE};
-use super::interpreter::{Flow, Interpreter};
+use super::interpreter::{Call, Flow, Interpreter, STACK_POINTER};
 use crate::isa::{Class, Instruction, Quad};
 
 /// Code that calls and never returns must not fill the host's memory.
@@ -42,7 +42,7 @@ impl Interpreter {
         if links {
             self.note_call(target);
         } else if decoded.sources[0] != NO_SOURCE {
-            self.calls.pop_if(|call| *call + 4 == target);
+            self.calls.pop_if(|call| call.pc + 4 == target);
         }
         if decoded.features != 0 {
             self.spu.interrupts_enabled.set(!decoded.has(Instruction::DISABLE_INTERRUPTS));
@@ -57,7 +57,7 @@ impl Interpreter {
         }
         // A call of the next instruction only finds its own address.
         if target != self.pc + 4 {
-            self.calls.push(self.pc);
+            self.calls.push(Call { pc: self.pc, stack: self.word(STACK_POINTER) });
         }
     }
 }

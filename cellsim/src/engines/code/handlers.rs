@@ -49,17 +49,24 @@ const SETS_STACK: Handler = ending!(|cpu, own| {
     flow
 });
 
-pub(super) fn decoded(instruction: &Instruction, address: u32) -> Decoded {
+pub(super) fn decoded(instruction: &Instruction, cpu: &Interpreter) -> Decoded {
     let stack = Some(STACK_POINTER);
     let sets_stack = instruction.target() == stack && !instruction.sources().contains(&stack);
-    Decoded::new(instruction, address, if sets_stack { SETS_STACK } else { of_op(instruction.op) })
+    let stamps_caller = || cpu.spu.stamps.are_kept() && cpu.is_in_library(cpu.pc);
+    let handler = match instruction.op.class() {
+        _ if sets_stack => SETS_STACK,
+        Class::Load if stamps_caller() => straight::<Load<true>, false>,
+        Class::Store if stamps_caller() => straight::<Store<true>, false>,
+        _ => of_op(instruction.op),
+    };
+    Decoded::new(instruction, cpu.pc, handler)
 }
 
 fn of_op(op: Op) -> Handler {
     match op {
         _ if let Some(handler) = isa::dispatch(op, Computing) => handler,
-        Op::Lqd | Op::Lqx | Op::Lqa | Op::Lqr => straight::<Load, false>,
-        Op::Stqd | Op::Stqx | Op::Stqa | Op::Stqr => straight::<Store, false>,
+        Op::Lqd | Op::Lqx | Op::Lqa | Op::Lqr => straight::<Load<false>, false>,
+        Op::Stqd | Op::Stqx | Op::Stqa | Op::Stqr => straight::<Store<false>, false>,
         Op::Hbr | Op::Hbra | Op::Hbrr => straight::<Hint, true>,
         Op::Lnop => straight::<Lnop, true>,
         Op::Nop => ending!(|cpu, own| nop(cpu, &own)),
@@ -138,7 +145,7 @@ impl<M: Meaning> Straight for Compute<M> {
 
 /// Issues a load or a store. Gives its address and when a loaded value is ready.
 #[inline(always)]
-fn access<const CAREFUL: bool>(
+fn access<const CAREFUL: bool, const IN_LIBRARY: bool>(
     cpu: &mut Interpreter,
     own: &Decoded,
     class: Class,
@@ -155,7 +162,8 @@ fn access<const CAREFUL: bool>(
     }
     let ready = issue(cpu, own, class, if is_store { 3 } else { 2 }, clock);
     cpu.fetch.use_port(clock.cycle);
-    cpu.spu.stamps.set(wrapped, is_store, &cpu.spu.outbox.count, own.address);
+    let site = if IN_LIBRARY { cpu.blamed(own.address) } else { own.address };
+    cpu.spu.stamps.set(wrapped, is_store, &cpu.spu.outbox.count, site);
     if CAREFUL {
         cpu.arrive(own.address, *clock);
         if is_marked && !is_store {
@@ -174,12 +182,12 @@ fn access<const CAREFUL: bool>(
     (!CAREFUL || !cpu.spu.outbox.is_waiting()).then_some((wrapped, ready))
 }
 
-struct Load;
+struct Load<const IN_LIBRARY: bool>;
 
-impl Straight for Load {
+impl<const IN_LIBRARY: bool> Straight for Load<IN_LIBRARY> {
     #[inline(always)]
     fn execute<const C: bool>(cpu: &mut Interpreter, own: &Decoded, clock: &mut Clock) -> bool {
-        let Some((address, ready)) = access::<C>(cpu, own, Class::Load, clock) else {
+        let Some((address, ready)) = access::<C, IN_LIBRARY>(cpu, own, Class::Load, clock) else {
             return false;
         };
         cpu.set(own.target, Quad::from_stored(cpu.spu.store.load(address)), ready);
@@ -187,12 +195,14 @@ impl Straight for Load {
     }
 }
 
-struct Store;
+struct Store<const IN_LIBRARY: bool>;
 
-impl Straight for Store {
+impl<const IN_LIBRARY: bool> Straight for Store<IN_LIBRARY> {
     #[inline(always)]
     fn execute<const C: bool>(cpu: &mut Interpreter, own: &Decoded, clock: &mut Clock) -> bool {
-        let Some((address, _)) = access::<C>(cpu, own, Class::Store, clock) else { return false };
+        let Some((address, _)) = access::<C, IN_LIBRARY>(cpu, own, Class::Store, clock) else {
+            return false;
+        };
         let bytes = cpu.registers[usize::from(own.sources[2])].to_stored();
         let writes_code = C && cpu.spu.marks.at(address, true) & (CODE | TEXT) != 0;
         if writes_code {

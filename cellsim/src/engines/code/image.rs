@@ -1,7 +1,9 @@
 //! A program in machine code, ready to load.
 
 use crate::LsAddr;
-use crate::site::Symbols;
+use crate::isa::{Instruction, Op};
+use crate::site::{Symbols, WITHIN_CALL};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -124,12 +126,14 @@ pub struct SourceLine {
     pub written: Option<SourcePlace>,
     /// The outermost line that uses the macro which that line is part of.
     pub used: Option<SourcePlace>,
+    /// For compiled code, the function that the line is part of, even if that was inlined.
+    pub function: Option<Arc<str>>,
 }
 
 impl SourceLine {
     /// The instruction at `address` came from `place`.
     pub fn new(address: LsAddr, place: String) -> SourceLine {
-        SourceLine { address, place, written: None, used: None }
+        SourceLine { address, place, written: None, used: None, function: None }
     }
 }
 
@@ -151,8 +155,11 @@ pub struct Image {
     pub sections: Vec<Section>,
     /// In order of address.
     pub symbols: Vec<Symbol>,
-    /// In order of address. An ELF file has none.
+    /// In order of address. An ELF file has them if it has DWARF line tables.
     pub lines: Vec<SourceLine>,
+    /// An ELF file's DWARF sections, by name, if its lines came from them.
+    #[doc(hidden)]
+    pub dwarf: BTreeMap<String, Vec<u8>>,
 }
 
 impl Image {
@@ -192,10 +199,33 @@ impl Image {
         format!(". The program holds:{}", self.sections.iter().map(line).collect::<String>())
     }
 
+    /// The source of the instruction at an address.
+    pub fn line_at(&self, address: LsAddr) -> Option<&SourceLine> {
+        self.lines.get(self.lines.binary_search_by_key(&address, |line| line.address).ok()?)
+    }
+
+    /// Whether its lines are a compiler's, so that code without one is a library's.
+    pub fn is_compiled(&self) -> bool {
+        !self.dwarf.is_empty()
+    }
+
+    /// The name of the function that a call instruction calls.
+    fn callee(&self, call: LsAddr) -> Option<String> {
+        let section = self.section_at(call)?;
+        let word = section.bytes[(call.0 - section.address.0) as usize..].first_chunk()?;
+        let instruction = Instruction::decode(u32::from_be_bytes(*word))?;
+        let base = match instruction.op {
+            Op::Brsl => call.0,
+            Op::Brasl => 0,
+            _ => return None,
+        };
+        self.name_of(LsAddr(base.wrapping_add_signed(instruction.immediate)))
+    }
+
     /// An instruction's source line or, failing that, its symbol.
     pub fn place_of(&self, address: LsAddr) -> String {
-        if let Ok(index) = self.lines.binary_search_by_key(&address, |line| line.address) {
-            return self.lines[index].place.clone();
+        if let Some(line) = self.line_at(address) {
+            return line.place.clone();
         }
         let symbol = self.name_of(address).map(|name| format!(" ({name})")).unwrap_or_default();
         format!("{} at {address}{symbol}", self.name)
@@ -204,7 +234,18 @@ impl Image {
 
 impl Symbols for Image {
     fn describe(&self, address: LsAddr) -> String {
-        self.place_of(address)
+        let instruction = LsAddr(address.0 & !WITHIN_CALL);
+        let place = self.place_of(instruction);
+        match self.callee(instruction).filter(|_| instruction != address) {
+            Some(callee) => format!("{place}, inside {callee}"),
+            None => place,
+        }
+    }
+
+    fn function(&self, address: LsAddr) -> Option<String> {
+        let instruction = LsAddr(address.0 & !WITHIN_CALL);
+        let callee = self.callee(instruction).filter(|_| instruction != address);
+        callee.or_else(|| Some(self.line_at(instruction)?.function.as_deref()?.into()))
     }
 
     fn name_data(&self, address: LsAddr) -> Option<String> {

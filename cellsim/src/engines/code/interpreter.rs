@@ -12,12 +12,15 @@ use crate::engines::log::Log;
 use crate::engines::spu::core::SpuCore;
 use crate::engines::spu::pipeline::Clock;
 use crate::isa::{Fpscr, Quad};
+use crate::site::WITHIN_CALL;
 use crate::{Cycle, Fault, FaultKind, LsAddr, Options, Site};
 use rustc_hash::FxHashMap;
 
 pub(super) const STACK_POINTER: u8 = 1;
 /// The stack pointer's distance from the top of the local store at entry, as in newlib.
 const STACK_OFFSET: u32 = 48;
+/// The user's line is looked for through this many open calls.
+const LIBRARY_DEPTH: usize = 64;
 
 /// What follows an instruction.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,6 +51,14 @@ pub(super) struct Overwrite {
     pub syncs: u64,
 }
 
+/// A call that has not returned.
+#[derive(Clone, Copy)]
+pub(crate) struct Call {
+    pub pc: u32,
+    /// The caller's stack pointer.
+    pub stack: u32,
+}
+
 #[derive(Clone)]
 pub(crate) struct Interpreter {
     pub spu: SpuCore,
@@ -61,7 +72,7 @@ pub(crate) struct Interpreter {
     pub stdout: Log<u8>,
     pub stderr: Log<u8>,
     /// The innermost calls that have not returned, and how many more lie outside them.
-    pub calls: Vec<u32>,
+    pub calls: Vec<Call>,
     pub outer_calls: u64,
     pub(super) fetch: Fetch,
     /// The supervisor runs at the first taken branch or new line from this cycle on.
@@ -172,7 +183,21 @@ impl Interpreter {
     }
 
     pub fn site(&self) -> Site {
-        Site::Code(LsAddr(self.pc), self.launch.image.clone())
+        Site::Code(LsAddr(self.blamed(self.pc)), self.launch.image.clone())
+    }
+
+    pub(super) fn is_in_library(&self, address: u32) -> bool {
+        self.launch.image.is_compiled() && self.launch.image.line_at(LsAddr(address)).is_none()
+    }
+
+    /// The address of the site for the instruction at `pc`, which is running.
+    pub(super) fn blamed(&self, pc: u32) -> u32 {
+        if !self.is_in_library(pc) {
+            return pc;
+        }
+        let own =
+            self.calls.iter().rev().take(LIBRARY_DEPTH).find(|call| !self.is_in_library(call.pc));
+        own.map_or(pc, |call| call.pc | WITHIN_CALL)
     }
 
     pub fn view(&self) -> View<'_> {

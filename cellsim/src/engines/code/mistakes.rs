@@ -4,6 +4,7 @@ use super::image::{Section, SectionKind};
 use super::interpreter::{Flow, Interpreter, Overwrite, STACK_POINTER};
 use crate::check::marks::{CODE, TEXT};
 use crate::isa::{Class, Instruction, Op};
+use crate::site::Symbols;
 use crate::{Fault, FaultKind, LsAddr};
 
 /// Text that is stored to this often without being run is data, and is left to run at full speed.
@@ -60,7 +61,12 @@ impl Interpreter {
 
     /// A register never goes back to being unwritten, so an instruction's first run tells all.
     fn check(&mut self, instruction: &Instruction, word: u32) {
-        for register in needed_sources(instruction).into_iter().flatten() {
+        // A compiler reads what is unwritten on purpose, as for the unused lanes of a vector.
+        let image = &self.launch.image;
+        let is_by_hand = image
+            .line_at(LsAddr(self.pc))
+            .map_or(!image.is_compiled(), |line| line.function.is_none());
+        for register in needed_sources(instruction).into_iter().flatten().filter(|_| is_by_hand) {
             if self.ready[usize::from(register)] == 0 && self.defined >> register & 1 == 0 {
                 self.defined |= 1 << register;
                 let message = format!(
@@ -90,8 +96,12 @@ impl Interpreter {
         }
         for (address, word) in (quad..).step_by(4).zip(bytes.as_chunks().0) {
             if self.spu.store.load(address) != *word {
-                let store =
-                    Overwrite { pc: self.pc, at: self.spu.now(), word: *word, syncs: self.syncs };
+                let store = Overwrite {
+                    pc: self.blamed(self.pc),
+                    at: self.spu.now(),
+                    word: *word,
+                    syncs: self.syncs,
+                };
                 self.overwrites.insert(address, store);
             }
         }
@@ -104,7 +114,7 @@ impl Interpreter {
 
     fn overwriter(&self) -> Option<String> {
         let Overwrite { pc, at, .. } = self.overwrite()?;
-        let place = self.launch.image.place_of(LsAddr(*pc));
+        let place = self.launch.image.describe(LsAddr(*pc));
         Some(format!(
             "the store at {place} (cycle {at}) overwrote the code here, so check that store's address"
         ))

@@ -53,7 +53,7 @@ impl Interpreter {
     /// The instruction at `pc`, unless it is none and the SPU has failed.
     pub(super) fn current(&mut self, code: &Code, keeps: bool) -> Option<Decoded> {
         code.known(&self.spu.store, self.pc).or_else(|| {
-            let decoded = super::handlers::decoded(&self.decode()?, self.pc);
+            let decoded = super::handlers::decoded(&self.decode()?, self);
             keeps.then(|| code.keep(&self.spu.store, decoded));
             Some(decoded)
         })

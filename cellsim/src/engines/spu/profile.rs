@@ -12,6 +12,9 @@ use std::collections::BTreeMap;
 pub struct ProfileLine {
     /// Its file and line, or its address.
     pub place: String,
+    /// In compiled code, its function, or the library's function that it calls.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
     /// The instructions that it issued.
     pub instructions: u64,
     /// Those of them that went to the odd pipe.
@@ -61,7 +64,11 @@ impl Profiler {
 
     pub fn add_to(&self, lines: &mut Lines) {
         for (site, own) in self.sites.values() {
-            add(lines, &ProfileLine { place: site.to_string(), ..own.clone() });
+            let function = match site {
+                Site::Code(address, symbols) => symbols.function(*address),
+                _ => None,
+            };
+            add(lines, &ProfileLine { place: site.to_string(), function, ..own.clone() });
         }
     }
 }
@@ -69,6 +76,7 @@ impl Profiler {
 pub(crate) fn add(lines: &mut Lines, more: &ProfileLine) {
     let line = lines.entry(more.place.clone()).or_default();
     line.breakdown += more.breakdown;
+    line.function.clone_from(&more.function);
     line.odd_instructions += more.odd_instructions;
     (line.place, line.instructions) = (more.place.clone(), line.breakdown.instructions);
 }
