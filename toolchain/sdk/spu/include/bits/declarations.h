@@ -13,5 +13,6 @@
 /* Leaves no trace in a profile or a backtrace: its code counts as the caller's line. */
 #define __SPU_INLINE static __inline__ __attribute__((__always_inline__, __nodebug__, __unused__))
 #define __SPU_NORETURN __attribute__((__noreturn__))
+#define __SPU_DECLARE(Result, name, ...) Result name(__VA_ARGS__);
 
 #endif

@@ -1,1 +1,0 @@
-#include <spu_intrinsics.h>
