@@ -85,7 +85,7 @@ fn the_corners_of_gnu_syntax_keep_their_meaning() {
     for (source, expected) in cases {
         assert_eq!(loaded(&image(source)), expected, "{source}");
     }
-    for source in [".text 1\nstop", ".equiv a,1\n.equiv a,2\nstop"] {
+    for source in [".popsection\nstop", ".equiv a,1\n.equiv a,2\nstop"] {
         assert!(assemble(&Text::new("test.s", source), Includes::Refused, 1 << 18).is_err());
     }
 }

@@ -1,16 +1,14 @@
-//! SPU executables.
+//! Reads SPU executables.
 
 use crate::MAX_IMAGE_BYTES;
 use cellsim_core::LsAddr;
 use cellsim_core::exec::{Image, Section, SectionKind, Symbol};
 use cellsim_files::{Error, Result};
+use object::BigEndian;
 use object::elf::{self, FileHeader32};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym};
-use object::write::elf as writing;
-use object::{BigEndian, Endianness};
 
 const OVERLAY: u32 = 1 << 27;
-const SEGMENT_ALIGNMENT: usize = 128;
 const MAX_HEADERS: usize = 4096;
 const MAX_NAME_BYTES: usize = 1024;
 
@@ -130,144 +128,4 @@ fn parse(bytes: &[u8]) -> std::result::Result<Image, String> {
     });
     crate::dwarf::attach(&mut image, named);
     Ok(image)
-}
-
-/// An executable with a symbol table, laid out in segments as GNU ld does it.
-pub fn write_elf(image: &Image) -> Result<Vec<u8>> {
-    let writable = |section: &Section| section.kind >= SectionKind::Data;
-    let segments: Vec<&[Section]> = image
-        .sections
-        .chunk_by(|a, b| writable(a) == writable(b) && a.kind != SectionKind::Zeros)
-        .collect();
-    let stored_bytes = |segment: &[Section]| {
-        let last = segment.iter().rfind(|section| section.kind != SectionKind::Zeros);
-        last.map_or(0, |last| last.range().end - segment[0].address.0) as usize
-    };
-    let mut symbols: Vec<&Symbol> = image.symbols.iter().collect();
-    symbols.sort_by_key(|symbol| symbol.global);
-
-    let mut file = Vec::new();
-    let mut writer = writing::Writer::new(Endianness::Big, false, &mut file);
-    writer.reserve_file_header();
-    writer.reserve_program_headers(segments.len() as u32);
-    let offsets: Vec<usize> = segments
-        .iter()
-        .map(|segment| writer.reserve(stored_bytes(segment), SEGMENT_ALIGNMENT))
-        .collect();
-    writer.reserve_null_section_index();
-    let headers: Vec<_> = image
-        .sections
-        .iter()
-        .map(|section| {
-            (
-                writer.add_section_name(section_name(section.kind).as_bytes()),
-                writer.reserve_section_index(),
-            )
-        })
-        .collect();
-    let home = |symbol: &Symbol| {
-        headers
-            .get(
-                image
-                    .sections
-                    .iter()
-                    .rposition(|section| section.address <= symbol.address)
-                    .unwrap_or(0),
-            )
-            .map(|header| header.1)
-    };
-    writer.reserve_null_symbol_index();
-    let names: Vec<_> =
-        symbols.iter().map(|symbol| writer.add_string(symbol.name.as_bytes())).collect();
-    symbols.iter().for_each(|symbol| _ = writer.reserve_symbol_index(home(symbol)));
-    writer.reserve_symtab_section_index();
-    writer.reserve_strtab_section_index();
-    writer.reserve_shstrtab_section_index();
-    writer.reserve_symtab();
-    writer.reserve_strtab();
-    writer.reserve_shstrtab();
-    writer.reserve_section_headers();
-
-    let header = writing::FileHeader {
-        os_abi: 0,
-        abi_version: 0,
-        e_type: elf::ET_EXEC,
-        e_machine: elf::EM_SPU,
-        e_entry: image.entry.0.into(),
-        e_flags: 0,
-    };
-    writer.write_file_header(&header).map_err(Error::host)?;
-    writer.write_align_program_headers();
-    for (segment, offset) in segments.iter().zip(&offsets) {
-        let start = u64::from(segment[0].address.0);
-        writer.write_program_header(&writing::ProgramHeader {
-            p_type: elf::PT_LOAD,
-            p_flags: elf::PF_R | if writable(&segment[0]) { elf::PF_W } else { elf::PF_X },
-            p_offset: *offset as u64,
-            p_vaddr: start,
-            p_paddr: start,
-            p_filesz: stored_bytes(segment) as u64,
-            p_memsz: u64::from(segment[segment.len() - 1].range().end) - start,
-            p_align: SEGMENT_ALIGNMENT as u64,
-        });
-    }
-    let placed = segments.iter().zip(&offsets).flat_map(|(segment, offset)| {
-        segment.iter().map(move |section| {
-            (section, offset + (section.address.0 - segment[0].address.0) as usize)
-        })
-    });
-    for (section, offset) in placed.clone() {
-        if section.kind != SectionKind::Zeros {
-            writer.pad_until(offset);
-            writer.write(&section.bytes);
-        } else if offsets.contains(&offset) {
-            writer.pad_until(offset);
-        }
-    }
-    writer.write_null_symbol();
-    for (symbol, name) in symbols.iter().zip(names) {
-        let binding = if symbol.global { elf::STB_GLOBAL } else { elf::STB_LOCAL };
-        let st_value = symbol.address.0.into();
-        writer.write_symbol(&writing::Sym {
-            name: Some(name),
-            section: home(symbol),
-            st_info: binding << 4,
-            st_other: 0,
-            st_shndx: elf::SHN_ABS,
-            st_value,
-            st_size: 0,
-        });
-    }
-    writer.write_strtab();
-    writer.write_shstrtab();
-    writer.write_null_section_header();
-    for ((section, offset), (name, _)) in placed.zip(&headers) {
-        let access = if section.kind == SectionKind::Code {
-            elf::SHF_EXECINSTR
-        } else {
-            elf::SHF_WRITE * u32::from(writable(section))
-        };
-        writer.write_section_header(&writing::SectionHeader {
-            name: Some(*name),
-            sh_type: if section.kind == SectionKind::Zeros {
-                elf::SHT_NOBITS
-            } else {
-                elf::SHT_PROGBITS
-            },
-            sh_flags: (elf::SHF_ALLOC | access).into(),
-            sh_addr: section.address.0.into(),
-            sh_offset: offset as u64,
-            sh_size: section.bytes.len() as u64,
-            sh_link: 0,
-            sh_info: 0,
-            sh_addralign: 1 << section.address.0.trailing_zeros().min(4),
-            sh_entsize: 0,
-        });
-    }
-    writer.write_symtab_section_header(
-        1 + symbols.iter().filter(|symbol| !symbol.global).count() as u32,
-    );
-    writer.write_strtab_section_header();
-    writer.write_shstrtab_section_header();
-    Ok(file)
 }

@@ -18,11 +18,16 @@ mod disassembler;
 #[doc(hidden)]
 pub mod dwarf;
 mod elf;
+mod linker;
+mod objects;
 mod timing;
 
-pub use assembler::{Assembled, Diagnostic, Includes, assemble};
+pub use assembler::{Assembled, AssembledObject, AssemblerOptions, Diagnostic, Includes};
+pub use assembler::{assemble, assemble_object};
 pub use disassembler::{disassemble, instruction_text};
-pub use elf::{read_elf, write_elf};
+pub use elf::read_elf;
+pub use linker::{LinkOptions, link};
+pub use objects::{LinkInput, read_archive, write_archive, write_elf};
 pub use timing::timing_listing;
 
 use cellsim_core::exec::Image;
@@ -37,11 +42,7 @@ const MAX_SOURCE_BYTES: usize = 8 << 20;
 
 /// Assembles text, or fails with every error in it.
 pub fn assemble_text(text: &Text, includes: Includes, local_store_bytes: u32) -> Result<Assembled> {
-    assemble(text, includes, local_store_bytes).map_err(|errors| {
-        let rendered: Vec<_> = errors.iter().map(ToString::to_string).collect();
-        // Whoever prints an error says "error:" first.
-        Error::input(rendered.join("\n").trim_start_matches("error: ").trim_end())
-    })
+    assemble(text, includes, local_store_bytes).map_err(assembler::refusal)
 }
 
 /// Reads an ELF file, or assembles anything else.

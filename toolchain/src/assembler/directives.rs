@@ -1,387 +1,311 @@
-//! Sections, data, alignment, symbols and includes.
+//! Which directives there are, and what each does.
 
-use super::expression::{self, Scope, unescape};
-use super::link::{Unfinished, data_bytes};
-use super::source::{Checked, Statement, quoted_length, split_operands};
-use super::{Assembler, Includes, Section};
-use crate::MAX_IMAGE_BYTES;
-use cellsim_core::exec::SectionKind;
+use super::fixups::Unfinished;
+use super::guesses::Measure;
+use super::parser::{split_name, split_string, unquoted};
+use super::sections::BSS;
+use super::source::{Checked, Statement, split_operands};
+use super::symbols::check_name;
+use super::{Assembler, conditions, data, hints, instruction, macros, undotted};
+use crate::objects::{Binding, RelocationKind};
 use cellsim_core::isa::{Instruction, Op};
-use cellsim_files::{Text, excerpt, read_bytes_up_to};
-use std::ops::RangeInclusive;
-use std::path::Path;
+use cellsim_files::excerpt;
+use object::elf;
 
-const IGNORED: [&str; 12] = [
-    ".type", ".size", ".file", ".loc", ".ident", ".extern", ".local", ".hidden", ".weak", ".func",
-    ".endfunc", ".list",
-];
-const SUGGESTED: [&str; 20] = [
-    ".text", ".data", ".section", ".global", ".set", ".equ", ".byte", ".short", ".word", ".long",
-    ".quad", ".float", ".double", ".ascii", ".asciz", ".space", ".align", ".balign", ".macro",
-    ".include",
-];
-const MAX_SECTIONS: usize = 4096;
+/// Those for listings, for other formats of debugging information, and for other linkers' features.
+const IGNORED: &str = "brinfo debug desc eject endfunc extern format func gnu_attribute ident \
+    lflags line linefile list llen loc_mark_labels lsym name noformat nolist nopage page plen psize \
+    sbttl spc stabd stabn stabs symver this_gcc_requires_the_gnu_assembler title ttl version \
+    vtable_entry vtable_inherit xref xstabs";
 
-fn kind_of(name: &str, flags: &str) -> Option<SectionKind> {
-    let is = |family: &str| {
-        name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-    };
-    match () {
-        () if is(".text") || is(".init") || is(".fini") || flags.contains('x') => {
-            Some(SectionKind::Code)
-        }
-        () if is(".bss") => Some(SectionKind::Zeros),
-        () if is(".data") || flags.contains('w') => Some(SectionKind::Data),
-        () if is(".note") || is(".comment") || name.starts_with(".debug") => None,
-        () => Some(SectionKind::Constants),
+/// A directive as it was written.
+#[derive(Clone, Copy)]
+struct Call<'s> {
+    statement: &'s Statement,
+    /// In lower case, without its dot.
+    name: &'s str,
+    text: &'s str,
+    operands: &'s [&'s str],
+}
+
+impl<'s> Call<'s> {
+    /// The first operands. Those that are left out are empty.
+    fn first<const N: usize>(&self) -> [&'s str; N] {
+        std::array::from_fn(|at| {
+            self.operands.get(at).copied().unwrap_or(&self.text[self.text.len()..])
+        })
     }
+
+    fn pair(&self, usage: &str) -> Checked<(&'s str, &'s str)> {
+        match self.operands {
+            [first, second] => Ok((first, second)),
+            _ => self.statement.refuse(self.text, format!("write `.{} {usage}`", self.name)),
+        }
+    }
+}
+
+/// Whether a directive was one of those that a function knows.
+type Handled = Checked<bool>;
+
+/// The size that a suffix gives in `.dc.b`, `.dcb.l` and `.ds.w`.
+fn suffix_size(name: &str) -> Option<(&str, usize, bool)> {
+    let (stem, suffix) = name.split_once('.').unwrap_or((name, "w"));
+    let (size, is_float) = match (stem, suffix) {
+        ("dc" | "dcb" | "ds", "b") => (1, false),
+        ("dc" | "dcb" | "ds", "w") => (2, false),
+        ("dc" | "dcb" | "ds", "l") | ("dc", "a") => (4, false),
+        ("dc" | "dcb" | "ds", "s") => (4, stem != "ds"),
+        ("dc" | "dcb" | "ds", "d") => (8, stem != "ds"),
+        ("ds", "x" | "p") => (12, false),
+        _ => return None,
+    };
+    Some((stem, size, is_float))
 }
 
 impl Assembler {
-    pub(super) fn switch_to(&mut self, name: &str, flags: &str) {
-        let index = self
-            .sections
-            .iter()
-            .position(|section| section.name == name)
-            .unwrap_or(self.sections.len());
-        if index == self.sections.len() {
-            self.sections.push(Section {
-                name: name.into(),
-                kind: kind_of(name, flags),
-                alignment: 1,
-                bytes: Vec::new(),
-                address: None,
-            });
-        }
-        self.previous = std::mem::replace(&mut self.current, index);
-    }
-
-    /// Appends `pattern` `count` times.
-    pub(super) fn emit(
+    /// Anything that is no instruction and no macro.
+    pub(super) fn directive<'s>(
         &mut self,
-        statement: &Statement,
-        pattern: &[u8],
-        count: usize,
-    ) -> Checked<()> {
-        self.bytes_used = self.bytes_used.saturating_add(pattern.len().saturating_mul(count));
-        if self.bytes_used > MAX_IMAGE_BYTES as usize {
-            return self.give_up(
-                statement,
-                format!(
-                    "the program is larger than the limit of {} MiB, which no local store exceeds",
-                    MAX_IMAGE_BYTES >> 20
-                ),
-            );
-        }
-        let section = &mut self.sections[self.current];
-        section.bytes.extend(pattern.repeat(count));
-        if section.kind == Some(SectionKind::Zeros) && pattern.iter().any(|byte| *byte != 0) {
-            return statement
-                .refuse(statement.text(), "`.bss` holds only zeros; put this in `.data`");
-        }
-        Ok(())
-    }
-
-    /// An operand in a range, or `default` if it is left out.
-    fn count(
-        &self,
-        statement: &Statement,
-        text: Option<&&str>,
-        range: RangeInclusive<i64>,
-        default: Option<i64>,
-    ) -> Checked<i64> {
-        let Some(text) = text.filter(|text| !text.is_empty()) else {
-            return default
-                .map_or_else(|| statement.refuse(statement.text(), "an operand is missing"), Ok);
-        };
-        match self.constant(statement, text)? {
-            value if range.contains(&value) => Ok(value),
-            value => statement
-                .refuse(text, format!("{value} is outside {}..{}", range.start(), range.end())),
-        }
-    }
-
-    pub(super) fn directive(
-        &mut self,
-        statement: &Statement,
+        statement: &'s Statement,
         word: &str,
-        name: &str,
+        spelt: &str,
         text: &str,
-        depth: usize,
+        rest: &mut &'s [Statement],
     ) -> Checked<()> {
-        let operands = split_operands(text);
-        let operand = |index: usize| operands.get(index).copied().unwrap_or(&text[text.len()..]);
-        let size = |assembler: &Self, index: usize, default| {
-            assembler
-                .count(statement, operands.get(index), 0..=i64::from(u32::MAX), default)
-                .map(|size| size as usize)
-        };
-        let fill = |assembler: &Self| {
-            assembler.count(statement, operands.get(1), -128..=255, Some(0)).map(|byte| byte as u8)
-        };
+        let name = undotted(spelt);
         match name {
-            ".text" | ".data" if size(self, 0, Some(0))? != 0 => {
-                return statement.refuse(
-                    text,
-                    format!("subsections have no numbers here; write `.section {name}.NAME`"),
-                );
+            "loc" => return self.locate(statement, text),
+            "file" => return self.name_file(statement, text),
+            _ if conditions::is_conditional(name) => {
+                return self.conditional(statement, name, text);
             }
-            ".text" | ".data" => self.switch_to(name, ""),
-            ".bss" if operands.is_empty() => self.switch_to(name, ""),
-            ".section" if operand(0).is_empty() || self.sections.len() >= MAX_SECTIONS => {
-                return statement.refuse(
-                    word,
-                    format!("a section needs a name, and there may be {MAX_SECTIONS} of them"),
-                );
+            _ if macros::is_control(name) => return self.control(statement, name, text, rest),
+            _ => {}
+        }
+        let call = Call { statement, name, text, operands: &split_operands(text) };
+        if self.data_directive(call)?
+            || self.section_directive(call)?
+            || self.symbol_directive(call)?
+            || self.other_directive(call)?
+        {
+            return Ok(());
+        }
+        if spelt.starts_with('.') {
+            return statement.refuse(word, hints::unknown_directive(word, spelt));
+        }
+        // Even a wrong instruction takes its place, so that later labels raise no errors of their own.
+        self.emit(statement, &[0], 4)?;
+        statement
+            .refuse(word, hints::unknown_instruction(word, spelt, text, instruction::mnemonics()))
+    }
+
+    fn data_directive(&mut self, call: Call) -> Handled {
+        let Call { statement, name, operands, .. } = call;
+        match name {
+            "byte" => self.integers(statement, operands, 1),
+            "short" | "half" | "hword" | "2byte" => self.integers(statement, operands, 2),
+            "word" | "int" | "long" | "4byte" => self.integers(statement, operands, 4),
+            "quad" | "8byte" => self.integers(statement, operands, 8),
+            "octa" => self.integers(statement, operands, 16),
+            "uleb128" | "sleb128" => self.leb128s(statement, operands, name == "sleb128"),
+            "float" | "single" | "ffloat" => self.floats(call, 4),
+            "double" | "dfloat" => self.floats(call, 8),
+            "ascii" => self.strings(statement, operands, 1, false),
+            "asciz" | "string" | "string8" => self.strings(statement, operands, 1, true),
+            "string16" => self.strings(statement, operands, 2, true),
+            "string32" => self.strings(statement, operands, 4, true),
+            "string64" => self.strings(statement, operands, 8, true),
+            "space" | "skip" | "zero" => self.space(call, 1, false),
+            "fill" => self.fill(statement, call.first()),
+            "incbin" => self.include_bytes(statement, call.first()),
+            "nop" | "nops" => {
+                let words = self.size(statement, call.first::<1>()[0], Some(0))?.div_ceil(4).max(1);
+                self.emit(statement, &Instruction::new(Op::Nop).encode().to_be_bytes(), words)
             }
-            ".section" => self.switch_to(operand(0).trim_matches('"'), operand(1)),
-            ".previous" => std::mem::swap(&mut self.current, &mut self.previous),
-            ".comm" | ".lcomm" | ".bss" => {
-                let (bytes, alignment) = (size(self, 1, None)?, size(self, 2, Some(16))?);
-                let around = (self.current, self.previous);
-                self.switch_to(".bss", "");
-                let placed = self
-                    .align(statement, alignment, None, usize::MAX)
-                    .and_then(|()| self.check_new_name(statement, operand(0)));
-                let placed = placed
-                    .and_then(|()| self.define_label(statement, operand(0), self.here()))
-                    .and_then(|()| self.emit(statement, &[0], bytes));
-                (self.current, self.previous) = around;
-                return placed;
+            _ => match suffix_size(name) {
+                Some(("dc", size, true)) => self.floats(call, size),
+                Some(("dc", size, false)) => self.integers(statement, operands, size),
+                Some((_, size, is_float)) => self.space(call, size, is_float),
+                None => return Ok(false),
+            },
+        }
+        .map(|()| true)
+    }
+
+    fn floats(&mut self, Call { statement, operands, .. }: Call, size: usize) -> Checked<()> {
+        operands
+            .iter()
+            .try_for_each(|text| self.emit(statement, &data::float(statement, text, size)?, 1))
+    }
+
+    fn space(&mut self, call: Call, size: usize, is_float: bool) -> Checked<()> {
+        let (statement, [count, value]) = (call.statement, call.first());
+        let pattern = match is_float {
+            true => data::float(statement, value, size)?,
+            false => self.pattern(statement, value, size)?,
+        };
+        let count = self.repeats(statement, count)?;
+        self.emit(statement, &pattern, count)
+    }
+
+    fn section_directive(&mut self, call: Call) -> Handled {
+        let (Call { statement, name, text, operands }, [first, second]) = (call, call.first());
+        match name {
+            "text" => self.enter(statement, 0, text)?,
+            "data" => self.enter(statement, 1, text)?,
+            "bss" if operands.len() < 2 => self.enter(statement, BSS, text)?,
+            "subsection" => {
+                self.enter(statement, self.sections.here().section.unwrap_or(0), text)?
             }
-            ".byte" => return self.data(statement, &operands, 1),
-            ".short" | ".half" | ".hword" | ".2byte" => return self.data(statement, &operands, 2),
-            ".word" | ".int" | ".long" | ".4byte" => return self.data(statement, &operands, 4),
-            ".quad" | ".8byte" => return self.data(statement, &operands, 8),
-            ".octa" => return self.data(statement, &operands, 16),
-            ".float" | ".single" | ".double" => {
-                return operands
-                    .iter()
-                    .try_for_each(|number| self.float(statement, number, name == ".double"));
+            "section" | "section.s" | "sect" | "sect.s" => self.section(statement, operands)?,
+            "pushsection" => {
+                self.sections.push();
+                self.section(statement, operands)?;
             }
-            ".ascii" | ".asciz" | ".string" => {
-                for operand in &operands {
-                    self.emit(statement, &string(statement, operand)?, 1)?;
-                    self.emit(statement, &[0], usize::from(name != ".ascii"))?;
+            "popsection" if self.sections.pop().is_some() => {}
+            "popsection" => {
+                return statement.refuse(statement.text(), "no `.pushsection` is open; remove this");
+            }
+            "previous" => self.sections.swap(),
+            "struct" | "offset" => {
+                let start = self.size(statement, text, Some(0))?;
+                self.sections.enter_offsets(start);
+            }
+            "linkonce" => self
+                .sections
+                .current()
+                .into_iter()
+                .for_each(|own| own.group = Some(own.name.clone())),
+            "attach_to_group" => check_name(statement, first)?,
+            "org" => {
+                let fill = self.pattern(statement, second, 1)?[0];
+                self.advance_to(statement, first, fill)?;
+            }
+            "align" | "p2align" | "balign" => self.alignment(call, 1)?,
+            "p2alignw" | "balignw" => self.alignment(call, 2)?,
+            "p2alignl" | "balignl" => self.alignment(call, 4)?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn alignment(&mut self, call: Call, width: usize) -> Checked<()> {
+        let (statement, [amount, fill, most]) = (call.statement, call.first());
+        let alignment = match call.name {
+            "align" => 1 << self.bounded(statement, Some(amount), 0..=18, Some(4))?,
+            name if name.starts_with('p') => {
+                1 << self.bounded(statement, Some(amount), 0..=18, Some(0))?
+            }
+            _ => self.size(statement, amount, Some(0))?,
+        };
+        let pattern = Some(self.pattern(statement, fill, width)?).filter(|_| !fill.is_empty());
+        let most = Some(self.size(statement, most, Some(0))?).filter(|most| *most > 0);
+        self.align(statement, alignment, pattern.as_deref(), most.unwrap_or(usize::MAX))
+    }
+
+    fn symbol_directive(&mut self, call: Call) -> Handled {
+        let Call { statement, name, text, operands } = call;
+        let names = operands.iter().filter(|name| !name.is_empty());
+        match name {
+            "global" | "globl" | "xdef" => names.for_each(|name| {
+                let binding = &mut self.symbols.named(name).binding;
+                *binding = binding.filter(|own| *own == Binding::Weak).or(Some(Binding::Global));
+            }),
+            "weak" => names.for_each(|name| self.symbols.named(name).binding = Some(Binding::Weak)),
+            "local" => {
+                names.for_each(|name| self.symbols.named(name).binding = Some(Binding::Local))
+            }
+            "internal" => {
+                names.for_each(|own| self.symbols.named(own).visibility = elf::STV_INTERNAL)
+            }
+            "hidden" => names.for_each(|own| self.symbols.named(own).visibility = elf::STV_HIDDEN),
+            "protected" => {
+                names.for_each(|own| self.symbols.named(own).visibility = elf::STV_PROTECTED)
+            }
+            "type" => {
+                let (symbol, kind) = split_name(text);
+                let kind = unquoted(kind.trim_start_matches([',', ' ', '@', '%']));
+                self.symbols.named(symbol).kind = match kind {
+                    "function" | "STT_FUNC" | "2" => elf::STT_FUNC,
+                    "object" | "STT_OBJECT" | "1" | "common" | "gnu_unique_object" => {
+                        elf::STT_OBJECT
+                    }
+                    _ => elf::STT_NOTYPE,
+                };
+            }
+            "size" => {
+                let [symbol, size] = call.first();
+                let size = self.expression(statement, size).ok();
+                self.text_bytes += size.as_ref().map_or(0, |size| size.weight());
+                self.symbols.named(symbol).size = size;
+            }
+            "comm" | "common" | "xcom" => self.common(statement, call.first(), false)?,
+            "lcomm" | "bss" => self.common(statement, call.first(), true)?,
+            "set" | "equ" | "def" | "equiv" | "eqv" => {
+                let (symbol, value) = call.pair("NAME, VALUE")?;
+                if name == "equiv" {
+                    self.check_unset(statement, symbol)?;
+                }
+                if name == "eqv" {
+                    self.equate(statement, symbol, value)?
+                } else {
+                    self.assign(statement, symbol, value)?
                 }
             }
-            ".space" | ".skip" | ".zero" => {
-                return self.emit(statement, &[fill(self)?], size(self, 0, None)?);
+            "weakref" => {
+                let (alias, target) = call.pair("ALIAS, TARGET")?;
+                self.weak_alias(statement, alias, target)?;
             }
-            ".fill" => {
-                let width = self.count(statement, operands.get(1), 0..=8, Some(1))? as usize;
-                let most = 1i64 << (8 * width.min(4));
-                let value =
-                    self.count(statement, operands.get(2), -most / 2..=most - 1, Some(0))?;
-                // GNU as puts four bytes of value first, whatever the width.
-                let mut pattern = value.to_be_bytes()[8 - width.min(4)..].to_vec();
-                pattern.resize(width, 0);
-                return self.emit(statement, &pattern, size(self, 0, None)?);
-            }
-            ".org" => return self.advance_to(statement, operand(0), fill(self)?),
-            ".align" | ".p2align" | ".balign" => {
-                let alignment = if name == ".balign" {
-                    size(self, 0, None)?
-                } else {
-                    1 << self.count(statement, operands.first(), 0..=18, None)?
-                };
-                let pattern = if operand(1).is_empty() { None } else { Some(fill(self)?) };
-                let most = Some(size(self, 2, Some(0))?).filter(|most| *most > 0);
-                return self.align(statement, alignment, pattern, most.unwrap_or(usize::MAX));
-            }
-            ".global" | ".globl" => {
-                self.globals.extend(operands.iter().map(|name| String::from(*name)))
-            }
-            ".set" | ".equ" | ".equiv" if operands.len() != 2 => {
-                return statement.refuse(text, format!("write `{name} NAME, VALUE`"));
-            }
-            ".equiv" if self.symbols.contains_key(operands[0]) => {
-                return statement
-                    .refuse(operands[0], "this symbol has a value already; `.set` can change it");
-            }
-            ".set" | ".equ" | ".equiv" => return self.assign(statement, operands[0], operands[1]),
-            ".include" | ".incbin" => {
-                return self.include(statement, &operands, name == ".incbin", depth);
-            }
-            ".error" | ".err" => {
-                return statement
-                    .refuse(statement.text(), format!("the source says: {}", excerpt(text)));
-            }
-            ".end" => (self.macros.exiting, self.macros.ended) = (true, true),
-            _ if IGNORED.contains(&name) || name.starts_with(".cfi_") => {}
-            _ => {
-                let hint =
-                    cellsim_core::config::nearest(&excerpt(name), SUGGESTED).unwrap_or_default();
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn other_directive(&mut self, call: Call) -> Handled {
+        let Call { statement, name, text, .. } = call;
+        let says = || {
+            let said = split_string(text).map_or(text.into(), |(bytes, _)| bytes);
+            let said = String::from_utf8_lossy(&said).replace(char::is_control, " ");
+            let said = if said.is_empty() { statement.text() } else { &said };
+            format!("the source says: {}", &said[..said.floor_char_boundary(200)])
+        };
+        match name {
+            "include" => self.include(statement, text)?,
+            "reloc" => self.explicit_relocation(call)?,
+            "warning" | "print" => self.warn(statement, statement.text(), says()),
+            "fail" if self.constant(statement, text)? >= 500 => self.warn(statement, text, says()),
+            "error" | "err" | "fail" => return statement.refuse(statement.text(), says()),
+            "abort" => return self.give_up(statement, says()),
+            "end" => self.macros.ended = true,
+            "mri" if self.constant(statement, text)? == 0 => {}
+            "mri" | "tls_common" | "rva" | "dc.x" | "dcb.x" | "bundle_align_mode"
+            | "bundle_lock" | "bundle_unlock" => {
                 return statement.refuse(
-                    word,
-                    format!("`{}` is not a directive; did you mean `{hint}`?", excerpt(word)),
+                    statement.text(),
+                    format!("`.{name}` is for other processors; remove it"),
                 );
             }
+            _ => return Ok(name.starts_with("cfi_") || IGNORED.split(' ').any(|own| own == name)),
         }
-        Ok(())
+        Ok(true)
     }
 
-    fn data(&mut self, statement: &Statement, operands: &[&str], bytes: usize) -> Checked<()> {
-        for operand in operands {
-            let at = self.here();
-            if let Some(value) = expression::literal(operand).filter(|_| bytes == 16) {
-                self.emit(statement, &value.to_be_bytes(), 1)?;
-                continue;
-            }
-            let parsed = self.expression(statement, operand);
-            let known = parsed.as_ref().ok().and_then(|value| value.evaluate(self).ok());
-            let constant = known.filter(|value| value.section.is_none());
-            if let Some(Ok(data)) = constant.map(|value| data_bytes(value.number, bytes)) {
-                self.emit(statement, &data, 1)?;
-                continue;
-            }
-            self.emit(statement, &[0], bytes)?;
-            match parsed {
-                Ok(value) => self.defer(
-                    statement,
-                    at,
-                    Unfinished::Data(bytes, statement.span_of(operand), value),
-                ),
-                Err(problem) => self.report(true, self.statements, statement, problem),
-            }
-            self.spend(statement, 0, 0)?;
-        }
-        Ok(())
-    }
-
-    fn float(&mut self, statement: &Statement, text: &str, double: bool) -> Checked<()> {
-        let digits =
-            ["0f", "0d"].iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text);
-        let in_range = |finite: bool| finite || !digits.contains(char::is_numeric);
-        let bytes = match double {
-            true => digits
-                .parse::<f64>()
-                .ok()
-                .filter(|value| in_range(value.is_finite()))
-                .map(|value| value.to_be_bytes().to_vec()),
-            false => digits
-                .parse::<f32>()
-                .ok()
-                .filter(|value| in_range(value.is_finite()))
-                .map(|value| value.to_be_bytes().to_vec()),
+    /// `.reloc PLACE, TYPE, VALUE`
+    fn explicit_relocation(&mut self, call: Call) -> Checked<()> {
+        let (statement, [place, kind, value]) = (call.statement, call.first());
+        let Some(kind) = RelocationKind::named(kind) else {
+            return statement.refuse(
+                kind,
+                format!("`{}` is no relocation; write one such as `SPU_ADDR32`", excerpt(kind)),
+            );
         };
-        match bytes {
-            Some(bytes) => self.emit(statement, &bytes, 1),
-            None => statement.refuse(
-                text,
-                format!(
-                    "`{}` is not a floating-point number in range, such as 1.5 or -2e10",
-                    excerpt(text)
-                ),
-            ),
-        }
+        let (mut at, expression) = (self.sections.here(), self.expression(statement, place)?);
+        at.number = self.foresee(statement, place, &expression, Measure::Offset(at.section))?;
+        let expression = self.expression(statement, if value.is_empty() { "0" } else { value })?;
+        self.defer(
+            statement,
+            at,
+            Unfinished::Relocation(kind, statement.span_of(value), expression),
+        )
     }
-
-    pub(super) fn advance_to(
-        &mut self,
-        statement: &Statement,
-        text: &str,
-        fill: u8,
-    ) -> Checked<()> {
-        let target = self.expression(statement, text)?.evaluate(self).or_else(|unknown| {
-            statement.refuse(text, self.explain(&unknown, " before this line"))
-        })?;
-        let gap = target
-            .number
-            .checked_sub(self.here().number)
-            .filter(|_| self.address(target).is_ok() || target.section == Some(self.current));
-        match gap.and_then(|gap| usize::try_from(gap).ok()) {
-            Some(gap) => self.emit(statement, &[fill], gap),
-            None => statement
-                .refuse(text, "this place is behind the current one, or in another section"),
-        }
-    }
-
-    fn align(
-        &mut self,
-        statement: &Statement,
-        alignment: usize,
-        fill: Option<u8>,
-        most: usize,
-    ) -> Checked<()> {
-        if !alignment.max(1).is_power_of_two() || alignment > 1 << 18 {
-            return statement.refuse(
-                statement.text(),
-                format!("alignment {alignment} is not a power of two up to 256 KiB"),
-            );
-        }
-        let section = &mut self.sections[self.current];
-        section.alignment = section.alignment.max(alignment as u32);
-        let (start, is_code) = (section.bytes.len(), section.kind == Some(SectionKind::Code));
-        let gap = Some(start.next_multiple_of(alignment.max(1)) - start)
-            .filter(|gap| *gap <= most)
-            .unwrap_or(0);
-        self.emit(statement, &[fill.unwrap_or(0)], gap)?;
-        if is_code && fill.is_none() {
-            pad_with_nops(&mut self.sections[self.current].bytes, start);
-        }
-        Ok(())
-    }
-
-    fn include(
-        &mut self,
-        statement: &Statement,
-        operands: &[&str],
-        binary: bool,
-        depth: usize,
-    ) -> Checked<()> {
-        let operand = operands.first().copied().unwrap_or(statement.text());
-        let name = String::from_utf8_lossy(&string(statement, operand)?).into_owned();
-        if self.includes == Includes::Refused {
-            return statement.refuse(
-                operand,
-                "this program may not read other files; put their contents in it",
-            );
-        }
-        let beside = Path::new(&statement.place.written.file.name).with_file_name(&name);
-        let path = if beside.is_file() { beside } else { Path::new(".").join(&name) };
-        if !path
-            .metadata()
-            .is_ok_and(|about| about.is_file() && about.len() <= MAX_IMAGE_BYTES.into())
-        {
-            return statement.refuse(operand, format!("there is no file `{}` of up to 16 MiB beside this one or in the current folder", excerpt(&name)));
-        }
-        self.included.insert(path.clone());
-        if binary {
-            let bytes = std::fs::read(&path)
-                .or_else(|error| statement.refuse(operand, error.to_string()))?;
-            let skip = self.count(statement, operands.get(1), 0..=bytes.len() as i64, Some(0))?;
-            let left = bytes.len() as i64 - skip;
-            let length = self.count(statement, operands.get(2), 0..=left, Some(left))?;
-            self.spend(statement, bytes.len(), depth)?;
-            return self.emit(statement, &bytes[skip as usize..][..length as usize], 1);
-        }
-        let text = read_bytes_up_to(&path, MAX_IMAGE_BYTES.into())
-            .and_then(|(name, bytes)| Text::decode(name, bytes))
-            .or_else(|error| statement.refuse(operand, error.message))?;
-        self.spend(statement, text.content.len() + 4096, depth + 1)?;
-        self.read_file(&text, depth + 1);
-        Ok(())
-    }
-}
-
-/// Code is padded with `nop` in the even slots and `lnop` in the odd ones.
-pub(super) fn pad_with_nops(bytes: &mut [u8], from: usize) {
-    for (index, word) in bytes.as_chunks_mut().0.iter_mut().enumerate().skip(from.div_ceil(4)) {
-        *word = Instruction::new([Op::Nop, Op::Lnop][index % 2]).encode().to_be_bytes();
-    }
-}
-
-fn string(statement: &Statement, text: &str) -> Checked<Vec<u8>> {
-    // With a space added, a string that never closes runs past the end.
-    let closed =
-        text.starts_with('"') && quoted_length(format!("{text} ").as_bytes()) == text.len();
-    if !closed {
-        return statement.refuse(text, "this needs one string, between straight double quotes");
-    }
-    let (mut rest, mut bytes) = (&text.as_bytes()[1..text.len() - 1], Vec::new());
-    while let Some(&byte) = rest.split_off_first() {
-        bytes.push(if byte == b'\\' { unescape(&mut rest) } else { byte });
-    }
-    Ok(bytes)
 }

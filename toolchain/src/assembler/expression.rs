@@ -1,7 +1,6 @@
-//! Expressions: GNU's operators and precedence, over numbers and addresses.
+//! Expressions over numbers and addresses, and their values.
 
-use super::source::{Checked, Statement};
-use cellsim_files::excerpt;
+use super::symbols::SymbolId;
 use std::rc::Rc;
 
 /// The most operators and operands in an expression, with those of the symbols that it names.
@@ -20,17 +19,43 @@ impl Value {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+    Or,
+    OrNot,
+    And,
+    Xor,
+    Equal,
+    Unequal,
+    Less,
+    Greater,
+    AtMost,
+    AtLeast,
+    Both,
+    Either,
+    /// `@h` and `@l` of the left operand.
+    High,
+    Low,
+}
+
 #[derive(Clone, Debug)]
 pub(super) enum Expression {
     Known(Value),
-    /// A symbol that had no value yet where it was used.
-    Later(Rc<str>),
-    Apply(&'static str, Rc<[Expression; 2]>),
+    /// A label, or a symbol that had no value yet where it was used.
+    Symbol(SymbolId),
+    Apply(Operator, Rc<[Expression; 2]>),
 }
 
 /// Why an expression has no value.
 pub(super) enum Unknown {
-    Symbol(Rc<str>),
+    Symbol(SymbolId),
     /// It depends on where sections are placed.
     Layout,
     Invalid(&'static str),
@@ -38,34 +63,74 @@ pub(super) enum Unknown {
 
 /// Gives the symbols of an expression their values.
 pub(super) trait Scope {
-    fn lookup(&self, name: &str) -> Option<Expression>;
+    fn lookup(&self, symbol: SymbolId) -> Option<&Expression>;
 
-    /// Where a section starts, once that is known.
-    fn section_address(&self, section: usize) -> Option<i64>;
+    /// The address of a place in a section, once that is known.
+    fn place(&self, _section: usize, _offset: i64) -> Option<i64> {
+        None
+    }
 
     fn address(&self, value: Value) -> Result<i64, Unknown> {
-        let base = value.section.map_or(Some(0), |section| self.section_address(section));
-        base.map(|base| base.wrapping_add(value.number)).ok_or(Unknown::Layout)
+        let placed = |section| self.place(section, value.number);
+        value.section.map_or(Some(value.number), placed).ok_or(Unknown::Layout)
+    }
+}
+
+/// Where no symbol has a value.
+struct Numbers;
+
+impl Scope for Numbers {
+    fn lookup(&self, _: SymbolId) -> Option<&Expression> {
+        None
+    }
+}
+
+/// Bounds the steps taken through symbols that are defined by others.
+pub(super) struct Budget(usize);
+
+impl Budget {
+    pub fn new() -> Budget {
+        Budget(4 * MAX_TERMS)
+    }
+
+    pub fn step(&mut self) -> Result<(), Unknown> {
+        let spent = Unknown::Invalid("a symbol here is defined through itself, or too deeply");
+        self.0.checked_sub(1).map(|left| self.0 = left).ok_or(spent)
     }
 }
 
 impl Expression {
-    pub fn evaluate(&self, scope: &impl Scope) -> Result<Value, Unknown> {
-        self.evaluate_within(scope, &mut (4 * MAX_TERMS))
+    pub fn number(number: i64) -> Expression {
+        Expression::Known(Value::constant(number))
     }
 
-    fn evaluate_within(&self, scope: &impl Scope, budget: &mut usize) -> Result<Value, Unknown> {
-        *budget = budget
-            .checked_sub(1)
-            .ok_or(Unknown::Invalid("a symbol here is defined through itself, or too deeply"))?;
+    /// An operation, which is worked out at once where that needs no symbol.
+    pub fn combine(operator: Operator, left: Expression, right: Expression) -> Expression {
+        if let (Expression::Known(a), Expression::Known(b)) = (&left, &right)
+            && let Ok(value) = apply(operator, *a, *b, &Numbers)
+        {
+            return Expression::Known(value);
+        }
+        Expression::Apply(operator, Rc::new([left, right]))
+    }
+
+    pub fn evaluate(&self, scope: &impl Scope) -> Result<Value, Unknown> {
+        self.evaluate_within(scope, &mut Budget::new())
+    }
+
+    pub fn evaluate_within(
+        &self,
+        scope: &impl Scope,
+        budget: &mut Budget,
+    ) -> Result<Value, Unknown> {
+        budget.step()?;
         match self {
             Expression::Known(value) => Ok(*value),
-            Expression::Later(name) => scope
-                .lookup(name)
-                .ok_or(Unknown::Symbol(name.clone()))?
-                .evaluate_within(scope, budget),
+            Expression::Symbol(id) => {
+                scope.lookup(*id).ok_or(Unknown::Symbol(*id))?.evaluate_within(scope, budget)
+            }
             Expression::Apply(operator, operands) => apply(
-                operator,
+                *operator,
                 operands[0].evaluate_within(scope, budget)?,
                 operands[1].evaluate_within(scope, budget)?,
                 scope,
@@ -79,7 +144,7 @@ impl Expression {
     }
 
     /// The number of terms, counting no further than the limit.
-    fn size(&self, most: usize) -> usize {
+    pub fn size(&self, most: usize) -> usize {
         let Expression::Apply(_, operands) = self else { return 1 };
         operands.iter().fold(
             1,
@@ -88,249 +153,50 @@ impl Expression {
     }
 }
 
-fn apply(operator: &str, left: Value, right: Value, scope: &impl Scope) -> Result<Value, Unknown> {
+fn apply(
+    operator: Operator,
+    left: Value,
+    right: Value,
+    scope: &impl Scope,
+) -> Result<Value, Unknown> {
+    use Operator::*;
     let (a, b) = match (operator, left.section, right.section) {
-        ("+", section, None) | ("+", None, section) => {
+        (Add, section, None) | (Add, None, section) => {
             return Ok(Value { number: left.number.wrapping_add(right.number), section });
         }
-        ("-", section, None) => {
+        (Subtract, section, None) => {
             return Ok(Value { number: left.number.wrapping_sub(right.number), section });
         }
-        ("-" | "==" | "!=" | "<>" | "<" | ">" | "<=" | ">=", one, other) if one == other => {
+        (Subtract | Equal | Unequal | Less | Greater | AtMost | AtLeast, one, other)
+            if one == other =>
+        {
             (left.number, right.number)
         }
         _ => (scope.address(left)?, scope.address(right)?),
     };
     let (truth, shift) = (|holds: bool| -i64::from(holds), u32::try_from(b).unwrap_or(u32::MAX));
     Ok(Value::constant(match operator {
-        "/" | "%" if b == 0 => return Err(Unknown::Invalid("this divides by zero")),
-        "+" => a.wrapping_add(b),
-        "-" => a.wrapping_sub(b),
-        "*" => a.wrapping_mul(b),
-        "/" => a.wrapping_div(b),
-        "%" => a.wrapping_rem(b),
-        "<<" => a.unbounded_shl(shift),
-        ">>" | "@h" => {
-            (a as u64).unbounded_shr(shift) as i64 & if operator == "@h" { 0xffff } else { -1 }
-        }
-        "|" => a | b,
-        "&" => a & b,
-        "^" => a ^ b,
-        "==" => truth(a == b),
-        "!=" | "<>" => truth(a != b),
-        "<" => truth(a < b),
-        ">" => truth(a > b),
-        "<=" => truth(a <= b),
-        ">=" => truth(a >= b),
-        "&&" => (a != 0 && b != 0).into(),
-        _ => (a != 0 || b != 0).into(),
+        Divide | Remainder if b == 0 => return Err(Unknown::Invalid("this divides by zero")),
+        Add => a.wrapping_add(b),
+        Subtract => a.wrapping_sub(b),
+        Multiply => a.wrapping_mul(b),
+        Divide => a.wrapping_div(b),
+        Remainder => a.wrapping_rem(b),
+        ShiftLeft => a.unbounded_shl(shift),
+        ShiftRight => (a as u64).unbounded_shr(shift) as i64,
+        Or => a | b,
+        OrNot => a | !b,
+        And => a & b,
+        Xor => a ^ b,
+        Equal => truth(a == b),
+        Unequal => truth(a != b),
+        Less => truth(a < b),
+        Greater => truth(a > b),
+        AtMost => truth(a <= b),
+        AtLeast => truth(a >= b),
+        Both => (a != 0 && b != 0).into(),
+        Either => (a != 0 || b != 0).into(),
+        High => a >> 16 & 0xffff,
+        Low => a & 0xffff,
     }))
-}
-
-/// Longer spellings first, each with how tightly it binds.
-const OPERATORS: [(&str, u8); 19] = [
-    ("||", 1),
-    ("&&", 2),
-    ("==", 3),
-    ("!=", 3),
-    ("<>", 3),
-    ("<=", 3),
-    (">=", 3),
-    ("<<", 6),
-    (">>", 6),
-    ("<", 3),
-    (">", 3),
-    ("+", 4),
-    ("-", 4),
-    ("|", 5),
-    ("&", 5),
-    ("^", 5),
-    ("*", 6),
-    ("/", 6),
-    ("%", 6),
-];
-
-pub(super) fn is_name_character(c: char) -> bool {
-    c.is_alphanumeric() || matches!(c, '_' | '.' | '$')
-}
-
-/// The word that `text` starts with, and the rest.
-pub(super) fn split_word(text: &str) -> (&str, &str) {
-    text.split_at(text.find(|c| !is_name_character(c)).unwrap_or(text.len()))
-}
-
-/// The byte that an escape stands for, taken from the text after its backslash.
-pub(super) fn unescape(rest: &mut &[u8]) -> u8 {
-    let (skip, radix, most) = if rest.first() == Some(&b'x') { (1, 16, 2) } else { (0, 8, 3) };
-    let digits: Vec<u32> = rest
-        .iter()
-        .skip(skip)
-        .take(most)
-        .map_while(|byte| char::from(*byte).to_digit(radix))
-        .collect();
-    if !digits.is_empty() {
-        *rest = &rest[skip + digits.len()..];
-        return digits.iter().fold(0, |value, digit| value * radix + digit) as u8;
-    }
-    match rest.split_off_first() {
-        Some(b'n') => b'\n',
-        Some(b't') => b'\t',
-        Some(b'r') => b'\r',
-        Some(b'b') => 8,
-        Some(b'f') => 12,
-        other => other.copied().unwrap_or(b'\\'),
-    }
-}
-
-/// A literal in any of GNU's bases.
-pub(super) fn literal(word: &str) -> Option<u128> {
-    match word.as_bytes() {
-        [b'0', b'x' | b'X', ..] => u128::from_str_radix(&word[2..], 16),
-        [b'0', b'b' | b'B', _, ..] => u128::from_str_radix(&word[2..], 2),
-        [b'0', ..] => u128::from_str_radix(word, 8),
-        _ => word.parse(),
-    }
-    .ok()
-}
-
-struct Parser<'a> {
-    statement: &'a Statement,
-    rest: &'a str,
-    name: &'a dyn Fn(&str) -> Expression,
-    terms: usize,
-}
-
-/// Parses part of a statement. `name` gives what a symbol, `.` or a local label stands for now.
-pub(super) fn parse(
-    statement: &Statement,
-    text: &str,
-    name: &dyn Fn(&str) -> Expression,
-) -> Checked<Expression> {
-    let mut parser = Parser { statement, rest: text, name, terms: 0 };
-    let expression = parser.with_suffix()?;
-    if !parser.rest.trim().is_empty() {
-        return statement.refuse(
-            parser.rest.trim(),
-            format!("`{}` is unexpected here; is a comma missing?", excerpt(parser.rest.trim())),
-        );
-    }
-    if expression.size(MAX_TERMS) > MAX_TERMS {
-        return parser.too_long();
-    }
-    Ok(expression)
-}
-
-fn combine(operator: &'static str, left: Expression, right: Expression) -> Expression {
-    Expression::Apply(operator, Rc::new([left, right]))
-}
-
-fn number(value: i64) -> Expression {
-    Expression::Known(Value::constant(value))
-}
-
-impl Parser<'_> {
-    fn too_long<T>(&self) -> Checked<T> {
-        self.statement.refuse(
-            self.statement.text(),
-            format!("this expression has more than the limit of {MAX_TERMS} terms; simplify it"),
-        )
-    }
-
-    fn eat(&mut self, token: &str) -> bool {
-        let rest = self.rest.trim_start();
-        let found = rest.get(..token.len()).is_some_and(|start| start.eq_ignore_ascii_case(token));
-        self.rest = if found { &rest[token.len()..] } else { rest };
-        found
-    }
-
-    /// As in GNU as, `symbol@h + 4` means `(symbol + 4)@h`.
-    fn with_suffix(&mut self) -> Checked<Expression> {
-        let mut expression = self.binary(0)?;
-        let Some((operator, operand)) = [("@h", "@h", 16), ("@l", "&", 0xffff)]
-            .into_iter()
-            .find(|(suffix, ..)| self.eat(suffix))
-            .map(|(_, operator, operand)| (operator, operand))
-        else {
-            return Ok(expression);
-        };
-        if self.rest.trim_start().starts_with(['+', '-']) {
-            expression = combine("+", expression, self.binary(0)?);
-        }
-        Ok(combine(operator, expression, number(operand)))
-    }
-
-    fn binary(&mut self, looser_than: u8) -> Checked<Expression> {
-        let mut left = self.unary()?;
-        loop {
-            let next = OPERATORS
-                .into_iter()
-                .find(|(operator, _)| self.rest.trim_start().starts_with(operator));
-            let Some((operator, tightness)) =
-                next.filter(|(_, tightness)| *tightness > looser_than)
-            else {
-                return Ok(left);
-            };
-            self.eat(operator);
-            left = combine(operator, left, self.binary(tightness)?);
-        }
-    }
-
-    fn unary(&mut self) -> Checked<Expression> {
-        self.terms += 1;
-        if self.terms > MAX_TERMS {
-            return self.too_long();
-        }
-        for (sign, operator, other) in [("-", "-", 0), ("+", "+", 0), ("~", "^", -1)] {
-            if self.eat(sign) {
-                return Ok(combine(operator, number(other), self.unary()?));
-            }
-        }
-        if self.eat("!") {
-            return Ok(combine("-", number(0), combine("==", number(0), self.unary()?)));
-        }
-        if self.eat("(") {
-            let inner = self.with_suffix()?;
-            return if self.eat(")") {
-                Ok(inner)
-            } else {
-                self.statement.refuse(self.rest, "a `)` is missing here")
-            };
-        }
-        if let [b'\'', first @ ..0x80, after @ ..] = self.rest.as_bytes() {
-            let mut after = after;
-            let value = if *first == b'\\' && after.first().is_some_and(u8::is_ascii) {
-                unescape(&mut after)
-            } else {
-                *first
-            };
-            self.rest = &self.rest[self.rest.len() - after.len()..];
-            self.eat("'");
-            return Ok(number(value.into()));
-        }
-        let (word, rest) = split_word(self.rest);
-        self.rest = rest;
-        let is_local_label = word
-            .strip_suffix(['b', 'f'])
-            .is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
-        match word.chars().next() {
-            None => self.statement.refuse(rest, "a number or a symbol is missing here"),
-            Some('$') => self.statement.refuse(
-                word,
-                format!("`{}` is a register, but a number or a label belongs here", excerpt(word)),
-            ),
-            Some('0'..='9') if !is_local_label => {
-                match literal(word).and_then(|value| u64::try_from(value).ok()) {
-                    Some(value) => Ok(number(value as i64)),
-                    None => self.statement.refuse(
-                        word,
-                        format!(
-                            "`{}` is not a whole number of up to 64 bits (a leading 0 means octal)",
-                            excerpt(word)
-                        ),
-                    ),
-                }
-            }
-            Some(_) => Ok((self.name)(word)),
-        }
-    }
 }

@@ -1,14 +1,16 @@
 //! Mnemonics and operands.
 
-use super::Assembler;
-use super::expression::Expression;
-use super::link::Unfinished;
+use super::expression::{Expression, Value};
+use super::fixups::{Resolved, Unfinished};
 use super::source::{Checked, Statement, split_operands};
+use super::{Assembler, hints};
 use cellsim_core::Channel;
 use cellsim_core::config::nearest;
 use cellsim_core::isa::{Field, Instruction, Op, Operand};
 use cellsim_files::excerpt;
+use rustc_hash::FxHashMap;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 /// GNU's other names, each with the operands that it writes if they are not the instruction's.
 const ALIASES: [(&str, Op, Option<&[Operand]>); 6] = [
@@ -20,38 +22,42 @@ const ALIASES: [(&str, Op, Option<&[Operand]>); 6] = [
     ("bihf", Op::Bihz, None),
 ];
 
-/// Other processors' mnemonics, and the SPU's for the same job.
-const FOREIGN: [(&str, &str); 8] = [
-    ("add", "a"),
-    ("addi", "ai"),
-    ("sub", "sf"),
-    ("mul", "mpy"),
-    ("mov", "lr"),
-    ("li", "il"),
-    ("jmp", "br"),
-    ("lw", "lqd"),
-];
-
 /// An operand whose value may not be known yet.
 pub(super) type Pending = (Operand, Range<usize>, Expression);
 
-fn spellings() -> impl Iterator<Item = (&'static str, Op, Option<&'static [Operand]>)> {
-    Op::all().map(|op| (op.mnemonic(), op, None)).chain(ALIASES)
+/// What a mnemonic stands for.
+pub(super) struct Spelling {
+    mnemonic: String,
+    instruction: Instruction,
+    operands: &'static [Operand],
 }
 
-fn find(mnemonic: &str) -> Option<(Instruction, &'static [Operand])> {
-    spellings().find_map(|(name, op, operands)| {
-        let mut instruction = Instruction::new(op);
-        let suffix = mnemonic.strip_prefix(name)?;
-        if !suffix.is_empty() {
-            instruction.features =
-                op.feature_suffixes().iter().find(|(letter, _)| suffix.chars().eq([*letter]))?.1;
+static SPELLINGS: LazyLock<FxHashMap<String, Spelling>> = LazyLock::new(|| {
+    let mut spellings = FxHashMap::default();
+    for (name, op, operands) in Op::all().map(|op| (op.mnemonic(), op, None)).chain(ALIASES) {
+        let suffixed =
+            op.feature_suffixes().iter().map(|(letter, bit)| (format!("{name}{letter}"), *bit));
+        for (mnemonic, features) in [(name.into(), 0)].into_iter().chain(suffixed) {
+            let mut instruction = Instruction::new(op);
+            instruction.features = features;
+            let operands =
+                if mnemonic == "hbrp" { &[][..] } else { operands.unwrap_or(op.operands()) };
+            spellings.entry(mnemonic.clone()).or_insert(Spelling {
+                mnemonic,
+                instruction,
+                operands,
+            });
         }
-        Some((
-            instruction,
-            if mnemonic == "hbrp" { &[][..] } else { operands.unwrap_or(op.operands()) },
-        ))
-    })
+    }
+    spellings
+});
+
+pub(super) fn find(mnemonic: &str) -> Option<&'static Spelling> {
+    SPELLINGS.get(mnemonic)
+}
+
+pub(super) fn mnemonics() -> impl Iterator<Item = &'static str> {
+    SPELLINGS.keys().map(String::as_str)
 }
 
 fn pattern(operands: &[Operand]) -> String {
@@ -82,21 +88,24 @@ pub(super) fn numbered_register(name: &str) -> Option<i64> {
     numbered(name, "r")
 }
 
+pub(super) fn special_register(name: &str) -> Option<i64> {
+    let names = [("lr", 0), ("rp", 0), ("sp", 1), ("fp", 127)];
+    names.into_iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, number)| number)
+}
+
 impl Assembler {
     /// A register, channel or special register: a name that `named` knows, or a constant.
     fn field(
-        &self,
+        &mut self,
         statement: &Statement,
         text: &str,
         what: impl Fn() -> String,
-        named: impl Fn(&str) -> Option<i64>,
+        named: impl Fn(&Assembler, &str) -> Option<i64>,
     ) -> Checked<u8> {
         let bare = text.strip_prefix('$').unwrap_or(text).trim_start();
-        let number = match named(bare)
-            .filter(|_| !self.symbols.contains_key(bare))
-            .or(numbered(bare, ""))
-        {
+        let number = match numbered(bare, "").or_else(|| named(self, bare)) {
             Some(number) => number,
+            None if self.symbols.is_defined(text) => self.constant(statement, text)?,
             None => self.constant(statement, bare).or_else(|problem| match bare.contains(' ') {
                 true => Err(problem),
                 false => statement.refuse(text, format!("`{}` is not {}", excerpt(text), what())),
@@ -109,21 +118,16 @@ impl Assembler {
         }
     }
 
-    pub(super) fn register(&self, statement: &Statement, text: &str) -> Checked<u8> {
-        self.field(
-            statement,
-            text,
-            || "a register; write one such as `$3`".into(),
-            |name| {
-                let special = [("lr", 0), ("rp", 0), ("sp", 1), ("fp", 127)]
-                    .into_iter()
-                    .find(|(own, _)| own.eq_ignore_ascii_case(name));
-                special.map(|(_, number)| number).or(numbered_register(name))
-            },
-        )
+    pub(super) fn register(&mut self, statement: &Statement, text: &str) -> Checked<u8> {
+        let what = || "a register; write one such as `$3`".into();
+        // GNU as has no `r3`, so a symbol may have that name.
+        self.field(statement, text, what, |assembler, name| {
+            special_register(name)
+                .or(numbered_register(name).filter(|_| !assembler.symbols.is_defined(name)))
+        })
     }
 
-    fn channel(&self, statement: &Statement, text: &str) -> Checked<u8> {
+    fn channel(&mut self, statement: &Statement, text: &str) -> Checked<u8> {
         let names = || Channel::NAMED.iter().map(|(_, name)| *name);
         let what = || {
             format!(
@@ -131,21 +135,21 @@ impl Assembler {
                 nearest(&excerpt(text), names()).unwrap_or_default()
             )
         };
-        self.field(statement, text, what, |name| {
+        self.field(statement, text, what, |_, name| {
             let known = Channel::NAMED.iter().find(|(_, own)| own.eq_ignore_ascii_case(name));
             known.map(|(channel, _)| channel.0.into()).or(numbered(name, "ch"))
         })
     }
 
     fn operand(
-        &self,
+        &mut self,
         statement: &Statement,
         operand: Operand,
         text: &str,
         into: &mut Instruction,
     ) -> Checked<Option<Pending>> {
-        let pending = |text: &str| {
-            Ok(Some((operand, statement.span_of(text), self.expression(statement, text)?)))
+        let pending = |assembler: &mut Assembler, text: &str| {
+            Ok(Some((operand, statement.span_of(text), assembler.expression(statement, text)?)))
         };
         match operand {
             Operand::Rt => into.rt = self.register(statement, text)?,
@@ -158,7 +162,7 @@ impl Assembler {
                     statement,
                     text,
                     || "a special register; write one such as `$sp5`".into(),
-                    |name| numbered(name, "sp"),
+                    |_, name| numbered(name, "sp"),
                 )?
             }
             Operand::Based(_) => {
@@ -179,9 +183,9 @@ impl Assembler {
                     );
                 };
                 into.ra = self.register(statement, text[open + 1..text.len() - 1].trim())?;
-                return if open == 0 { Ok(None) } else { pending(text[..open].trim_end()) };
+                return if open == 0 { Ok(None) } else { pending(self, text[..open].trim_end()) };
             }
-            _ => return pending(text),
+            _ => return pending(self, text),
         }
         Ok(None)
     }
@@ -190,50 +194,79 @@ impl Assembler {
         &mut self,
         statement: &Statement,
         word: &str,
-        mnemonic: &str,
+        spelling: &Spelling,
         text: &str,
     ) -> Checked<()> {
-        let at = self.here();
-        let parsed = self.parse_instruction(statement, word, mnemonic, text);
+        let at = self.sections.here();
+        self.note_instruction(statement);
+        let parsed = self.parse_instruction(statement, word, spelling, text).and_then(|parsed| {
+            match at.number % 4 {
+                0 => Ok(parsed),
+                _ => statement.refuse(
+                    word,
+                    "this instruction is not on a word boundary; put `.balign 4` before it",
+                ),
+            }
+        });
+        let is_number =
+            |(.., value): &Pending| matches!(value, Expression::Known(Value { section: None, .. }));
+        if let Ok((instruction, pending)) = &parsed
+            && pending.iter().all(is_number)
+        {
+            let word = self.encode(
+                (statement, self.statements),
+                *instruction,
+                pending,
+                &mut |own, value, _| {
+                    Ok(value
+                        .evaluate(&own.symbols)
+                        .ok()
+                        .map(|value| Resolved::Number(value.number)))
+                },
+            );
+            return self.emit(statement, &word, 1);
+        }
         // Even a wrong instruction takes its place, so that later labels raise no errors of their own.
         self.emit(statement, &[0], 4)?;
         let (instruction, pending) = parsed?;
-        if at.number % 4 != 0 {
-            return statement.refuse(
-                word,
-                "this instruction is not on a word boundary; put `.balign 4` before it",
-            );
+        self.defer(statement, at, Unfinished::Instruction(instruction, pending))
+    }
+
+    /// Warns of a plain number where a register goes, if other registers have their `$`.
+    fn check_numbers(
+        &mut self,
+        statement: &Statement,
+        mnemonic: &str,
+        expected: &[Operand],
+        texts: &[&str],
+    ) {
+        let is_register = |operand: &Operand| {
+            matches!(operand, Operand::Rt | Operand::Ra | Operand::Rb | Operand::Rc)
+        };
+        let registers = || expected.iter().zip(texts).filter(|(operand, _)| is_register(operand));
+        let is_number = |text: &str| text.starts_with(|c: char| c.is_ascii_digit() || c == '\'');
+        if let Some((operand, number)) = registers().find(|(_, text)| is_number(text))
+            && registers()
+                .any(|(_, text)| text.starts_with('$') || numbered_register(text).is_some())
+        {
+            let immediate = match (mnemonic, operand) {
+                ("lr", Operand::Ra) => find("il"),
+                (_, Operand::Rb) => find(&format!("{mnemonic}i")),
+                _ => None,
+            };
+            let message = hints::number_as_register(number, immediate.map(|own| &*own.mnemonic));
+            self.warn(statement, number, message);
         }
-        self.defer(statement, at, Unfinished::Instruction(instruction, pending));
-        Ok(())
     }
 
     fn parse_instruction(
         &mut self,
         statement: &Statement,
         word: &str,
-        mnemonic: &str,
+        spelling: &Spelling,
         text: &str,
     ) -> Checked<(Instruction, Vec<Pending>)> {
-        let Some((mut instruction, mut expected)) = find(mnemonic) else {
-            let usual =
-                FOREIGN.iter().find(|(foreign, _)| *foreign == mnemonic).map(|(_, own)| *own);
-            let hint = usual
-                .or(nearest(&excerpt(mnemonic), spellings().map(|(name, ..)| name)))
-                .unwrap_or_default();
-            let hint = if text.is_empty() {
-                format!("`{hint}`, or a label with `:`")
-            } else {
-                format!("`{hint}`")
-            };
-            return statement.refuse(
-                word,
-                format!(
-                    "`{}` is not an instruction or a macro; did you mean {hint}?",
-                    excerpt(word)
-                ),
-            );
-        };
+        let Spelling { ref mnemonic, mut instruction, operands: mut expected } = *spelling;
         let operands = split_operands(text);
         if instruction.op.first_operand_is_optional() && operands.len() + 1 == expected.len() {
             expected = &expected[1..];
@@ -248,6 +281,7 @@ impl Assembler {
             );
             return statement.refuse(if text.is_empty() { word } else { text }, message);
         }
+        self.check_numbers(statement, mnemonic, expected, &operands);
         let mut pending = Vec::new();
         for (operand, text) in expected.iter().zip(operands) {
             match self.operand(statement, *operand, text, &mut instruction) {

@@ -1,32 +1,44 @@
-//! An assembler for GNU syntax, with a linker that lays sections out as GNU ld does.
+//! An assembler for GNU syntax.
 //!
-//! One pass expands macros and fills the sections. Instructions and data words are finished
-//! afterwards, when every label has its address.
+//! One pass expands macros and fills the sections. What needs a later symbol is finished
+//! afterwards: by `object` as a relocation, or by `program` once the linker has placed the
+//! sections. If a size depends on a later symbol, `guesses` has the pass run again.
 
+mod arguments;
+mod conditions;
+mod data;
 mod directives;
 mod expression;
+mod fixups;
+mod guesses;
+mod hints;
+mod includes;
 mod instruction;
-mod link;
+mod line_table;
 mod macros;
+mod object;
+mod parser;
+mod program;
+mod sections;
 mod source;
+mod symbols;
 
 pub use source::Diagnostic;
 
-use cellsim_core::exec::{Image, SectionKind};
-use cellsim_files::{Text, excerpt};
-use expression::{Expression, Scope, Unknown, Value, split_word};
-use link::Fixup;
-use source::{Checked, Problem, Statement};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use cellsim_core::exec::Image;
+use cellsim_files::{Error, Text};
+use parser::{split_name, split_word};
+use source::{Checked, Place, Problem, Statement};
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
-use std::rc::Rc;
 
 /// The most statements, counting those that macros, repeats and includes produce.
 const MAX_STATEMENTS: usize = 2_000_000;
 /// The most text in them.
 const MAX_TEXT_BYTES: usize = 64 << 20;
 /// How deeply macros, repeats and includes may nest.
-const MAX_DEPTH: usize = 100;
+const MAX_DEPTH: usize = 101;
 const MAX_DIAGNOSTICS: usize = 1000;
 
 /// What `.include` and `.incbin` may read.
@@ -37,6 +49,31 @@ pub enum Includes {
     Files,
     /// Nothing, as suits source from someone else.
     Refused,
+}
+
+/// How to assemble an object.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AssemblerOptions {
+    /// What the source may read.
+    pub includes: Includes,
+    /// Further folders in which to look for those files.
+    pub folders: Vec<PathBuf>,
+    /// Gives a source without `.loc` a line table of its own lines, as `as -g` does.
+    pub own_lines: bool,
+}
+
+impl AssemblerOptions {
+    /// No further folders, and no line table but that of `.loc`.
+    pub fn new(includes: Includes) -> AssemblerOptions {
+        AssemblerOptions { includes, folders: Vec::new(), own_lines: false }
+    }
+}
+
+impl From<Includes> for AssemblerOptions {
+    fn from(includes: Includes) -> AssemblerOptions {
+        AssemblerOptions::new(includes)
+    }
 }
 
 /// A program, and what is doubtful about its source.
@@ -51,36 +88,43 @@ pub struct Assembled {
     pub included: Vec<PathBuf>,
 }
 
-struct Section {
-    name: String,
-    /// `None` for one that is not loaded, such as `.comment`.
-    kind: Option<SectionKind>,
-    alignment: u32,
-    bytes: Vec<u8>,
-    address: Option<u32>,
+/// A relocatable object, and what is doubtful about its source.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AssembledObject {
+    /// The ELF file, which [`link`](crate::link) takes.
+    pub bytes: Vec<u8>,
+    /// In order of line.
+    pub warnings: Vec<Diagnostic>,
+    /// The files that `.include` and `.incbin` read.
+    pub included: Vec<PathBuf>,
+}
+
+/// What is being made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Goal {
+    Object,
+    Program,
 }
 
 struct Assembler {
-    includes: Includes,
+    options: AssemblerOptions,
+    goal: Goal,
     included: BTreeSet<PathBuf>,
-    sections: Vec<Section>,
-    current: usize,
-    previous: usize,
-    bytes_used: usize,
-    symbols: HashMap<Rc<str>, Expression>,
-    /// The first value of each symbol that was set again. A use before its definition means that one.
-    first_values: HashMap<Rc<str>, Expression>,
-    /// The symbols that are labels, with the line of each.
-    labels: HashMap<Rc<str>, usize>,
-    globals: HashSet<String>,
-    /// How often each numbered label has been defined.
-    local_labels: HashMap<String, u32>,
+    sections: sections::Sections,
+    symbols: symbols::Symbols,
     macros: macros::Macros,
-    fixups: Vec<Fixup>,
+    conditions: conditions::Conditions,
+    fixups: Vec<fixups::Fixup>,
+    guesses: guesses::Guesses,
+    lines: line_table::Lines,
     /// Each with the count of statements before it, which gives their order.
     diagnostics: Vec<(usize, Diagnostic)>,
+    errors: usize,
     statements: usize,
     text_bytes: usize,
+    /// How many macros, repeats and includes are open.
+    depth: usize,
     /// After a limit, nothing more is read.
     stopped: bool,
 }
@@ -96,64 +140,90 @@ pub fn assemble(
     includes: Includes,
     local_store_bytes: u32,
 ) -> Result<Assembled, Vec<Diagnostic>> {
-    let mut assembler = Assembler {
-        includes,
-        included: BTreeSet::new(),
-        first_values: HashMap::new(),
-        sections: Vec::new(),
-        current: 0,
-        previous: 0,
-        bytes_used: 0,
-        symbols: HashMap::new(),
-        labels: HashMap::new(),
-        globals: HashSet::new(),
-        local_labels: HashMap::new(),
-        macros: macros::Macros::default(),
-        fixups: Vec::new(),
-        diagnostics: Vec::new(),
-        statements: 0,
-        text_bytes: 0,
-        stopped: false,
-    };
-    assembler.switch_to(".text", "");
-    assembler.read_file(text, 0);
-    let mut image = assembler.link(text, local_store_bytes);
+    let mut assembler = Assembler::settled(text, &includes.into(), Goal::Program);
+    let mut image = assembler.program(text, local_store_bytes);
     image.name.clone_from(&text.name);
-    assembler.diagnostics.sort_by_key(|(order, _)| *order);
-    let mut seen = HashSet::new();
-    let diagnostics = assembler.diagnostics.into_iter().map(|(_, diagnostic)| diagnostic);
-    // A line that is repeated is at fault only once.
-    let distinct = diagnostics.filter(|diagnostic| {
-        seen.insert((diagnostic.file.clone(), diagnostic.line, diagnostic.message.clone()))
-    });
-    let (errors, warnings): (Vec<_>, Vec<_>) = distinct.partition(|diagnostic| diagnostic.is_error);
-    let included = assembler.included.into_iter().collect();
-    if errors.is_empty() { Ok(Assembled { image, warnings, included }) } else { Err(errors) }
+    let (warnings, included) = assembler.verdict()?;
+    Ok(Assembled { image, warnings, included })
 }
 
-impl Scope for Assembler {
-    fn lookup(&self, name: &str) -> Option<Expression> {
-        self.first_values.get(name).or(self.symbols.get(name)).cloned()
-    }
-
-    fn section_address(&self, section: usize) -> Option<i64> {
-        self.sections[section].address.map(i64::from)
-    }
+/// Assembles `text` to a relocatable object, or fails with every error in it.
+pub fn assemble_object(
+    text: &Text,
+    options: impl Into<AssemblerOptions>,
+) -> cellsim_files::Result<AssembledObject> {
+    let mut assembler = Assembler::settled(text, &options.into(), Goal::Object);
+    let object = assembler.object(text);
+    let (warnings, included) = assembler.verdict().map_err(refusal)?;
+    Ok(AssembledObject { bytes: object.write()?, warnings, included })
 }
 
-/// Separates a numbered label from its count, and cannot occur in source.
-const INSTANCE: char = '#';
+/// Every error, as one.
+pub(crate) fn refusal(errors: Vec<Diagnostic>) -> Error {
+    let rendered: Vec<_> = errors.iter().map(ToString::to_string).collect();
+    // Whoever prints an error says "error:" first.
+    Error::input(rendered.join("\n").trim_start_matches("error: ").trim_end())
+}
 
 impl Assembler {
+    fn new(options: &AssemblerOptions, goal: Goal, guesses: guesses::Guesses) -> Assembler {
+        Assembler {
+            options: options.clone(),
+            goal,
+            included: BTreeSet::new(),
+            sections: sections::Sections::new(&guesses),
+            symbols: symbols::Symbols::default(),
+            macros: macros::Macros::default(),
+            conditions: conditions::Conditions::default(),
+            fixups: Vec::new(),
+            guesses,
+            lines: line_table::Lines::default(),
+            diagnostics: Vec::new(),
+            errors: 0,
+            statements: 0,
+            text_bytes: 0,
+            depth: 0,
+            stopped: false,
+        }
+    }
+
+    /// The warnings and the included files, or else the errors.
+    fn verdict(mut self) -> Result<(Vec<Diagnostic>, Vec<PathBuf>), Vec<Diagnostic>> {
+        self.diagnostics.sort_by_key(|(order, _)| *order);
+        let mut seen = HashSet::new();
+        let diagnostics = self.diagnostics.into_iter().map(|(_, diagnostic)| diagnostic);
+        // A line that is repeated is at fault only once.
+        let distinct = diagnostics.filter(|diagnostic| {
+            seen.insert((diagnostic.file.clone(), diagnostic.line, diagnostic.message.clone()))
+        });
+        let (errors, warnings): (Vec<_>, Vec<_>) = distinct.partition(|own| own.is_error);
+        if errors.is_empty() {
+            Ok((warnings, self.included.into_iter().collect()))
+        } else {
+            Err(errors)
+        }
+    }
+
     fn report(&mut self, is_error: bool, order: usize, statement: &Statement, problem: Problem) {
-        let same_kind = self.diagnostics.iter().filter(|(_, earlier)| earlier.is_error == is_error);
-        if self.diagnostics.len() < MAX_DIAGNOSTICS
-            || is_error && same_kind.count() < MAX_DIAGNOSTICS
-        {
+        let earlier = if is_error { self.errors } else { self.diagnostics.len() };
+        if earlier < MAX_DIAGNOSTICS {
+            self.errors += usize::from(is_error);
             self.diagnostics.push((order, Diagnostic::new(is_error, statement, problem)));
         } else if is_error {
             self.stopped = true;
         }
+    }
+
+    /// Reports an error in the current statement, which then goes on.
+    fn complain(&mut self, statement: &Statement, checked: Checked<()>) {
+        if let Err(problem) = checked {
+            self.report(true, self.statements, statement, problem);
+        }
+    }
+
+    fn warn(&mut self, statement: &Statement, part: &str, message: String) {
+        let problem = Problem { span: statement.span_of(part), message };
+        self.report(false, self.statements, statement, problem);
     }
 
     /// Refuses a statement, and everything after it.
@@ -162,11 +232,9 @@ impl Assembler {
         statement.refuse(statement.text(), message)
     }
 
-    fn read_file(&mut self, text: &Text, depth: usize) {
-        let (statements, open_comment) = source::statements(text);
-        let statements: Vec<_> =
-            statements.into_iter().flat_map(macros::part_from_closer).collect();
-        self.run(&statements, depth);
+    fn read_file(&mut self, text: &Text) {
+        let (statements, open_comment) = source::statements(text, self.goal == Goal::Object);
+        self.run(&statements);
         if let Some(line) = open_comment {
             self.report_line(text, line, "this comment is never closed; end it with `*/`");
         }
@@ -174,22 +242,17 @@ impl Assembler {
 
     fn report_line(&mut self, text: &Text, line: usize, message: &str) {
         let shown = text.lines().nth(line - 1).map_or("", |(_, line)| line);
-        let place = source::Place::start_of(text).at_line(line);
+        let place = Place::start_of(text).at_line(line);
         let statement = Statement { place, line: shown.into(), span: 0..shown.len() };
-        self.report(
-            true,
-            self.statements,
-            &statement,
-            Problem { span: 0..shown.len(), message: message.into() },
-        );
+        self.complain(&statement, statement.refuse(statement.text(), message));
     }
 
     /// Counts work towards the limits that stop runaway macros.
-    fn spend(&mut self, statement: &Statement, bytes: usize, depth: usize) -> Checked<()> {
+    fn spend(&mut self, statement: &Statement, bytes: usize) -> Checked<()> {
         self.statements += 1;
         self.text_bytes += bytes;
         let exceeded = match () {
-            () if depth > MAX_DEPTH => {
+            () if self.depth > MAX_DEPTH => {
                 format!("macros, repeats and includes nest deeper than the limit of {MAX_DEPTH}")
             }
             () if self.statements > MAX_STATEMENTS => {
@@ -206,16 +269,17 @@ impl Assembler {
         )
     }
 
-    fn run(&mut self, mut rest: &[Statement], depth: usize) {
-        while let Some(statement) =
-            rest.split_off_first().filter(|_| !self.stopped && !self.macros.exiting)
-        {
+    /// Whether the rest of the current macro, repeat or file is to be passed over.
+    fn is_leaving(&self) -> bool {
+        self.stopped || self.macros.exiting || self.macros.ended
+    }
+
+    fn run(&mut self, mut rest: &[Statement]) {
+        while let Some(statement) = rest.split_off_first().filter(|_| !self.is_leaving()) {
             let done = self
-                .spend(statement, statement.span.len(), depth)
-                .and_then(|()| self.statement(statement, &mut rest, depth));
-            if let Err(problem) = done {
-                self.report(true, self.statements, statement, problem);
-            }
+                .spend(statement, statement.span.len())
+                .and_then(|()| self.statement(statement, &mut rest));
+            self.complain(statement, done);
         }
     }
 
@@ -224,157 +288,54 @@ impl Assembler {
         &mut self,
         statement: &'s Statement,
         rest: &mut &'s [Statement],
-        depth: usize,
     ) -> Checked<()> {
         let (labels, word, operands) = parts(statement);
+        let name = lower_case(word);
+        if self.conditions.is_skipping() {
+            return self.skip(statement, &name, operands);
+        }
         for label in labels {
-            if let Err(problem) = self.define_label(statement, label, self.here()) {
-                self.report(true, self.statements, statement, problem);
-            }
+            let defined = self.define_label(statement, label, self.sections.here());
+            self.complain(statement, defined);
             if self.stopped {
                 return Ok(());
             }
         }
-        let name = word.to_lowercase();
         match operands.strip_prefix('=') {
             _ if word.is_empty() && operands.is_empty() => Ok(()),
             _ if word.is_empty() => statement.refuse(operands, "a statement starts with a label, an instruction or a directive; comments start with # or //"),
+            Some(value) if let Some(value) = value.strip_prefix('=') => self.equate(statement, word, value.trim()),
             Some(value) => self.assign(statement, word, value.trim()),
-            None if self.macros.has(&name) => self.expand(statement, &name, operands, depth),
-            None if macros::is_control(&name) => self.control(statement, &name, operands, rest, depth),
-            None if name.starts_with('.') => self.directive(statement, word, &name, operands, depth),
-            None => self.instruction(statement, word, &name, operands),
-        }
-    }
-
-    fn here(&self) -> Value {
-        Value {
-            number: self.sections[self.current].bytes.len() as i64,
-            section: Some(self.current),
-        }
-    }
-
-    fn check_new_name(&self, statement: &Statement, name: &str) -> Checked<()> {
-        match self.labels.get(name) {
-            Some(line) => statement.refuse(
-                name,
-                format!(
-                    "`{}` is already a label, on line {line}; rename one, or use `1:` and `1b`",
-                    excerpt(name)
-                ),
-            ),
-            None if name.is_empty()
-                || name == "."
-                || !split_word(name).1.is_empty()
-                || name.starts_with(|c: char| c.is_ascii_digit() || c == '$') =>
-            {
-                statement.refuse(
-                    name,
-                    format!(
-                        "`{}` cannot be a symbol's name; start it with a letter",
-                        excerpt(name)
-                    ),
-                )
+            None if self.macros.has(&name) => self.expand(statement, &name, operands),
+            None if let Some(spelling) = instruction::find(&name) => {
+                self.instruction(statement, word, spelling, operands)
             }
-            None => Ok(()),
+            None => self.directive(statement, word, &name, operands, rest),
         }
     }
+}
 
-    fn define_label(&mut self, statement: &Statement, label: &str, value: Value) -> Checked<()> {
-        let name: Rc<str> = if label.bytes().all(|byte| byte.is_ascii_digit()) {
-            let count = self.local_labels.entry(label.into()).or_default();
-            *count += 1;
-            format!("{label}{INSTANCE}{count}").into()
-        } else {
-            self.check_new_name(statement, label)?;
-            self.labels.insert(label.into(), statement.place.written.line);
-            label.into()
-        };
-        self.symbols.insert(name, Expression::Known(value));
-        Ok(())
+fn lower_case(word: &str) -> Cow<'_, str> {
+    match word.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        true => word.to_ascii_lowercase().into(),
+        false => word.into(),
     }
+}
 
-    fn assign(&mut self, statement: &Statement, name: &str, value: &str) -> Checked<()> {
-        if name == "." {
-            return self.advance_to(statement, value, 0);
-        }
-        self.check_new_name(statement, name)?;
-        let expression = match value.starts_with('$') {
-            true => Expression::Known(Value::constant(self.register(statement, value)?.into())),
-            false => self.expression(statement, value)?,
-        };
-        let value = expression.evaluate(self).map_or(expression, Expression::Known);
-        self.text_bytes += value.weight();
-        if let Some(earlier) = self.symbols.insert(name.into(), value) {
-            self.first_values.entry(name.into()).or_insert(earlier);
-        }
-        Ok(())
-    }
-
-    fn expression(&self, statement: &Statement, text: &str) -> Checked<Expression> {
-        expression::parse(statement, text, &|name| match name
-            .split_at(name.floor_char_boundary(name.len() - 1))
-        {
-            _ if name == "." => Expression::Known(self.here()),
-            (digits, direction) if name.starts_with(|c: char| c.is_ascii_digit()) => {
-                let count = self.local_labels.get(digits).copied().unwrap_or(0)
-                    + u32::from(direction == "f");
-                Expression::Later(format!("{digits}{INSTANCE}{count}").into())
-            }
-            _ => self.symbols.get(name).cloned().unwrap_or(Expression::Later(name.into())),
-        })
-    }
-
-    /// A number that must be known where it stands.
-    fn constant(&self, statement: &Statement, text: &str) -> Checked<i64> {
-        let value =
-            self.expression(statement, text)?.evaluate(self).and_then(|value| self.address(value));
-        value.or_else(|unknown| statement.refuse(text, self.explain(&unknown, " before this line")))
-    }
-
-    fn explain(&self, unknown: &Unknown, when: &str) -> String {
-        match unknown {
-            Unknown::Invalid(why) => (*why).into(),
-            Unknown::Layout => "this needs a constant, not an address".into(),
-            Unknown::Symbol(name) => match name.split_once(INSTANCE) {
-                Some((digits, count)) => format!(
-                    "there is no label `{digits}:` {} this line",
-                    if count == "0" { "before" } else { "after" }
-                ),
-                None if instruction::numbered_register(name).is_some() => {
-                    format!("`{name}` is a register, but a number or a label belongs here")
-                }
-                None => {
-                    let mut known: Vec<_> = self
-                        .symbols
-                        .keys()
-                        .filter(|known| {
-                            known.len().abs_diff(name.len()) < 3
-                                && name.len() < 64
-                                && !known.contains(INSTANCE)
-                        })
-                        .take(2000)
-                        .collect();
-                    known.sort();
-                    let hint = cellsim_core::config::nearest(name, known)
-                        .map_or("define it, or check its spelling".into(), |near| {
-                            format!("did you mean `{near}`?")
-                        });
-                    format!("`{}` is not defined{when}; {hint}", excerpt(name))
-                }
-            },
-        }
-    }
+/// A directive's name without its dot, which GNU as for the SPU does not insist on.
+fn undotted(name: &str) -> &str {
+    name.strip_prefix('.').unwrap_or(name)
 }
 
 /// A statement's labels, its first word, and what follows that.
 fn parts(statement: &Statement) -> (Vec<&str>, &str, &str) {
     let (mut labels, mut text) = (Vec::new(), statement.text());
     loop {
-        let (word, rest) = split_word(text);
-        match rest.trim_start().strip_prefix(':').filter(|_| !word.is_empty()) {
+        let (word, rest) = split_name(text);
+        let rest = rest.trim();
+        match rest.strip_prefix(':').filter(|_| !word.is_empty()) {
             Some(rest) => text = rest.trim_start(),
-            None => return (labels, word, rest.trim()),
+            None => return (labels, word, rest),
         }
         labels.push(word);
     }

@@ -1,5 +1,6 @@
 //! Statements, where they came from, and diagnostics about them.
 
+use super::parser::split_string;
 use cellsim_core::LsAddr;
 use cellsim_core::exec::{SourceLine, SourcePlace};
 use cellsim_files::Text;
@@ -107,42 +108,73 @@ pub(super) fn quoted_length(text: &[u8]) -> usize {
     }
 }
 
-/// Splits a file at line ends and semicolons. Also gives the line of a comment that never ends.
-pub(super) fn statements(text: &Text) -> (Vec<Statement>, Option<usize>) {
-    let (file, mut statements, mut open_comment) = (Place::start_of(text), Vec::new(), None);
-    for (number, line) in text.lines() {
-        let (mut bytes, mut cuts, mut at) = (line.as_bytes().to_vec(), vec![0], 0);
-        while at < bytes.len() {
-            let rest = &bytes[at..];
-            let blank = match rest {
-                [b'*', b'/', ..] if open_comment.take().is_some() => 2,
-                _ if open_comment.is_some() => 1,
-                [b'/', b'*', ..] => {
-                    open_comment = Some(number);
-                    2
-                }
-                [b'#', ..] | [b'/', b'/', ..] => rest.len(),
-                [b'\t', ..] => 1,
-                // A no-break space, as pasted from a web page.
-                [0xc2, 0xa0, ..] => 2,
-                _ => 0,
-            };
-            if blank == 0 && rest[0] == b';' {
-                cuts.push(at + 1);
+/// Appends the statements of a line, which ends or goes on any comment that is open.
+pub(super) fn split_line(
+    line: &str,
+    place: &Place,
+    in_comment: &mut bool,
+    into: &mut Vec<Statement>,
+) {
+    let (mut bytes, mut cuts, mut at) = (line.as_bytes().to_vec(), Vec::new(), 0);
+    while at < bytes.len() {
+        let rest = &bytes[at..];
+        let blank = match rest {
+            [b'*', b'/', ..] if std::mem::take(in_comment) => 2,
+            _ if *in_comment => 1,
+            [b'/', b'*', ..] => {
+                *in_comment = true;
+                2
             }
-            let step = if blank > 0 { blank } else { quoted_length(rest).max(1) };
-            bytes[at..at + blank].fill(b' ');
-            at += step;
+            [b'#', ..] | [b'/', b'/', ..] => rest.len(),
+            [b'\t', ..] => 1,
+            // A no-break space, as pasted from a web page.
+            [0xc2, 0xa0, ..] => 2,
+            _ => {
+                cuts.extend((rest[0] == b';').then_some(at));
+                at += quoted_length(rest).max(1);
+                continue;
+            }
+        };
+        bytes[at..at + blank].fill(b' ');
+        at += blank;
+    }
+    let (line, mut start) = (Rc::<str>::from(String::from_utf8_lossy(&bytes)), 0);
+    for end in cuts.into_iter().chain([line.len()]) {
+        let text = line.get(std::mem::replace(&mut start, end + 1)..end).unwrap_or_default().trim();
+        if !text.is_empty() {
+            let mut statement = Statement { place: place.clone(), line: line.clone(), span: 0..0 };
+            statement.span = statement.span_of(text);
+            into.push(statement);
         }
-        cuts.push(bytes.len() + 1);
-        let line = Rc::<str>::from(String::from_utf8_lossy(&bytes));
-        for pair in cuts.windows(2) {
-            let place = file.at_line(number);
-            let mut statement = Statement { place, line: line.clone(), span: 0..0 };
-            statement.span =
-                statement.span_of(line.get(pair[0]..pair[1] - 1).unwrap_or_default().trim());
-            statements.extend((!statement.span.is_empty()).then_some(statement));
+    }
+}
+
+/// The line and file that the C preprocessor gives for the next line, as in `# 12 "main.S"`.
+fn line_marker(line: &str) -> Option<(usize, String)> {
+    let (number, rest) = line.strip_prefix("# ")?.split_once(' ')?;
+    Some((number.parse::<u32>().ok()? as usize, String::from_utf8(split_string(rest)?.0).ok()?))
+}
+
+/// Splits a file at line ends and semicolons. Also gives the line of a comment that never ends.
+pub(super) fn statements(text: &Text, follows_markers: bool) -> (Vec<Statement>, Option<usize>) {
+    let (file, mut statements, mut open_comment) = (Place::start_of(text), Vec::new(), None);
+    // The file that the last marker named, at the line that it gave, and the marker's own line.
+    let mut marked: Option<(Place, usize)> = None;
+    for (number, line) in text.lines() {
+        if follows_markers && let Some((first, name)) = line_marker(line) {
+            let named = Place::start_of(&Text::new(name, "")).at_line(first);
+            marked = (first > 0).then_some((named, number));
         }
+        let place = match &marked {
+            Some((named, marker)) => {
+                named.at_line((named.written.line + number - marker).saturating_sub(1))
+            }
+            None => file.at_line(number),
+        };
+        let mut in_comment = open_comment.is_some();
+        split_line(line, &place, &mut in_comment, &mut statements);
+        let opened = open_comment.filter(|_| !line.contains("*/")).unwrap_or(number);
+        open_comment = in_comment.then_some(opened);
     }
     (statements, open_comment)
 }
@@ -239,14 +271,17 @@ impl<'d> Files<'d> for Quoted<'d> {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // What follows a message's first line, such as a map, goes below the source.
+        let (message, rest) = self.message.split_once('\n').unwrap_or((&self.message, ""));
+        let notes = self.expansion.iter().cloned().chain((!rest.is_empty()).then(|| rest.into()));
         let diagnostic = diagnostic::Diagnostic::new(if self.is_error {
             Severity::Error
         } else {
             Severity::Warning
         })
-        .with_message(&self.message)
+        .with_message(message)
         .with_label(Label::primary((), self.span.clone()))
-        .with_notes(self.expansion.iter().cloned().collect());
+        .with_notes(notes.collect());
         let config = term::Config { chars: term::Chars::ascii(), ..term::Config::default() };
         writeln!(
             f,
