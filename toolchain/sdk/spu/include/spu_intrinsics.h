@@ -144,7 +144,8 @@ __SPU_INLINE void __spu_mfcdma64(unsigned int __ls, unsigned int __high, unsigne
 #define spu_mfcdma32(ls, ea, size, tag, command)                                                   \
     __spu_mfcdma32((unsigned int)(ls), (unsigned int)(ea), size, tag, command)
 #define spu_mfcdma64(ls, high, low, size, tag, command)                                            \
-    __spu_mfcdma64((unsigned int)(ls), (unsigned int)(high), (unsigned int)(low), size, tag, command)
+    __spu_mfcdma64((unsigned int)(ls), (unsigned int)(high), (unsigned int)(low), size, tag,       \
+                   command)
 
 __SPU_INLINE unsigned int spu_mfcstat(unsigned int __update)
 {

@@ -10,8 +10,14 @@ static double complex turned_right(double complex z) { return CMPLX(im z, -re z)
 
 /* The compiler calls these for (a + bi) * (c + di) and (a + bi) / (c + di). */
 
-double complex __muldc3(double a, double b, double c, double d) { return CMPLX(a * c - b * d, a * d + b * c); }
-float complex __mulsc3(float a, float b, float c, float d) { return CMPLXF(a * c - b * d, a * d + b * c); }
+double complex __muldc3(double a, double b, double c, double d)
+{
+    return CMPLX(a * c - b * d, a * d + b * c);
+}
+float complex __mulsc3(float a, float b, float c, float d)
+{
+    return CMPLXF(a * c - b * d, a * d + b * c);
+}
 
 /* The divisor is scaled to about 1, so that its square neither overflows nor vanishes. */
 double complex __divdc3(double a, double b, double c, double d)
@@ -35,21 +41,38 @@ double cimag(double complex z) { return im z; }
 double cabs(double complex z) { return hypot(re z, im z); }
 double carg(double complex z) { return atan2(im z, re z); }
 double complex conj(double complex z) { return CMPLX(re z, -im z); }
-double complex cproj(double complex z) { return isinf(re z) || isinf(im z) ? CMPLX(HUGE_VAL, copysign(0, im z)) : z; }
+double complex cproj(double complex z)
+{
+    return isinf(re z) || isinf(im z) ? CMPLX(HUGE_VAL, copysign(0, im z)) : z;
+}
 
 double complex csqrt(double complex z)
 {
-    double larger = sqrt(cabs(z) / 2 + fabs(re z) / 2), smaller = larger == 0 ? 0 : fabs(im z) / larger / 2;
-    return re z < 0 ? CMPLX(smaller, copysign(larger, im z)) : CMPLX(larger, copysign(smaller, im z));
+    double larger = sqrt(cabs(z) / 2 + fabs(re z) / 2),
+           smaller = larger == 0 ? 0 : fabs(im z) / larger / 2;
+    return re z < 0 ? CMPLX(smaller, copysign(larger, im z))
+                    : CMPLX(larger, copysign(smaller, im z));
 }
 
 double complex cexp(double complex z) { return exp(re z) * CMPLX(cos(im z), sin(im z)); }
 double complex clog(double complex z) { return CMPLX(log(cabs(z)), carg(z)); }
-double complex cpow(double complex z, double complex w) { return z == 0 ? w == 0 : cexp(w * clog(z)); }
+double complex cpow(double complex z, double complex w)
+{
+    return z == 0 ? w == 0 : cexp(w * clog(z));
+}
 
-double complex csinh(double complex z) { return CMPLX(sinh(re z) * cos(im z), cosh(re z) * sin(im z)); }
-double complex ccosh(double complex z) { return CMPLX(cosh(re z) * cos(im z), sinh(re z) * sin(im z)); }
-double complex ctanh(double complex z) { return fabs(re z) > 350 ? copysign(1, re z) : csinh(z) / ccosh(z); }
+double complex csinh(double complex z)
+{
+    return CMPLX(sinh(re z) * cos(im z), cosh(re z) * sin(im z));
+}
+double complex ccosh(double complex z)
+{
+    return CMPLX(cosh(re z) * cos(im z), sinh(re z) * sin(im z));
+}
+double complex ctanh(double complex z)
+{
+    return fabs(re z) > 350 ? copysign(1, re z) : csinh(z) / ccosh(z);
+}
 double complex csin(double complex z) { return turned_right(csinh(turned_left(z))); }
 double complex ccos(double complex z) { return ccosh(turned_left(z)); }
 double complex ctan(double complex z) { return turned_right(ctanh(turned_left(z))); }

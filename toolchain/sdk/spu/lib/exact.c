@@ -93,13 +93,22 @@ double ldexp(double x, int twos)
     if (!is_ordinary(x))
         return x;
     digits = unpack(x, &exponent);
-    return __spu_pack(is_negative(x), digits, exponent + (twos > 4000 ? 4000 : twos < -4000 ? -4000 : twos));
+    return __spu_pack(is_negative(x), digits,
+                      exponent + (twos > 4000    ? 4000
+                                  : twos < -4000 ? -4000
+                                                 : twos));
 }
 
 double scalbn(double x, int twos) { return ldexp(x, twos); }
 double scalbln(double x, long twos) { return ldexp(x, twos); }
-int ilogb(double x) { return counts_as_zero(x) ? FP_ILOGB0 : is_finite(x) ? exponent_of(x) : INT_MAX; }
-double logb(double x) { return counts_as_zero(x) ? -HUGE_VAL : is_finite(x) ? exponent_of(x) : magnitude(x); }
+int ilogb(double x)
+{
+    return counts_as_zero(x) ? FP_ILOGB0 : is_finite(x) ? exponent_of(x) : INT_MAX;
+}
+double logb(double x)
+{
+    return counts_as_zero(x) ? -HUGE_VAL : is_finite(x) ? exponent_of(x) : magnitude(x);
+}
 
 /* Orders doubles as integers, with both zeros at 0. */
 INLINE int64_t rank_of(double x) { return is_negative(x) ? SIGN_BIT - bits_of(x) : bits_of(x); }

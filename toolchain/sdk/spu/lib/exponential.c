@@ -64,7 +64,8 @@ pair __spu_log(pair x)
     double m = from_bits(bits_of(x.high) - ((uint64_t)k << 52));
     pair above_one = sum(m - 1, times_two_to(x.low, -k));
     pair s = divide(above_one, add_double(above_one, 2)), square = multiply(s, s);
-    pair tail = ordered_sum(THIRD.high, fused(square.high, POLYNOMIAL(square.high, series), THIRD.low));
+    pair tail =
+        ordered_sum(THIRD.high, fused(square.high, POLYNOMIAL(square.high, series), THIRD.low));
 
     s = add(s, multiply(multiply(square, s), tail));
     return add(multiply_double(LN_2, k), scaled(s, 2));
@@ -72,7 +73,10 @@ pair __spu_log(pair x)
 
 INLINE bool has_logarithm(double x) { return is_ordinary(x) && !is_negative(x); }
 
-static double special_log(double x) { return counts_as_zero(x) ? -HUGE_VAL : is_negative(x) ? NAN : x; }
+static double special_log(double x)
+{
+    return counts_as_zero(x) ? -HUGE_VAL : is_negative(x) ? NAN : x;
+}
 
 double log(double x) { return has_logarithm(x) ? __spu_log(exactly(x)).high : special_log(x); }
 
@@ -120,7 +124,8 @@ double cbrt(double x)
 {
     if (!is_ordinary(x))
         return x;
-    return __spu_exp_times(multiply(__spu_log(exactly(magnitude(x))), THIRD), exactly(with_sign_of(1, x)));
+    return __spu_exp_times(multiply(__spu_log(exactly(magnitude(x))), THIRD),
+                           exactly(with_sign_of(1, x)));
 }
 
 /* Below the first, an odd function equals its argument; above the second, e^-x does not count. */
@@ -171,7 +176,10 @@ static double inverse_hyperbolic(double x, double offset)
     return __spu_log(add_double(square_root(add_double(product(x, x), offset)), x)).high;
 }
 
-double asinh(double x) { return is_tiny(x) ? x : with_sign_of(inverse_hyperbolic(magnitude(x), 1), x); }
+double asinh(double x)
+{
+    return is_tiny(x) ? x : with_sign_of(inverse_hyperbolic(magnitude(x), 1), x);
+}
 double acosh(double x) { return x < 1 ? NAN : inverse_hyperbolic(x, -1); }
 
 double atanh(double x)

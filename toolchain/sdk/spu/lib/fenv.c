@@ -11,7 +11,8 @@ static const struct group {
     {0, 3, 0, 0},  {3, 1, 3, 11},  {4, 3, 1, 0},  {7, 1, 3, 10}, {8, 3, 2, 0},
     {11, 1, 3, 9}, {12, 3, 3, 0},  {15, 1, 3, 8}, {16, 6, 1, 8}, {22, 6, 2, 8},
 };
-#define EACH_GROUP(g) for (const struct group *g = groups; g < groups + sizeof groups / sizeof *g; g++)
+#define EACH_GROUP(g)                                                                              \
+    for (const struct group *g = groups; g < groups + sizeof groups / sizeof *g; g++)
 
 static vec_uint4 in_register(int flags)
 {

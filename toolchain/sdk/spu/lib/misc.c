@@ -56,5 +56,11 @@ static size_t copy(char *local, uint64_t remote, size_t size, int is_put)
     return size;
 }
 
-size_t copy_from_ls(uint64_t to, uint32_t from, size_t size) { return copy((char *)from, to, size, 1); }
-size_t copy_to_ls(uint32_t to, uint64_t from, size_t size) { return copy((char *)to, from, size, 0); }
+size_t copy_from_ls(uint64_t to, uint32_t from, size_t size)
+{
+    return copy((char *)from, to, size, 1);
+}
+size_t copy_to_ls(uint32_t to, uint64_t from, size_t size)
+{
+    return copy((char *)to, from, size, 0);
+}

@@ -67,7 +67,8 @@ INLINE pair divide(pair a, pair b)
 INLINE pair square_root(pair a)
 {
     double root = sqrt(a.high);
-    return counts_as_zero(root) ? a : (pair){root, (fused(-root, root, a.high) + a.low) / (2 * root)};
+    return counts_as_zero(root) ? a
+                                : (pair){root, (fused(-root, root, a.high) + a.low) / (2 * root)};
 }
 
 /* The coefficients run from the constant term up. */

@@ -6,7 +6,10 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-static int digit_value(int c) { return isdigit(c) ? c - '0' : isalpha(c) ? (c | 0x20) - 'a' + 10 : 36; }
+static int digit_value(int c)
+{
+    return isdigit(c) ? c - '0' : isalpha(c) ? (c | 0x20) - 'a' + 10 : 36;
+}
 
 /* `most` is the largest value of the type, which `is_signed` lets go one further below zero. */
 static uint64_t parse(const char *text, char **end, int base, uint64_t most, bool is_signed)

@@ -38,7 +38,10 @@ static void multiply_by_power(natural *n, uint32_t base, int power)
     }
 }
 
-static int bit_length(const natural *n) { return 32 * n->length - __builtin_clz(n->words[n->length - 1]); }
+static int bit_length(const natural *n)
+{
+    return 32 * n->length - __builtin_clz(n->words[n->length - 1]);
+}
 
 static bool subtract_if_it_fits(natural *a, const natural *b)
 {
@@ -144,7 +147,9 @@ static const char *read_number(const char *at, written *number)
     } else {
         /* Beyond these bounds, every number overflows or vanishes alike. */
         int tens = places + read_exponent(&at, 'e');
-        number->fives = number->twos = tens > 310 - kept ? 310 - kept : tens < -330 - kept ? -330 - kept : tens;
+        number->fives = number->twos = tens > 310 - kept    ? 310 - kept
+                                       : tens < -330 - kept ? -330 - kept
+                                                            : tens;
     }
     return at;
 }
@@ -189,7 +194,8 @@ static double parse(const char *text, char **end, bool for_float)
         if (for_float && bits & 0x1ff)
             bits = (bits & ~0x1ffull) | 0x200;
         value = __spu_pack(negative, bits, exponent);
-        if (!is_ordinary(value) || (for_float && (exponent_of(value) < -126 || exponent_of(value) > 127)))
+        if (!is_ordinary(value) ||
+            (for_float && (exponent_of(value) < -126 || exponent_of(value) > 127)))
             errno = ERANGE;
     }
     if (end)

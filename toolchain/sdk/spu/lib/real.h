@@ -25,8 +25,14 @@ INLINE uint64_t bits_of(double x) { return ((union { double x; uint64_t bits; })
 INLINE double from_bits(uint64_t bits) { return ((union { uint64_t bits; double x; }){bits}).x; }
 
 /* The power of two in x: below -1022 for zero and denormals, and 1024 for infinity and NaN. */
-INLINE int exponent_of(double x) { return (int)((uint32_t)(bits_of(x) >> 32) >> 20 & 0x7ff) - BIAS; }
-INLINE double power_of_two(int n) { return from_bits((uint64_t)((uint32_t)(n + BIAS) << 20) << 32); }
+INLINE int exponent_of(double x)
+{
+    return (int)((uint32_t)(bits_of(x) >> 32) >> 20 & 0x7ff) - BIAS;
+}
+INLINE double power_of_two(int n)
+{
+    return from_bits((uint64_t)((uint32_t)(n + BIAS) << 20) << 32);
+}
 
 INLINE bool is_negative(double x) { return (int64_t)bits_of(x) < 0; }
 INLINE bool is_zero(double x) { return (bits_of(x) & ~SIGN_BIT) == 0; }

@@ -42,7 +42,8 @@ static __attribute__((noinline)) pair reduce_large(double x, int *quarters)
 /* Writes a finite x >= 0 as *quarters * pi/2 + result. */
 static pair reduce(double x, int *quarters)
 {
-    static const double half_pi[] = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110};
+    static const double half_pi[] = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54,
+                                     -0x1.f1976b7ed8fbcp-110};
     double k;
     pair middle;
 
@@ -178,7 +179,8 @@ double atan(double x)
 {
     if (is_tiny(x) || is_nan(x))
         return x;
-    return with_sign_of(exponent_of(x) > 60 ? M_PI_2 : angle_of(exactly(1), exactly(magnitude(x)), false), x);
+    return with_sign_of(
+        exponent_of(x) > 60 ? M_PI_2 : angle_of(exactly(1), exactly(magnitude(x)), false), x);
 }
 
 static pair other_side(double x) { return square_root(add_double(product(-x, x), 1)); }

@@ -46,17 +46,22 @@ __SPU_INLINE void _store_vec_unaligned(unsigned char *__to, vec_uchar16 __bytes)
 {
     int __skipped = (uintptr_t)__to & 15;
     qword __first = si_from_ptr(__to), __last = si_from_ptr(__to + 15);
-    qword __turned = (qword)spu_rlqwbyte(__bytes, -__skipped), __mask = (qword)spu_maskb(0xffff >> __skipped);
+    qword __turned = (qword)spu_rlqwbyte(__bytes, -__skipped),
+          __mask = (qword)spu_maskb(0xffff >> __skipped);
 
     si_stqd(si_selb(__turned, si_lqd(__last, 0), __mask), __last, 0);
     si_stqd(si_selb(si_lqd(__first, 0), __turned, __mask), __first, 0);
 }
 
 #define __SPU_EXTREME(which, S, V, first, second)                                                  \
-    __SPU_INLINE V _##which##_##S##_v(V __a, V __b) { return spu_sel(__a, __b, spu_cmpgt(first, second)); } \
+    __SPU_INLINE V _##which##_##S##_v(V __a, V __b)                                                \
+    {                                                                                              \
+        return spu_sel(__a, __b, spu_cmpgt(first, second));                                        \
+    }                                                                                              \
     __SPU_INLINE S _##which##_vec_##S##3(V __a)                                                    \
     {                                                                                              \
-        return _##which##_##S##_v(_##which##_##S##_v(__a, spu_rlqwbyte(__a, 4)), spu_rlqwbyte(__a, 8))[0]; \
+        return _##which##_##S##_v(_##which##_##S##_v(__a, spu_rlqwbyte(__a, 4)),                   \
+                                  spu_rlqwbyte(__a, 8))[0];                                        \
     }                                                                                              \
     __SPU_INLINE S _##which##_vec_##S##4(V __a)                                                    \
     {                                                                                              \
@@ -99,14 +104,17 @@ __END_DECLS
 __SPU_INLINE void _srand_v(vec_uint4 __seed)
 {
     __seed = spu_and(__seed, 0x7fffffff);
-    __spu_rand_v_state = spu_sel(__seed, spu_splats(1u), spu_cmpeq(__seed, 0) | spu_cmpeq(__seed, 0x7fffffff));
+    __spu_rand_v_state =
+        spu_sel(__seed, spu_splats(1u), spu_cmpeq(__seed, 0) | spu_cmpeq(__seed, 0x7fffffff));
 }
 
 __SPU_INLINE vec_int4 _rand_v(void)
 {
-    vec_ushort8 __halves = (vec_ushort8)__spu_rand_v_state, __factor = spu_splats((unsigned short)16807);
+    vec_ushort8 __halves = (vec_ushort8)__spu_rand_v_state,
+                __factor = spu_splats((unsigned short)16807);
     vec_uint4 __high = spu_mule(__halves, __factor);
-    vec_uint4 __next = spu_mulo(__halves, __factor) + spu_and(spu_sl(__high, 16), 0x7fffffff) + spu_sr(__high, 15);
+    vec_uint4 __next =
+        spu_mulo(__halves, __factor) + spu_and(spu_sl(__high, 16), 0x7fffffff) + spu_sr(__high, 15);
 
     __spu_rand_v_state = spu_and(__next, 0x7fffffff) + spu_sr(__next, 31);
     return (vec_int4)__spu_rand_v_state;

@@ -31,13 +31,22 @@
     {                                                                                              \
         return ~(spu_cmpgt(__y, __x) | _isunordered##suffix(__x, __y));                            \
     }                                                                                              \
-    __SPU_INLINE Mask _islessequal##suffix(V __x, V __y) { return _isgreaterequal##suffix(__y, __x); } \
+    __SPU_INLINE Mask _islessequal##suffix(V __x, V __y)                                           \
+    {                                                                                              \
+        return _isgreaterequal##suffix(__y, __x);                                                  \
+    }                                                                                              \
     __SPU_INLINE Mask _islessgreater##suffix(V __x, V __y)                                         \
     {                                                                                              \
         return spu_cmpgt(__x, __y) | spu_cmpgt(__y, __x);                                          \
     }                                                                                              \
-    __SPU_INLINE Mask _isfinite##suffix(V __x) { return ~(_isnan##suffix(__x) | _isinf##suffix(__x)); } \
-    __SPU_INLINE Mask _isnormal##suffix(V __x) { return _isfinite##suffix(__x) & ~_is0denorm##suffix(__x); } \
+    __SPU_INLINE Mask _isfinite##suffix(V __x)                                                     \
+    {                                                                                              \
+        return ~(_isnan##suffix(__x) | _isinf##suffix(__x));                                       \
+    }                                                                                              \
+    __SPU_INLINE Mask _isnormal##suffix(V __x)                                                     \
+    {                                                                                              \
+        return _isfinite##suffix(__x) & ~_is0denorm##suffix(__x);                                  \
+    }                                                                                              \
     __SPU_INLINE V _fmax##suffix(V __x, V __y)                                                     \
     {                                                                                              \
         return spu_sel(__x, __y, spu_cmpgt(__y, __x) | _isnan##suffix(__x));                       \
@@ -86,7 +95,8 @@ __SPU_INLINE vec_int4 _ilogbf4(vec_float4 __x)
 
 __SPU_F4 _logbf4(vec_float4 __x)
 {
-    return spu_sel(spu_convtf(__spu_exponents(__x), 0), _negatef4(__SPU_HUGE_F4), _is0denormf4(__x));
+    return spu_sel(spu_convtf(__spu_exponents(__x), 0), _negatef4(__SPU_HUGE_F4),
+                   _is0denormf4(__x));
 }
 
 __SPU_F4 _frexpf4(vec_float4 __x, vec_int4 *__exponent)
@@ -163,7 +173,8 @@ __SPU_F4 _rsqrtf4(vec_float4 __x)
 /* The exact root, truncated. It is found for a number between 1 and 4, and then scaled. */
 __SPU_F4 _sqrtf4(vec_float4 __x)
 {
-    vec_float4 __m = (vec_float4)spu_add(spu_and(spu_add((vec_uint4)__x, 1 << 23), 0xffffff), 127 << 23);
+    vec_float4 __m =
+        (vec_float4)spu_add(spu_and(spu_add((vec_uint4)__x, 1 << 23), 0xffffff), 127 << 23);
     vec_float4 __estimate = spu_rsqrte(__m), __half = spu_mul(__estimate, __SPU_FLOATS(0.5));
     vec_float4 __root = spu_mul(__m, __estimate), __above;
     vec_int4 __bits;
@@ -184,7 +195,10 @@ __SPU_F4 _divf4_fast(vec_float4 __x, vec_float4 __y) { return spu_mul(__x, __spu
 __SPU_F4 _sqrtf4_fast(vec_float4 __x) { return spu_mul(__x, _rsqrtf4(__x)); }
 __SPU_F4 _floorf4_fast(vec_float4 __x) { return _floorf4(__x); }
 __SPU_F4 _ceilf4_fast(vec_float4 __x) { return _ceilf4(__x); }
-__SPU_F4 _fmodf4_fast(vec_float4 __x, vec_float4 __y) { return spu_nmsub(_truncf4(__x / __y), __y, __x); }
+__SPU_F4 _fmodf4_fast(vec_float4 __x, vec_float4 __y)
+{
+    return spu_nmsub(_truncf4(__x / __y), __y, __x);
+}
 
 /* Doubles. */
 
@@ -192,13 +206,6 @@ __SPU_INLINE vec_ullong2 _isnand2(vec_double2 __x) { return spu_testsv(__x, SPU_
 __SPU_INLINE vec_ullong2 _isinfd2(vec_double2 __x)
 {
     return spu_testsv(__x, SPU_SV_NEG_INFINITY | SPU_SV_POS_INFINITY);
-}
-
-/* Copies the upper word of each doubleword to the lower. */
-__SPU_INLINE vec_ullong2 __spu_upper_words(vec_uint4 __words)
-{
-    const vec_uchar16 __both = {0, 1, 2, 3, 0, 1, 2, 3, 8, 9, 10, 11, 8, 9, 10, 11};
-    return (vec_ullong2)spu_shuffle(__words, __words, __both);
 }
 
 __SPU_INLINE vec_ullong2 _is0denormd2(vec_double2 __x)
@@ -227,7 +234,8 @@ __SPU_D2 _divd2(vec_double2 __x, vec_double2 __y)
 __SPU_D2 _sqrtd2(vec_double2 __x)
 {
     const vec_uint4 __odd = {1 << 20, 0, 1 << 20, 0}, __kept = {0x1fffff, ~0u, 0x1fffff, ~0u};
-    const vec_double2 __one = {1, 1}, __half = {0.5, 0.5}, __unit = {__DBL_EPSILON__, __DBL_EPSILON__};
+    const vec_double2 __one = {1, 1}, __half = {0.5, 0.5},
+                      __unit = {__DBL_EPSILON__, __DBL_EPSILON__};
     vec_double2 __m = (vec_double2)((((vec_uint4)__x + __odd) & __kept) + (vec_uint4)__one);
     vec_double2 __inverse = spu_extend(_rsqrtf4(spu_roundtf(__m)));
     vec_double2 __root = spu_mul(__m, __inverse), __slope = spu_mul(__inverse, __half);
@@ -259,7 +267,10 @@ __SPU_INLINE vec_int4 __spu_negated_where(vec_uint4 __mask, vec_int4 __n)
 }
 
 __SPU_INLINE vec_int4 _negatei4(vec_int4 __n) { return spu_sub(0, __n); }
-__SPU_INLINE vec_int4 _absi4(vec_int4 __n) { return spu_sel(_negatei4(__n), __n, spu_cmpgt(__n, 0)); }
+__SPU_INLINE vec_int4 _absi4(vec_int4 __n)
+{
+    return spu_sel(_negatei4(__n), __n, spu_cmpgt(__n, 0));
+}
 __SPU_INLINE vec_llong2 _negatell2(vec_llong2 __n) { return (vec_llong2)(-(vec_ullong2)__n); }
 __SPU_INLINE vec_llong2 _llabsi2(vec_llong2 __n)
 {

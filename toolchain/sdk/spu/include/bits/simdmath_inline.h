@@ -15,15 +15,18 @@
 /* The nearest integers to numbers, after limiting them to 400 either way. */
 __SPU_INLINE vec_int4 __spu_nearest_twos(vec_float4 __x)
 {
-    return spu_add(__spu_clamp_words(spu_convts(spu_add(__x, __SPU_FLOATS(400.5)), 0), 0, 800), -400);
+    return spu_add(__spu_clamp_words(spu_convts(spu_add(__x, __SPU_FLOATS(400.5)), 0), 0, 800),
+                   -400);
 }
 
 /* e^r - 1, for |r| up to (log 2) / 2. */
 __SPU_F4 __spu_small_expm1(vec_float4 __r)
 {
     vec_float4 __square = spu_mul(__r, __r);
-    vec_float4 __even = __SPU_TERM(1. / 2, __square, __SPU_TERM(1. / 24, __square, __SPU_FLOATS(1. / 720)));
-    vec_float4 __odd = __SPU_TERM(1. / 6, __square, __SPU_TERM(1. / 120, __square, __SPU_FLOATS(1. / 5040)));
+    vec_float4 __even =
+        __SPU_TERM(1. / 2, __square, __SPU_TERM(1. / 24, __square, __SPU_FLOATS(1. / 720)));
+    vec_float4 __odd =
+        __SPU_TERM(1. / 6, __square, __SPU_TERM(1. / 120, __square, __SPU_FLOATS(1. / 5040)));
 
     return spu_madd(spu_madd(__odd, __r, __even), __square, __r);
 }
@@ -39,7 +42,8 @@ __SPU_F4 __spu_reduced_exp(vec_float4 __x, vec_int4 *__twos)
     vec_float4 __k;
 
     __x = __spu_limited(__x, 100);
-    *__twos = spu_add(spu_convts(spu_madd(__x, __SPU_FLOATS(M_LOG2E), __SPU_FLOATS(200.5)), 0), -200);
+    *__twos =
+        spu_add(spu_convts(spu_madd(__x, __SPU_FLOATS(M_LOG2E), __SPU_FLOATS(200.5)), 0), -200);
     __k = spu_convtf(*__twos, 0);
     __x = spu_nmsub(__k, __SPU_FLOATS(M_LN2), __x);
     return __spu_small_expm1(spu_nmsub(__k, __SPU_FLOATS(__SPU_REST(M_LN2)), __x));
@@ -61,7 +65,8 @@ __SPU_F4 _expf4(vec_float4 __x)
 __SPU_F4 _expm1f4(vec_float4 __x)
 {
     vec_int4 __twos;
-    vec_float4 __growth = __spu_reduced_exp(__x, &__twos), __scale = _ldexpf4(__SPU_FLOATS(1), __twos);
+    vec_float4 __growth = __spu_reduced_exp(__x, &__twos),
+               __scale = _ldexpf4(__SPU_FLOATS(1), __twos);
 
     return spu_madd(__scale, __growth, spu_sub(__scale, __SPU_FLOATS(1)));
 }
@@ -69,7 +74,8 @@ __SPU_F4 _expm1f4(vec_float4 __x)
 /* 2^(twos + fraction), for a fraction of about 1/2 at most. */
 __SPU_F4 __spu_two_to(vec_int4 __twos, vec_float4 __fraction)
 {
-    return __spu_grown(__spu_small_expm1(spu_mul(__spu_limited(__fraction, 1), __SPU_FLOATS(M_LN2))), __twos);
+    return __spu_grown(
+        __spu_small_expm1(spu_mul(__spu_limited(__fraction, 1), __SPU_FLOATS(M_LN2))), __twos);
 }
 
 __SPU_F4 _exp2f4(vec_float4 __x)
@@ -85,7 +91,8 @@ __SPU_F4 __spu_reduced_log(vec_float4 __x, vec_float4 *__twos)
 {
     vec_int4 __size = (vec_int4)_fabsf4(__x);
     vec_int4 __k = spu_rlmaska(__size - (vec_int4)__SPU_FLOATS(M_SQRT1_2), -23);
-    vec_float4 __m = (vec_float4)spu_sub(__size, spu_sl(__k, 23)), __f = spu_sub(__m, __SPU_FLOATS(1));
+    vec_float4 __m = (vec_float4)spu_sub(__size, spu_sl(__k, 23)),
+               __f = spu_sub(__m, __SPU_FLOATS(1));
     vec_float4 __s = _divf4_fast(__f, spu_add(__m, __SPU_FLOATS(1))), __z = spu_mul(__s, __s);
     vec_float4 __series = __SPU_TERM(2. / 7, __z, __SPU_FLOATS(2. / 9));
 
@@ -100,7 +107,8 @@ __SPU_F4 __spu_logarithm(vec_float4 __x, float __of_e, float __of_two, float __r
     vec_float4 __twos, __value = __spu_reduced_log(__x, &__twos);
 
     __value = spu_madd(__value, spu_splats(__of_e), spu_mul(__twos, spu_splats(__rest_of_two)));
-    __value = spu_sel(spu_madd(__twos, spu_splats(__of_two), __value), __SPU_NAN_F4, _signbitf4(__x));
+    __value =
+        spu_sel(spu_madd(__twos, spu_splats(__of_two), __value), __SPU_NAN_F4, _signbitf4(__x));
     return spu_sel(__value, _negatef4(__SPU_HUGE_F4), _is0denormf4(__x));
 }
 
@@ -129,9 +137,11 @@ __SPU_F4 _powf4(vec_float4 __x, vec_float4 __y)
     vec_float4 __power = __spu_two_to(__twos, __fraction), __half = spu_mul(__y, __SPU_FLOATS(0.5));
     vec_uint4 __is_even = spu_cmpeq(_truncf4(__half), __half);
 
-    __power = spu_sel(__power, spu_and(__SPU_HUGE_F4, (vec_float4)_signbitf4(__y)), _is0denormf4(__x));
+    __power =
+        spu_sel(__power, spu_and(__SPU_HUGE_F4, (vec_float4)_signbitf4(__y)), _is0denormf4(__x));
     __power = spu_sel(__power, __x, __SPU_SIGN_F4 & ~__is_even);
-    __power = spu_sel(__power, __SPU_NAN_F4, spu_cmpgt(__SPU_FLOATS(0), __x) & ~spu_cmpeq(_truncf4(__y), __y));
+    __power = spu_sel(__power, __SPU_NAN_F4,
+                      spu_cmpgt(__SPU_FLOATS(0), __x) & ~spu_cmpeq(_truncf4(__y), __y));
     return spu_sel(__power, __SPU_FLOATS(1), _is0denormf4(__y));
 }
 
@@ -146,7 +156,8 @@ __SPU_F4 _cbrtf4(vec_float4 __x)
 
 __SPU_F4 _hypotf4(vec_float4 __x, vec_float4 __y)
 {
-    vec_int4 __twos = __spu_clamp_words(__spu_exponents(_fmaxf4(_fabsf4(__x), _fabsf4(__y))), -126, 126);
+    vec_int4 __twos =
+        __spu_clamp_words(__spu_exponents(_fmaxf4(_fabsf4(__x), _fabsf4(__y))), -126, 126);
 
     __x = spu_mul(__x, __spu_powers_of_two(-__twos));
     __y = spu_mul(__y, __spu_powers_of_two(-__twos));
@@ -158,7 +169,8 @@ __SPU_F4 _hypotf4(vec_float4 __x, vec_float4 __y)
 __SPU_F4 _sinhf4(vec_float4 __x)
 {
     vec_float4 __e = _expm1f4(_fabsf4(__x)), __half = spu_mul(__e, __SPU_FLOATS(0.5));
-    return _copysignf4(spu_madd(__half, __spu_reciprocal(spu_add(__e, __SPU_FLOATS(1))), __half), __x);
+    return _copysignf4(spu_madd(__half, __spu_reciprocal(spu_add(__e, __SPU_FLOATS(1))), __half),
+                       __x);
 }
 
 __SPU_F4 _coshf4(vec_float4 __x)
@@ -214,7 +226,8 @@ __SPU_CIRCULAR(_tanf4, _divf4(__sine, __cosine))
 __SPU_F4 _atan2f4(vec_float4 __y, vec_float4 __x)
 {
     vec_uint4 __steep = spu_cmpabsgt(__y, __x), __turned;
-    vec_float4 __along = _fabsf4(spu_sel(__x, __y, __steep)), __off = _fabsf4(spu_sel(__y, __x, __steep));
+    vec_float4 __along = _fabsf4(spu_sel(__x, __y, __steep)),
+               __off = _fabsf4(spu_sel(__y, __x, __steep));
     vec_float4 __t, __z, __angle;
 
     __turned = spu_cmpgt(__off, spu_mul(__along, __SPU_FLOATS(M_SQRT2 - 1)));
@@ -223,7 +236,8 @@ __SPU_F4 _atan2f4(vec_float4 __y, vec_float4 __x)
     __z = spu_mul(__t, __t);
     __angle = __SPU_TERM(1. / 13, __z, __SPU_TERM(-1. / 15, __z, __SPU_FLOATS(1. / 17)));
     __angle = __SPU_TERM(-1. / 7, __z, __SPU_TERM(1. / 9, __z, __SPU_TERM(-1. / 11, __z, __angle)));
-    __angle = spu_madd(__SPU_TERM(-1. / 3, __z, __SPU_TERM(1. / 5, __z, __angle)), spu_mul(__z, __t), __t);
+    __angle = spu_madd(__SPU_TERM(-1. / 3, __z, __SPU_TERM(1. / 5, __z, __angle)),
+                       spu_mul(__z, __t), __t);
     __angle = spu_add(__angle, spu_and(__SPU_FLOATS(M_PI_4), (vec_float4)__turned));
     __angle = spu_sel(__angle, spu_sub(__SPU_FLOATS(M_PI_2), __angle), __steep);
     __angle = spu_sel(__angle, spu_sub(__SPU_FLOATS(M_PI), __angle), _signbitf4(__x));
@@ -259,7 +273,8 @@ __SPU_FROM_SIDE(_acosf4, __other, __x)
 #define __SPU_EACH_D1(name) __SPU_EACH(vec_double2, _##name##d2, name(__x[__i]), vec_double2 __x)
 #define __SPU_EACH_D2(name)                                                                        \
     __SPU_EACH(vec_double2, _##name##d2, name(__x[__i], __y[__i]), vec_double2 __x, vec_double2 __y)
-#define __SPU_EACH_TO_INTEGER(name) __SPU_EACH(vec_llong2, _##name##d2, name(__x[__i]), vec_double2 __x)
+#define __SPU_EACH_TO_INTEGER(name)                                                                \
+    __SPU_EACH(vec_llong2, _##name##d2, name(__x[__i]), vec_double2 __x)
 
 __SPU_EACH_F1(acosh) __SPU_EACH_F1(asinh) __SPU_EACH_F1(atanh) __SPU_EACH_F1(erf)
 __SPU_EACH_F1(erfc) __SPU_EACH_F1(lgamma) __SPU_EACH_F1(tgamma)
@@ -278,11 +293,16 @@ __SPU_EACH_D2(pow) __SPU_EACH_D2(remainder)
 __SPU_EACH_TO_INTEGER(fpclassify) __SPU_EACH_TO_INTEGER(ilogb) __SPU_EACH_TO_INTEGER(llrint)
 __SPU_EACH_TO_INTEGER(llround)
 
-__SPU_INLINE int __spu_within_int(long long __n) { return __n > 9999 ? 9999 : __n < -9999 ? -9999 : (int)__n; }
-__SPU_EACH(vec_double2, _ldexpd2, ldexp(__x[__i], __spu_within_int(__n[__i])), vec_double2 __x, vec_llong2 __n)
+__SPU_INLINE int __spu_within_int(long long __n)
+{
+    return __n > 9999 ? 9999 : __n < -9999 ? -9999 : (int)__n;
+}
+__SPU_EACH(vec_double2, _ldexpd2, ldexp(__x[__i], __spu_within_int(__n[__i])), vec_double2 __x,
+           vec_llong2 __n)
 __SPU_D2 _scalbllnd2(vec_double2 __x, vec_llong2 __twos) { return _ldexpd2(__x, __twos); }
 
-__SPU_EACH(vec_double2, _modfd2, modf(__x[__i], (double *)__whole + __i), vec_double2 __x, vec_double2 *__whole)
+__SPU_EACH(vec_double2, _modfd2, modf(__x[__i], (double *)__whole + __i), vec_double2 __x,
+           vec_double2 *__whole)
 __SPU_EACH(vec_float4, _remquof4, remquof(__x[__i], __y[__i], (int *)__bits + __i), vec_float4 __x,
            vec_float4 __y, vec_int4 *__bits)
 
@@ -312,7 +332,8 @@ __SPU_INLINE void _sincosd2(vec_double2 __x, vec_double2 *__sine, vec_double2 *_
 
 __SPU_INLINE llroundf4_t _llrintf4(vec_float4 __x)
 {
-    llroundf4_t __whole = {{{llrintf(__x[0]), llrintf(__x[1])}, {llrintf(__x[2]), llrintf(__x[3])}}};
+    llroundf4_t __whole = {
+        {{llrintf(__x[0]), llrintf(__x[1])}, {llrintf(__x[2]), llrintf(__x[3])}}};
     return __whole;
 }
 

@@ -1,11 +1,5 @@
 /* Comparisons of doubles, for the first Cell, which has no instructions for them. Each helper's
-   answer is in the upper word of a doubleword, until __spu_widen copies it to both. */
-
-__SPU_INLINE vec_ullong2 __spu_widen(vec_uint4 __upper)
-{
-    const vec_uchar16 __both = {0, 1, 2, 3, 0, 1, 2, 3, 8, 9, 10, 11, 8, 9, 10, 11};
-    return (vec_ullong2)spu_shuffle(__upper, __upper, __both);
-}
+   answer is in the upper word of a doubleword, until __spu_upper_words copies it to both. */
 
 __SPU_INLINE vec_uint4 __spu_same64(vec_uint4 __a, vec_uint4 __b)
 {
@@ -37,32 +31,32 @@ __SPU_INLINE vec_uint4 __spu_are_zeros(vec_double2 __a, vec_double2 __b)
 /* Bits that order as unsigned numbers the way that the doubles do, with -0 just below +0. */
 __SPU_INLINE vec_uint4 __spu_rank(vec_double2 __a)
 {
-    vec_uint4 __negative = (vec_uint4)__spu_widen(spu_rlmaska((vec_uint4)__a, -31));
+    vec_uint4 __negative = (vec_uint4)__spu_upper_words(spu_rlmaska((vec_uint4)__a, -31));
     return (vec_uint4)__a ^ (__negative | (vec_uint4){0x80000000, 0, 0x80000000, 0});
 }
 
 __SPU_GENERIC vec_ullong2 spu_cmpeq(vec_double2 __a, vec_double2 __b)
 {
     vec_uint4 __same = __spu_same64((vec_uint4)__a, (vec_uint4)__b);
-    return __spu_widen((__same & ~__spu_is_nan(__a)) | __spu_are_zeros(__a, __b));
+    return __spu_upper_words((__same & ~__spu_is_nan(__a)) | __spu_are_zeros(__a, __b));
 }
 
 __SPU_GENERIC vec_ullong2 spu_cmpgt(vec_double2 __a, vec_double2 __b)
 {
     vec_uint4 __never = __spu_is_nan(__a) | __spu_is_nan(__b) | __spu_are_zeros(__a, __b);
-    return __spu_widen(__spu_above64(__spu_rank(__a), __spu_rank(__b)) & ~__never);
+    return __spu_upper_words(__spu_above64(__spu_rank(__a), __spu_rank(__b)) & ~__never);
 }
 
 __SPU_GENERIC vec_ullong2 spu_cmpabseq(vec_double2 __a, vec_double2 __b)
 {
     vec_uint4 __same = __spu_same64(__spu_magnitude(__a), __spu_magnitude(__b));
-    return __spu_widen(__same & ~__spu_is_nan(__a));
+    return __spu_upper_words(__same & ~__spu_is_nan(__a));
 }
 
 __SPU_GENERIC vec_ullong2 spu_cmpabsgt(vec_double2 __a, vec_double2 __b)
 {
     vec_uint4 __above = __spu_above64(__spu_magnitude(__a), __spu_magnitude(__b));
-    return __spu_widen(__above & ~__spu_is_nan(__a));
+    return __spu_upper_words(__above & ~__spu_is_nan(__a));
 }
 
 __SPU_INLINE vec_ullong2 spu_testsv(vec_double2 __a, int __wanted)
@@ -77,5 +71,5 @@ __SPU_INLINE vec_ullong2 spu_testsv(vec_double2 __a, int __wanted)
     /* Each negative kind's flag is half the positive one's. */
     __kind = spu_rlmask(__kind, spu_rlmaska((vec_uint4)__a, -31));
     __kind |= spu_and(__spu_is_nan(__a), SPU_SV_NAN);
-    return __spu_widen(spu_cmpgt(spu_and(__kind, __wanted), 0));
+    return __spu_upper_words(spu_cmpgt(spu_and(__kind, __wanted), 0));
 }

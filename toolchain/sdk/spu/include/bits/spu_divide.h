@@ -37,10 +37,12 @@ __SPU_INLINE vec_double2 __spu_divide_doubles(vec_double2 __x, vec_double2 __y, 
     const vec_uint4 __scale = {0xfff00000, 0, 0xfff00000, 0};
     const vec_double2 __one = {1.0, 1.0};
     vec_double2 __a = spu_sel(__x, __one, __scale), __b = spu_sel(__y, __one, __scale);
-    vec_float4 __narrow = spu_sel((vec_float4)spu_slqw(__y, 3), spu_splats(1.0f), spu_splats(0xff800000));
+    vec_float4 __narrow =
+        spu_sel((vec_float4)spu_slqw(__y, 3), spu_splats(1.0f), spu_splats(0xff800000));
     vec_double2 __inverse = spu_extend(__spu_reciprocal(__narrow));
     vec_double2 __error = spu_nmsub(__b, __inverse, __one), __q = spu_mul(__a, __inverse);
-    vec_uint4 __x_exponent = (vec_uint4)__x & __exponent, __y_exponent = (vec_uint4)__y & __exponent;
+    vec_uint4 __x_exponent = (vec_uint4)__x & __exponent,
+              __y_exponent = (vec_uint4)__y & __exponent;
     vec_uint4 __missed, __half_unit;
 
     __q = spu_madd(__q, __error, __q);
@@ -52,7 +54,8 @@ __SPU_INLINE vec_double2 __spu_divide_doubles(vec_double2 __x, vec_double2 __y, 
     *__doubt = ~spu_cmpgt(__half_unit, __missed) |
                spu_cmpgt(spu_add(__x_exponent, -(523 << 20)), 1000 << 20) |
                spu_cmpgt(spu_add(__y_exponent, -(523 << 20)), 1000 << 20);
-    return (vec_double2)((vec_uint4)__q + (((vec_uint4)__x & __scale) - ((vec_uint4)__y & __scale)));
+    return (vec_double2)((vec_uint4)__q +
+                         (((vec_uint4)__x & __scale) - ((vec_uint4)__y & __scale)));
 }
 
 #endif

@@ -253,6 +253,13 @@ __SPU_IS(fcgt, vec_uint4, spu_cmpgt, vec_float4, vec_float4)
 __SPU_IS(fcmeq, vec_uint4, spu_cmpabseq, vec_float4, vec_float4)
 __SPU_IS(fcmgt, vec_uint4, spu_cmpabsgt, vec_float4, vec_float4)
 
+/* Copies the upper word of each doubleword to the lower. */
+__SPU_INLINE vec_ullong2 __spu_upper_words(vec_uint4 __words)
+{
+    const vec_uchar16 __both = {0, 1, 2, 3, 0, 1, 2, 3, 8, 9, 10, 11, 8, 9, 10, 11};
+    return (vec_ullong2)spu_shuffle(__words, __words, __both);
+}
+
 #ifdef __SPU_EDP__
 __SPU_IS(dfceq, vec_ullong2, spu_cmpeq, vec_double2, vec_double2)
 __SPU_IS(dfcgt, vec_ullong2, spu_cmpgt, vec_double2, vec_double2)

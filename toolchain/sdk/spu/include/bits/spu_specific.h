@@ -1,5 +1,5 @@
 /* The specific intrinsics, one for each instruction. Generated from the instruction table by
-   tests/library/specific.rs; do not edit. */
+   tests/library/headers.rs; do not edit. */
 __SPU_COMPUTES qword si_il(int) __asm__("__si_il");
 __SPU_COMPUTES qword si_ilh(int) __asm__("__si_ilh");
 __SPU_COMPUTES qword si_ilhu(int) __asm__("__si_ilhu");
