@@ -1,6 +1,8 @@
 //! Running SPU machine code.
 
-pub use crate::engines::code::files::{Errno, HostFile, HostFiles, OpenMode};
+pub use crate::engines::code::files::{
+    Errno, FileChange, FileKind, FileStatus, HostFile, HostFiles, OpenMode, SeekableFile,
+};
 pub use crate::engines::code::image::{
     Image, Section, SectionKind, SourceFile, SourceLine, SourcePlace, Symbol,
 };

@@ -164,7 +164,8 @@ impl Assembler {
             }
             "popsection" if self.sections.pop().is_some() => {}
             "popsection" => {
-                return statement.refuse(statement.text(), "no `.pushsection` is open; remove this");
+                return statement
+                    .refuse(statement.text(), "no `.pushsection` is open; remove this");
             }
             "previous" => self.sections.swap(),
             "struct" | "offset" => {

@@ -222,8 +222,10 @@ impl Assembler {
                     });
                 }
                 _ => {
-                    return statement
-                        .refuse(word, "this is no option of `.loc`; write `.loc FILE LINE COLUMN`");
+                    return statement.refuse(
+                        word,
+                        "this is no option of `.loc`; write `.loc FILE LINE COLUMN`",
+                    );
                 }
             }
         }

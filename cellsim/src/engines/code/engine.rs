@@ -2,7 +2,7 @@
 
 use super::cache::Code;
 use super::decoded::Decoded;
-use super::files::Handles;
+use super::host::{Handles, is_host_call};
 use super::interpreter::{Flow, Interpreter};
 use super::launch::LaunchSlot;
 use crate::check::stamps::Stamps;
@@ -148,7 +148,7 @@ impl CodeEngine {
     fn stop(&mut self, decoded: &Decoded) {
         let cpu = &mut self.state.cpu;
         let code = if decoded.op == Op::Stopd { 0x3fff } else { decoded.immediate as u32 };
-        if let 0x2100 | 0x2101 = code {
+        if is_host_call(code) {
             cpu.supervision.effects += 1;
             cpu.supervision.outside_effects += 1;
             cpu.host_call(code, &mut self.handles);

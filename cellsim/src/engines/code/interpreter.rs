@@ -1,7 +1,7 @@
 //! The state of an SPU that runs machine code. It is plain data, which can be copied.
 
 use super::fetch::Fetch;
-use super::files::OpenFile;
+use super::host::Process;
 use super::image::SectionKind;
 use super::launch::Launch;
 use super::polling::Supervision;
@@ -84,7 +84,7 @@ pub(crate) struct Interpreter {
     pub(super) follows_nop: bool,
     /// The end of the program while the stack lies above it, and otherwise `i32::MIN`.
     pub(super) stack_floor: i32,
-    pub(super) files: FxHashMap<u32, OpenFile>,
+    pub(super) process: Process,
     /// A bit for each register that was set at entry, or has had its warning.
     pub(super) defined: u128,
     pub(super) overwrites: FxHashMap<u32, Overwrite>,
@@ -126,7 +126,7 @@ impl Interpreter {
             last_nop: 0,
             follows_nop: false,
             stack_floor: 0,
-            files: FxHashMap::default(),
+            process: Process::default(),
             defined: 0,
             overwrites: FxHashMap::default(),
             small_gets: Vec::new(),

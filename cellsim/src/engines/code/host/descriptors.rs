@@ -1,0 +1,286 @@
+//! Open files, and the descriptors that name them. A C stream is its descriptor plus one.
+
+use super::{Call, Served};
+use crate::engines::code::files::{Errno, FileKind, FileStatus, OpenMode, SeekableFile};
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::io::{self, ErrorKind, Read};
+use std::sync::Arc;
+
+/// The most that one SPE may print.
+const MAX_OUTPUT_BYTES: usize = 64 << 20;
+const MAX_TEMPORARIES: usize = 8;
+const MAX_TEMPORARY_BYTES: u64 = 8 << 20;
+/// The three standard ones, and 64 more.
+const MAX_DESCRIPTORS: u32 = 67;
+
+/// The contents of a file of `tmpfile`, which never reaches the host.
+#[derive(Clone, Default)]
+pub(super) struct Temporary(Arc<Vec<u8>>);
+
+impl SeekableFile for Temporary {
+    fn read_at(&mut self, position: u64, into: &mut [u8]) -> io::Result<usize> {
+        self.0.get(position as usize..).unwrap_or_default().read(into)
+    }
+
+    fn write_at(&mut self, position: u64, bytes: &[u8]) -> io::Result<u64> {
+        let end = position + bytes.len() as u64;
+        self.set_length(end.max(self.0.len() as u64))?;
+        Arc::make_mut(&mut self.0)[position as usize..end as usize].copy_from_slice(bytes);
+        Ok(end)
+    }
+
+    fn set_length(&mut self, bytes: u64) -> io::Result<()> {
+        if bytes > MAX_TEMPORARY_BYTES {
+            return Err(ErrorKind::StorageFull.into());
+        }
+        Arc::make_mut(&mut self.0).resize(bytes as usize, 0);
+        Ok(())
+    }
+
+    fn status(&self) -> io::Result<FileStatus> {
+        Ok(FileStatus { bytes: self.0.len() as u64, permissions: 0o600, ..FileStatus::default() })
+    }
+}
+
+#[derive(Clone)]
+pub(super) enum Target {
+    /// It is empty.
+    Input,
+    Output,
+    Errors,
+    Path(String),
+    Temporary(Temporary),
+}
+
+/// What the copies of a descriptor share.
+#[derive(Clone)]
+pub(super) struct OpenFile {
+    pub target: Target,
+    pub mode: OpenMode,
+    pub position: u64,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Descriptor {
+    file: u64,
+    /// A stream's state: `feof`, `ferror`, and what `ungetc` has put back, latest last.
+    pub at_end: bool,
+    pub has_failed: bool,
+    pub put_back: Vec<u8>,
+}
+
+#[derive(Clone)]
+pub(super) struct Descriptors {
+    numbered: BTreeMap<u32, Descriptor>,
+    files: BTreeMap<u64, OpenFile>,
+    /// How many files have been opened, which numbers the next.
+    opened: u64,
+}
+
+/// The host's side of the open files. After a restore, each is opened again when it is used.
+#[derive(Default)]
+pub(crate) struct Handles(BTreeMap<u64, Box<dyn SeekableFile>>);
+
+impl Default for Descriptors {
+    fn default() -> Descriptors {
+        let mut descriptors =
+            Descriptors { numbered: BTreeMap::new(), files: BTreeMap::new(), opened: 0 };
+        for (number, target) in (0..).zip([Target::Input, Target::Output, Target::Errors]) {
+            descriptors.add(
+                number,
+                target,
+                OpenMode { read: number == 0, write: number > 0, ..OpenMode::default() },
+            );
+        }
+        descriptors
+    }
+}
+
+impl Descriptors {
+    fn add(&mut self, number: u32, target: Target, mode: OpenMode) -> u64 {
+        self.opened += 1;
+        self.files.insert(self.opened, OpenFile { target, mode, position: 0 });
+        self.numbered.insert(number, Descriptor { file: self.opened, ..Descriptor::default() });
+        self.opened
+    }
+
+    fn lowest_free(&self) -> Result<u32, Errno> {
+        (0..MAX_DESCRIPTORS)
+            .find(|number| !self.numbered.contains_key(number))
+            .ok_or(Errno::TOO_MANY_FILES)
+    }
+}
+
+impl Call<'_> {
+    pub(super) fn descriptor(&mut self, number: u32) -> Result<&mut Descriptor, Errno> {
+        self.cpu.process.descriptors.numbered.get_mut(&number).ok_or(Errno::BAD_FILE)
+    }
+
+    pub(super) fn open_file(&mut self, number: u32) -> Result<&mut OpenFile, Errno> {
+        let file = self.descriptor(number)?.file;
+        self.cpu.process.descriptors.files.get_mut(&file).ok_or(Errno::BAD_FILE)
+    }
+
+    /// The contents of an open file. The standard streams have none.
+    fn contents(&mut self, number: u32) -> Result<Option<&mut dyn SeekableFile>, Errno> {
+        let id = self.descriptor(number)?.file;
+        let file = self.cpu.process.descriptors.files.get_mut(&id).ok_or(Errno::BAD_FILE)?;
+        Ok(match (&mut file.target, self.handles.0.entry(id)) {
+            (Target::Temporary(temporary), _) => Some(temporary),
+            (Target::Path(_), Entry::Occupied(known)) => Some(&mut **known.into_mut()),
+            (Target::Path(path), Entry::Vacant(place)) => {
+                let again = OpenMode { read: true, truncate: false, exclusive: false, ..file.mode };
+                let files = self.cpu.launch.files.as_ref().ok_or(Errno::BAD_FILE)?;
+                Some(&mut **place.insert(files.open_seekable(path, again)?))
+            }
+            _ => None,
+        })
+    }
+
+    pub(super) fn open(&mut self, path: String, mode: OpenMode) -> Served {
+        let number = self.cpu.process.descriptors.lowest_free()?;
+        let handle = self.files()?.open_seekable(&path, mode)?;
+        self.handles
+            .0
+            .insert(self.cpu.process.descriptors.add(number, Target::Path(path), mode), handle);
+        Ok(number)
+    }
+
+    pub(super) fn open_temporary(&mut self) -> Served {
+        let descriptors = &mut self.cpu.process.descriptors;
+        let temporaries =
+            descriptors.files.values().filter(|own| matches!(own.target, Target::Temporary(_)));
+        if temporaries.count() == MAX_TEMPORARIES {
+            return Err(Errno::TOO_MANY_FILES.into());
+        }
+        let (number, mode) = (
+            descriptors.lowest_free()?,
+            OpenMode { read: true, write: true, ..OpenMode::default() },
+        );
+        descriptors.add(number, Target::Temporary(Temporary::default()), mode);
+        Ok(number)
+    }
+
+    pub(super) fn close(&mut self, number: u32) -> Served {
+        let descriptors = &mut self.cpu.process.descriptors;
+        let file = descriptors.numbered.remove(&number).ok_or(Errno::BAD_FILE)?.file;
+        if descriptors.numbered.values().all(|other| other.file != file) {
+            descriptors.files.remove(&file);
+            self.handles.0.remove(&file);
+        }
+        Ok(0)
+    }
+
+    /// Gives a file another descriptor: `copy`, or else the lowest that is free.
+    pub(super) fn duplicate(&mut self, number: u32, copy: Option<u32>) -> Served {
+        let file = self.descriptor(number)?.file;
+        let copy = copy.map_or_else(|| self.cpu.process.descriptors.lowest_free(), Ok)?;
+        if copy >= MAX_DESCRIPTORS {
+            return Err(Errno::BAD_FILE.into());
+        }
+        if copy != number {
+            let _ = self.close(copy);
+            self.cpu
+                .process
+                .descriptors
+                .numbered
+                .insert(copy, Descriptor { file, ..Descriptor::default() });
+        }
+        Ok(copy)
+    }
+
+    /// Up to `length` bytes from a place in a file, or else from its position, which does not move.
+    pub(super) fn look_at(
+        &mut self,
+        number: u32,
+        place: Option<u64>,
+        length: usize,
+    ) -> Served<Vec<u8>> {
+        let file = self.open_file(number)?;
+        let position =
+            file.mode.read.then_some(place.unwrap_or(file.position)).ok_or(Errno::BAD_FILE)?;
+        let Some(contents) = self.contents(number)? else {
+            return if place.is_some() { Err(Errno::CANNOT_SEEK.into()) } else { Ok(Vec::new()) };
+        };
+        let mut bytes = vec![0; length];
+        let count = contents.read_at(position, &mut bytes)?;
+        bytes.truncate(count);
+        Ok(bytes)
+    }
+
+    pub(super) fn read(
+        &mut self,
+        number: u32,
+        place: Option<u64>,
+        address: u32,
+        length: u32,
+    ) -> Served {
+        let bytes = self.look_at(number, place, self.clamped(length))?;
+        self.store(address, &bytes)?;
+        if place.is_none() {
+            self.open_file(number)?.position += bytes.len() as u64;
+        }
+        Ok(bytes.len() as u32)
+    }
+
+    /// Writes at a place in a file, or else at its position, which then moves.
+    pub(super) fn write(&mut self, number: u32, place: Option<u64>, bytes: &[u8]) -> Served {
+        let file = self.open_file(number)?;
+        let position =
+            file.mode.write.then_some(place.unwrap_or(file.position)).ok_or(Errno::BAD_FILE)?;
+        let is_errors = matches!(file.target, Target::Errors);
+        match (self.contents(number)?, place) {
+            (Some(_), _) if bytes.is_empty() => {}
+            (Some(contents), Some(_)) => _ = contents.write_at(position, bytes)?,
+            (Some(contents), None) => {
+                self.open_file(number)?.position = contents.write_at(position, bytes)?
+            }
+            (None, Some(_)) => return Err(Errno::CANNOT_SEEK.into()),
+            (None, None) if is_errors => self.cpu.stderr.extend(bytes),
+            (None, None) => self.cpu.stdout.extend(bytes),
+        }
+        if self.cpu.stdout.len() + self.cpu.stderr.len() > MAX_OUTPUT_BYTES {
+            return Err(self.refuse(format!(
+                "the program has printed more than {} MiB; look for an endless loop",
+                MAX_OUTPUT_BYTES >> 20
+            )));
+        }
+        Ok(bytes.len() as u32)
+    }
+
+    /// `whence` is 0 for the start, 1 for the position and 2 for the end.
+    pub(super) fn seek(&mut self, number: u32, offset: i64, whence: u32) -> Served {
+        let position = self.open_file(number)?.position;
+        let contents = self.contents(number)?.ok_or(Errno::CANNOT_SEEK)?;
+        let from = match whence {
+            0 => 0,
+            1 => position,
+            2 => contents.status()?.bytes,
+            _ => return Err(Errno::INVALID.into()),
+        };
+        let position = from.checked_add_signed(offset).ok_or(Errno::INVALID)?;
+        i32::try_from(position).or(Err(Errno::OVERFLOW))?;
+        self.open_file(number)?.position = position;
+        Ok(position as u32)
+    }
+
+    pub(super) fn set_length(&mut self, number: u32, length: u32) -> Served {
+        let is_allowed = self.open_file(number)?.mode.write && length as i32 >= 0;
+        self.contents(number)?
+            .filter(|_| is_allowed)
+            .ok_or(Errno::INVALID)?
+            .set_length(length.into())?;
+        Ok(0)
+    }
+
+    pub(super) fn status(&mut self, number: u32) -> Served<FileStatus> {
+        let stream = FileStatus {
+            kind: FileKind::Stream,
+            permissions: 0o600,
+            links: 1,
+            ..FileStatus::default()
+        };
+        Ok(self.contents(number)?.map_or(Ok(stream), |contents| contents.status())?)
+    }
+}
