@@ -1,0 +1,75 @@
+//! The back end of cellsim's C compiler: Clang's LLVM IR in, SPU assembly out.
+//!
+//! ```
+//! use cellsim_cc::{Level, Options, compile};
+//!
+//! let ir = "define i32 @next(i32 %n) {\n  %sum = add i32 %n, 1\n  ret i32 %sum\n}\n";
+//! let assembly = compile(ir, &Options::new(Level::O2))?.assembly;
+//! assert!(assembly.contains("ai      $3, $3, 1"));
+//! # Ok::<(), cellsim_files::Error>(())
+//! ```
+
+mod allocate;
+mod code;
+mod emit;
+mod ir;
+mod lines;
+mod lower;
+mod optimise;
+mod options;
+mod prepare;
+mod report;
+mod schedule;
+mod unit;
+
+pub use options::{Level, Options};
+pub use prepare::prepare;
+pub use report::{Bound, InnerLoop};
+
+use cellsim_files::Result;
+use unit::Unit;
+
+/// One file of C, compiled.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// Source for the assembler.
+    pub assembly: String,
+    /// How fast each loop with no loop inside it will run.
+    pub loops: Vec<InnerLoop>,
+}
+
+/// The paths of the files that the line tables of `ir` name.
+pub fn source_files(ir: &str) -> Vec<String> {
+    let files: String = ir
+        .split_inclusive('\n')
+        .filter(|line| line.starts_with('!') && line.contains("!DIFile("))
+        .collect();
+    ir::parse(&files).map(|module| lines::file_names(&module.metadata)).unwrap_or_default()
+}
+
+/// Compiles the text that `clang -S -emit-llvm` writes for 32-bit PowerPC.
+pub fn compile(ir: &str, options: &Options) -> Result<Compiled> {
+    let module = ir::parse(ir)?;
+    let unit = Unit::new(&module, options);
+    let mut compiled = Compiled { assembly: emit::heading(&unit), loops: Vec::new() };
+    for source in module.functions.iter().filter(|function| unit::is_defined(&function.symbol)) {
+        let (mut function, declared) = lower::lower(&unit, source)?;
+        optimise::optimise(&mut function, &unit.tuning);
+        schedule::before_allocation(&mut function, &unit.tuning);
+        let frame = allocate::allocate(&mut function)
+            .map_err(|what| unit.unsupported(function.line, &source.symbol.name, what))?;
+        let listing = schedule::after_allocation(&mut function, &unit.tuning);
+        compiled.loops.extend(report::inner_loops(&unit, &function, &listing));
+        compiled.assembly += &emit::function(&unit, &source.symbol, &function, &listing);
+        // Distances from the caller's stack pointer, for the debugger.
+        let _locals: Vec<_> = declared
+            .iter()
+            .filter_map(|local| {
+                Some((local.variable, frame.below_entry(&local.place)? + local.offset, local.align))
+            })
+            .collect();
+    }
+    compiled.assembly += &emit::data(&unit)?;
+    Ok(compiled)
+}

@@ -1,0 +1,31 @@
+//! Mends what Clang's front end leaves out because `main` is hidden from it.
+
+use crate::unit::is_main;
+
+/// Makes `main` return 0 when it runs off its end, in IR that is not yet optimised.
+///
+/// Clang refuses the parameters of an SPU's `main`, so it sees the function as `__spu_main`.
+pub fn prepare(ir: &str) -> String {
+    let (mut prepared, mut since_start) = (String::with_capacity(ir.len() + 64), None);
+    for line in ir.lines() {
+        let name =
+            line.strip_prefix("define ").and_then(|rest| rest.split_once('@')?.1.split('(').next());
+        since_start = match name {
+            Some(name) => is_main(name).then_some(0),
+            None => since_start.map(|lines: u32| lines + u32::from(line.starts_with(' '))),
+        };
+        prepared += &if since_start.is_some() {
+            line.replace("ret i32 undef", "ret i32 0")
+        } else {
+            line.into()
+        };
+        prepared += "\n";
+        // The result's own variable comes first. A store to any other does no harm so early.
+        if let (Some(1), Some((result, _))) = (since_start, line.split_once(" = alloca i32, align"))
+        {
+            let pointer = if ir.contains(" i32* %") { "i32*" } else { "ptr" };
+            prepared += &format!("  store i32 0, {pointer} {}\n", result.trim());
+        }
+    }
+    prepared
+}
