@@ -184,7 +184,7 @@ impl Builder<'_> {
                 self.and(a.reg(), splat(bits, 1))
             }
             (Cast::ToFloat(sign), Type::Integer(32), Type::Float) => {
-                self.to_float(sign, 32, &Type::Float, a.reg())
+                self.float_of(sign, 32, &Type::Float, a.reg())
             }
             (Cast::FromFloat(sign), Type::Float, Type::Integer(32)) => {
                 self.unary(truncator(sign), a.reg())
@@ -200,8 +200,9 @@ impl Builder<'_> {
             _ if a.is_vector() => match self.convert_lanes(cast, a, to) {
                 Some(result) => smallvec![result],
                 None => {
-                    return self
-                        .by_lanes(to, &[a], |this, lanes| this.convert(cast, &lanes[0], to.lane()));
+                    return self.by_lanes(to, &[a], |this, lanes| {
+                        this.convert(cast, &lanes[0], to.lane())
+                    });
                 }
             },
             Cast::Resize(sign) => self.resize(sign, from, width, &a.regs),
@@ -213,7 +214,7 @@ impl Builder<'_> {
             }
             Cast::ToFloat(sign) => {
                 let whole = self.extended(sign, from, &a.regs)[0];
-                smallvec![self.to_float(sign, lane_bits(from), to, whole)]
+                smallvec![self.float_of(sign, lane_bits(from), to, whole)]
             }
             Cast::FromFloat(sign) if from == 32 && width <= 32 => {
                 let word =

@@ -110,7 +110,7 @@ impl Builder<'_> {
     }
 
     /// From an integer that fills a lane of 32 or 64 bits.
-    pub fn to_float(&mut self, sign: Sign, from: u32, to: &Type, a: Reg) -> Reg {
+    pub fn float_of(&mut self, sign: Sign, from: u32, to: &Type, a: Reg) -> Reg {
         let is_signed = sign == Sign::Signed;
         match (from, to) {
             (32, Type::Float) => self.unary(if is_signed { Op::Csflt } else { Op::Cuflt }, a),
