@@ -1,5 +1,6 @@
 //! `cellsim lab` and `cellsim grade`.
 
+use crate::submission::{USUAL_SECONDS, mark_all};
 use crate::{Exit, print};
 use cellsim_course::{Assignment, LABS, Lab, Mark};
 use cellsim_files::{Error, Result, Text, write_csv, write_file};
@@ -9,7 +10,8 @@ use std::path::{Path, PathBuf};
 
 /// The file in a lab's folder that says which lab it is.
 const MARKER: &str = "lab.txt";
-const PROGRAM: &str = "program.s";
+const IN_ASSEMBLY: &str = "program.s";
+const IN_C: &str = "program.c";
 /// The folder for what failed tests load into main memory.
 const INPUTS: &str = "inputs";
 
@@ -31,6 +33,9 @@ pub enum LabCommand {
         /// Write the solution in place of the starter
         #[arg(long)]
         solution: bool,
+        /// Do the lab in C, not in assembly
+        #[arg(long)]
+        c: bool,
     },
     /// Check the program in a lab's folder
     Check {
@@ -50,20 +55,51 @@ fn lab_named(name: &str) -> Result<&'static Lab> {
     })
 }
 
+fn in_c(lab: &Lab) -> Result<Lab> {
+    lab.in_c().ok_or(Error::input(format!(
+        "the lab `{}` has no form in C, where the compiler does its task; leave out --c",
+        lab.name
+    )))
+}
+
+/// Of a program in each language, the one that was changed last.
+fn program_in(folder: &Path) -> PathBuf {
+    let changed = |path: &PathBuf| path.metadata().and_then(|about| about.modified()).ok();
+    let [c, assembly] = [IN_C, IN_ASSEMBLY].map(|name| folder.join(name));
+    let (newer, older) =
+        if changed(&c) > changed(&assembly) { (c, assembly) } else { (assembly, c) };
+    if older.exists() {
+        crate::tell(format_args!(
+            "Checking {}, which is newer than {}",
+            newer.display(),
+            older.display()
+        ));
+    }
+    newer
+}
+
 impl LabCommand {
     pub fn execute(self) -> Result<Exit> {
         match self {
             LabCommand::List { json: true } => {
-                print(format_args!("{:#}\n", LABS.iter().map(|lab| json!({"name": lab.name, "title": lab.title(), "cycle_budget": lab.cycle_budget})).collect::<Value>()))?;
+                print(format_args!("{:#}\n", LABS.iter().map(|lab| json!({"name": lab.name, "title": lab.title(), "cycle_budget": lab.cycle_budget, "cycle_budget_in_c": lab.in_c().map(|own| own.cycle_budget)})).collect::<Value>()))?;
             }
             LabCommand::List { json: false } => print(
                 LABS.iter()
-                    .map(|lab| format!("{:<18} {}\n", lab.name, lab.title()))
+                    .map(|lab| {
+                        format!(
+                            "{:<18} {}{}\n",
+                            lab.name,
+                            lab.title(),
+                            if lab.in_c().is_some() { "" } else { " (assembly only)" }
+                        )
+                    })
                     .collect::<String>(),
             )?,
-            LabCommand::Start { name, out, solution } => {
+            LabCommand::Start { name, out, solution, c } => {
                 let lab = lab_named(&name)?;
-                if let Some(own) = [PROGRAM, "README.md"]
+                let (lab, program) = if c { (in_c(lab)?, IN_C) } else { (*lab, IN_ASSEMBLY) };
+                if let Some(own) = [program, "README.md"]
                     .map(|file| out.join(file))
                     .iter()
                     .find(|path| path.exists())
@@ -74,14 +110,14 @@ impl LabCommand {
                     )));
                 }
                 for (file, text) in [
-                    (PROGRAM, lab.program(solution)),
+                    (program, lab.program(solution)),
                     ("README.md", lab.handout()),
                     (MARKER, format!("{}\n", lab.name)),
                 ] {
                     write_file(&out.join(file), text)?;
                 }
                 print(format_args!(
-                    "Read {}, and edit {PROGRAM} beside it.\n",
+                    "Read {}, and edit {program} beside it.\n",
                     out.join("README.md").display()
                 ))?;
             }
@@ -92,9 +128,11 @@ impl LabCommand {
                         folder.display()
                     ))
                 })?;
-                let mark = lab_named(&marker.content)?.assignment(0).mark(&folder.join(PROGRAM));
-                print(&mark)?;
-                print(mark.debug_commands(&folder.join(PROGRAM), &folder.join(INPUTS))?)?;
+                let (assignment, program) =
+                    (lab_named(&marker.content)?.assignment(0), [program_in(&folder)]);
+                let mark = &mark_all(&assignment, &program, USUAL_SECONDS)?[0];
+                print(mark)?;
+                print(mark.debug_commands(&program[0], &folder.join(INPUTS))?)?;
                 return Ok(if mark.passed() { Exit::Done } else { Exit::Failed });
             }
         }
@@ -115,6 +153,9 @@ pub struct Grade {
     /// Chooses a lab's inputs; `lab check` uses 0
     #[arg(long, default_value_t = 1)]
     seed: u32,
+    /// The processor time that each stage of compiling a submission may take
+    #[arg(long, value_name = "N", default_value_t = USUAL_SECONDS, value_parser = clap::value_parser!(u32).range(1..))]
+    compile_seconds: u32,
 }
 
 fn ends_in(path: &Path, extensions: &[&str]) -> bool {
@@ -135,7 +176,8 @@ fn program_of(path: &Path) -> PathBuf {
     let inside = if path.is_symlink() { Vec::new() } else { entries(path).unwrap_or_default() };
     let ending_in =
         |extensions| inside.iter().filter(|path| ends_in(path, extensions)).collect::<Vec<_>>();
-    match (&ending_in(&["s", "asm"])[..], &ending_in(&["elf"])[..]) {
+    let sources = ending_in(&["s", "asm", "c", "cpp", "cc", "cxx"][..]);
+    match (&sources[..], &ending_in(&["elf"][..])[..]) {
         ([only], _) | ([], [only]) => only.into(),
         _ => path.into(),
     }
@@ -165,13 +207,11 @@ impl Grade {
                 && path.canonicalize().ok() != self.spec.canonicalize().ok()
                 || path.is_symlink()
         });
-        let marked = |path: &PathBuf| {
-            (
-                path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-                assignment.mark(&program_of(path)),
-            )
-        };
-        let marks: Vec<(String, Mark)> = paths.iter().map(marked).collect();
+        let programs: Vec<_> = paths.iter().map(|path| program_of(path)).collect();
+        let students =
+            paths.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy().into());
+        let marks: Vec<(String, Mark)> =
+            students.zip(mark_all(&assignment, &programs, self.compile_seconds)?).collect();
         let Some((_, first)) = marks.first() else {
             return Err(Error::input(format!("{}: holds no submissions", self.folder.display())));
         };
@@ -181,7 +221,7 @@ impl Grade {
             .chain(first.tests.iter().map(|test| &test.test[..]));
         let (mut sheet, mut table) =
             (vec![header.map(String::from).collect()], Table::new(["Student", "points"]));
-        for (row_number, ((student, mark), path)) in (1..).zip(marks.iter().zip(&paths)) {
+        for (row_number, ((student, mark), program)) in (1..).zip(marks.iter().zip(&programs)) {
             let short = &student[..student.floor_char_boundary(230)];
             let feedback = if short == student {
                 format!("{short}.txt")
@@ -192,7 +232,7 @@ impl Grade {
             sheet.push(
                 row.into_iter().chain(mark.tests.iter().map(|test| test.outcome.into())).collect(),
             );
-            let commands = mark.debug_commands(&program_of(path), &self.out.join(INPUTS))?;
+            let commands = mark.debug_commands(program, &self.out.join(INPUTS))?;
             write_file(&self.out.join("feedback").join(feedback), format!("{mark}{commands}"))?;
             table.push([
                 cellsim_files::excerpt(student),

@@ -1,5 +1,6 @@
 //! `cellsim exec`.
 
+use crate::c::COptions;
 use crate::granted::{GrantedFolder, Unchanged};
 use crate::options::{SimulationOptions, refuse_in_sweep};
 use crate::outcome::Account;
@@ -9,6 +10,7 @@ use cellsim_core::isa::Quad;
 use cellsim_core::{Cycles, EffAddr, Machine, Options};
 use cellsim_files::{Error, Output, Result, whole_number};
 use cellsim_reports::sweep::Checked;
+use cellsim_sdk::{Level, Source};
 use cellsim_toolchain::Assembled;
 use serde_json::{Value, json};
 use std::fmt::Write;
@@ -22,7 +24,7 @@ const DEBUG_MAX_CYCLES: Cycles = Cycles(500_000_000);
 
 #[derive(clap::Args)]
 pub struct Exec {
-    /// SPU assembly or an ELF file
+    /// C, C++, SPU assembly or an ELF file
     program: PathBuf,
     /// Fill main memory from a file
     #[arg(long, value_name = "ADDRESS=FILE", value_parser = load)]
@@ -50,6 +52,8 @@ pub struct Exec {
     registers: bool,
     #[command(flatten)]
     simulation: SimulationOptions,
+    #[command(flatten)]
+    c: COptions,
 }
 
 /// What `--load` puts into main memory.
@@ -173,7 +177,8 @@ impl Exec {
 
     fn prepare(&self) -> Result<Prepared> {
         let options = self.options()?;
-        let Assembled { image, included, .. } = toolchain::load(&self.program, &options.machine)?;
+        let Assembled { image, included, .. } =
+            toolchain::load(&self.program, &options.machine, &self.c)?;
         let mut launch = Launch::new(Arc::new(image));
         (launch.argp, launch.envp) = (self.argp, self.envp.unwrap_or(options.spes as u64));
         launch.warn_unaligned = self.warn_unaligned;
@@ -189,11 +194,15 @@ impl Exec {
         Ok(Prepared { options, launch, contents, included })
     }
 
-    pub fn debug(self, full_screen: bool) -> Result<Exit> {
+    pub fn debug(mut self, full_screen: bool) -> Result<Exit> {
         if let Some(option) = self.output_option().or(self.simulation.account_option()) {
             return Err(Error::input(format!(
                 "`--{option}` needs a whole run; give it to `cellsim exec`"
             )));
+        }
+        // Only unoptimised code keeps its local variables.
+        if Source::is_c(&self.program) {
+            self.c.optimise.get_or_insert(Level::O0);
         }
         let Prepared { mut options, mut launch, contents, .. } = self.prepare()?;
         launch.files = launch.files.map(|files| Arc::new(Unchanged(files)) as _);

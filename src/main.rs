@@ -1,6 +1,7 @@
 //! The `cellsim` command.
 
 mod allocator;
+mod c;
 mod course;
 mod debug;
 mod demo;
@@ -19,6 +20,7 @@ mod report;
 mod run;
 mod screen;
 mod sources;
+mod submission;
 mod sweep;
 mod toolchain;
 mod trace;
@@ -47,7 +49,7 @@ enum Command {
     /// Run one workload
     #[command(subcommand)]
     Run(run::Run),
-    /// Run SPU assembly or an ELF file
+    /// Run an SPU program: C, assembly or an ELF file
     Exec(exec::Exec),
     /// Step through a program, forwards and backwards, with GDB's commands
     Debug {
@@ -57,11 +59,15 @@ enum Command {
         #[command(flatten)]
         program: exec::Exec,
     },
+    /// Install the front end that compiling C needs, for this user
+    Setup,
+    /// Compile, assemble and link, with GCC's options
+    Cc(c::Cc),
     /// Assemble SPU source into an ELF file
     Asm(toolchain::Assemble),
     /// List a program as source that assembles to the same words
     Disasm(toolchain::Program),
-    /// List each instruction's pipe, dual issue and stalls, without running it
+    /// List each instruction's pipe, dual issue and stalls; or for C, each inner loop's cycles
     Timing(toolchain::Program),
     /// Time a trace again, on its own machine or another
     Replay(trace::Replay),
@@ -87,6 +93,8 @@ enum Command {
     Lab(course::LabCommand),
     /// Mark a folder of submissions
     Grade(course::Grade),
+    #[command(hide = true)]
+    CompileSubmission(submission::CompileSubmission),
     /// Print a completion script for a shell
     Completions(manual::Completions),
     /// Print the man page, or write those of all commands
@@ -142,6 +150,9 @@ fn execute() -> Result<Exit> {
         Command::Grade(command) => command.execute(),
         Command::Completions(command) => command.execute(),
         Command::Man(command) => command.execute(),
+        Command::CompileSubmission(command) => command.execute(),
+        Command::Setup => c::set_up(),
+        Command::Cc(command) => command.execute(),
         Command::Asm(command) => command.execute(),
         Command::Disasm(command) => command.disassemble(),
         Command::Timing(command) => command.time(),

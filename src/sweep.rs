@@ -120,7 +120,7 @@ fn check_results_spare(out: &Path, inputs: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-fn own_path() -> Result<PathBuf> {
+pub fn own_path() -> Result<PathBuf> {
     std::env::current_exe().map_err(Error::host)
 }
 

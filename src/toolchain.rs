@@ -1,15 +1,21 @@
 //! `cellsim asm`, `disasm` and `timing`.
 
+use crate::c::{COptions, compiler};
 use crate::options::MachineOptions;
 use crate::{Exit, print, tell};
 use cellsim_core::Machine;
 use cellsim_core::exec::Image;
 use cellsim_files::{Output, Result};
+use cellsim_sdk::Source;
 use cellsim_toolchain::{Assembled, Includes, MAX_IMAGE_BYTES};
 use std::path::{Path, PathBuf};
 
-/// Reads an ELF file or assembles source, showing any warnings.
-pub fn load(path: &Path, machine: &Machine) -> Result<Assembled> {
+/// Reads an ELF file, or compiles or assembles source, showing any warnings.
+pub fn load(path: &Path, machine: &Machine, c: &COptions) -> Result<Assembled> {
+    c.refuse_unless_c(path)?;
+    if Source::is_c(path) {
+        return c.compile(path, machine);
+    }
     let assembled = cellsim_toolchain::load(
         path,
         Includes::Files,
@@ -21,23 +27,45 @@ pub fn load(path: &Path, machine: &Machine) -> Result<Assembled> {
 
 #[derive(clap::Args)]
 pub struct Program {
-    /// SPU assembly or an ELF file
+    /// C, C++, SPU assembly or an ELF file
     #[arg(value_name = "FILE")]
     file: PathBuf,
     #[command(flatten)]
     machine: MachineOptions,
+    #[command(flatten)]
+    c: COptions,
 }
 
 impl Program {
     pub fn disassemble(self) -> Result<Exit> {
-        print(cellsim_toolchain::disassemble(&load(&self.file, &self.machine.load()?)?.image))?;
+        let mut image = load(&self.file, &self.machine.load()?, &self.c)?.image;
+        crate::sources::attach(&mut image, &self.file);
+        print(cellsim_toolchain::disassemble(&image))?;
         Ok(Exit::Done)
     }
 
     pub fn time(self) -> Result<Exit> {
         let machine = self.machine.load()?;
-        print(cellsim_toolchain::timing_listing(&load(&self.file, &machine)?.image, &machine))?;
+        print(match Source::is_c(&self.file) {
+            true => self.inner_loops(machine)?,
+            false => cellsim_toolchain::timing_listing(
+                &load(&self.file, &machine, &self.c)?.image,
+                &machine,
+            ),
+        })?;
         Ok(Exit::Done)
+    }
+
+    fn inner_loops(&self, machine: Machine) -> Result<String> {
+        let mut settings = self.c.settings();
+        settings.machine = machine;
+        let loops = compiler().loops(&Source::read(&self.file)?, &settings)?;
+        Ok(match loops.is_empty() {
+            true => {
+                format!("{}: no inner loop is left in the compiled code\n", self.file.display())
+            }
+            false => loops.iter().map(|inner| format!("{inner}\n")).collect(),
+        })
     }
 }
 
@@ -68,8 +96,8 @@ fn hex_words(image: &Image) -> String {
 
 impl Assemble {
     pub fn execute(self) -> Result<Exit> {
-        let Program { file, machine } = &self.source;
-        let Assembled { image, included, .. } = load(file, &machine.load()?)?;
+        let Program { file, machine, c } = &self.source;
+        let Assembled { image, included, .. } = load(file, &machine.load()?, c)?;
         let inputs = included.iter().chain([file]).map(PathBuf::as_path).chain(machine.file());
         let output = Output::apart_from(&self.output, inputs)?;
         let bytes = if self.hex {

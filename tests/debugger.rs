@@ -2,8 +2,8 @@
 
 pub mod common;
 
-use common::{Scratch, cellsim, cellsim_with_input, has_tool, in_shell};
-use std::process::Command;
+use common::terminal::Terminal;
+use common::{Scratch, cellsim, cellsim_with_input, in_shell, says_in_turn};
 
 /// Counts in a register and, by a call, in the local store. SPE n starts 100 n cycles late.
 const COUNTING: &str = "\
@@ -24,14 +24,6 @@ fn debug(arguments: &[&str], script: &str) -> String {
     let session = cellsim_with_input(&[&["debug"], arguments].concat(), script.as_bytes());
     session.says(0, &[]);
     session.stdout + &session.stderr
-}
-
-/// Checks that `said` has each of `phrases`, in that order.
-#[track_caller]
-fn says_in_turn(said: &str, phrases: &[&str]) {
-    phrases.iter().fold(said, |rest, phrase| {
-        rest.split_once(phrase).unwrap_or_else(|| panic!("{phrase} is missing from:\n{said}")).1
-    });
 }
 
 #[test]
@@ -273,57 +265,6 @@ fn the_debugger_shows_memory_in_the_size_that_was_asked_for() {
     }
     cellsim(&["debug", &program, "--json"]).says(2, &["cellsim exec"]);
     cellsim_with_input(&["debug", &program], b"print caf\xe9\n").says(2, &["UTF-8"]);
-}
-
-/// `cellsim debug` in a terminal of its own.
-struct Terminal(Scratch);
-
-impl Terminal {
-    fn open(columns: &str, arguments: &[&str]) -> Option<Terminal> {
-        let terminal = has_tool("tmux").then(|| Terminal(Scratch::default()))?;
-        let start = [
-            "new-session",
-            "-d",
-            "-x",
-            columns,
-            "-y",
-            "30",
-            env!("CARGO_BIN_EXE_cellsim"),
-            "debug",
-        ];
-        terminal.tmux(&[&start, arguments].concat());
-        terminal.shows(&["(cellsim)"]);
-        Some(terminal)
-    }
-
-    fn tmux(&self, arguments: &[&str]) -> String {
-        let output =
-            Command::new("tmux").args(["-S", &self.0.path("socket")]).args(arguments).output();
-        String::from_utf8_lossy(&output.unwrap().stdout).into_owned()
-    }
-
-    /// Presses `keys` before each look, until the screen has all of `texts`.
-    #[track_caller]
-    fn shows_after(&self, keys: &[&str], texts: &[&str]) {
-        let mut screens = (0..300).map(|_| {
-            std::thread::sleep(std::time::Duration::from_millis(50));
-            self.tmux(&[&["send-keys"], keys].concat());
-            self.tmux(&["capture-pane", "-p"])
-        });
-        let found = screens.any(|screen| texts.iter().all(|text| screen.contains(text)));
-        assert!(found, "one of {texts:?} is missing from:\n{}", self.tmux(&["capture-pane", "-p"]));
-    }
-
-    #[track_caller]
-    fn shows(&self, texts: &[&str]) {
-        self.shows_after(&[], texts);
-    }
-}
-
-impl Drop for Terminal {
-    fn drop(&mut self) {
-        self.tmux(&["kill-server"]);
-    }
 }
 
 #[test]

@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex};
 
 const FORMAT: u32 = 1;
 const MAX_SUBMISSION_BYTES: u64 = 1 << 20;
+const MOST_WARNINGS: usize = 50;
 /// The limit on a test that has no budget. With one, it is a multiple of that.
 const USUAL_MAX_CYCLES: u64 = 20_000_000;
 const BUDGETS_ALLOWED: u64 = 30;
@@ -73,6 +74,9 @@ pub(crate) struct Test {
     pub expect: Expected,
     pub tolerance: f64,
     pub cycle_budget: Option<u64>,
+    /// A lab's budget for C.
+    #[serde(skip)]
+    pub cycle_budget_in_c: Option<u64>,
     /// Shown with a wrong answer.
     pub hint: String,
 }
@@ -115,6 +119,9 @@ pub struct Mark {
     pub possible: f64,
     /// Each test.
     pub tests: Vec<Verdict>,
+    /// What the assembler or the compiler warned of.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub warnings: String,
 }
 
 impl Mark {
@@ -142,6 +149,7 @@ impl Mark {
 
 impl std::fmt::Display for Mark {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.warnings.lines().try_for_each(|line| writeln!(f, "{line}"))?;
         for (index, Verdict { test, outcome, cycles, feedback, .. }) in
             self.tests.iter().enumerate()
         {
@@ -288,11 +296,39 @@ impl Assignment {
 
     /// Marks one file. Whatever is wrong with it costs only its own points, and it can read no other file.
     pub fn mark(&self, path: &Path) -> Mark {
-        let machine = self.machine().unwrap_or_default();
+        let bytes = self.machine().unwrap_or_default().local_store_bytes();
+        self.mark_loaded(path, || {
+            let assembled = cellsim_toolchain::load(path, Includes::Refused, bytes)?;
+            let shown = assembled.warnings.iter().take(MOST_WARNINGS);
+            Ok((
+                assembled.image,
+                shown.map(|own| format!("{}\n", own.to_string().trim_end())).collect(),
+            ))
+        })
+    }
+
+    /// Marks a file of C. `compile` gives its program and its warnings, and must keep it from
+    /// reading other files and from taking long.
+    pub fn mark_compiled(
+        &self,
+        path: &Path,
+        compile: impl FnOnce() -> Result<(Image, String)>,
+    ) -> Mark {
+        let mut in_c = self.clone();
+        for test in &mut in_c.tests {
+            test.cycle_budget = test.cycle_budget_in_c.or(test.cycle_budget);
+        }
+        in_c.mark_loaded(path, compile)
+    }
+
+    fn mark_loaded(&self, path: &Path, load: impl FnOnce() -> Result<(Image, String)>) -> Mark {
+        let (machine, mut warnings) = (self.machine().unwrap_or_default(), String::new());
         let image = match path.symlink_metadata() {
             Ok(about) if about.is_file() && about.len() <= MAX_SUBMISSION_BYTES => {
-                cellsim_toolchain::load(path, Includes::Refused, machine.local_store_bytes())
-                    .map(|assembled| Arc::new(assembled.image))
+                load().map(|(image, own)| {
+                    warnings = own;
+                    Arc::new(image)
+                })
             }
             _ => Err(Error::input(format!(
                 "{}: a submission is one plain file of up to 1 MiB, or a folder with just one program",
@@ -320,6 +356,7 @@ impl Assignment {
             points: tests.iter().fold(0.0, |sum, test| sum + test.points),
             possible: self.tests.iter().map(|test| test.points.unwrap_or(1.0)).sum(),
             tests,
+            warnings,
         }
     }
 

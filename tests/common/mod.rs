@@ -1,5 +1,7 @@
 //! Runs the `cellsim` binary, and finds the reference data.
 
+pub mod terminal;
+
 use serde_json::Value;
 use std::ffi::OsStr;
 use std::io::Write;
@@ -31,6 +33,14 @@ impl Ran {
             assert!(self.stderr.contains(phrase), "`{phrase}` is missing from: {}", self.stderr);
         }
     }
+}
+
+/// Checks that `said` has each of `phrases`, in that order.
+#[track_caller]
+pub fn says_in_turn(said: &str, phrases: &[&str]) {
+    phrases.iter().fold(said, |rest, phrase| {
+        rest.split_once(phrase).unwrap_or_else(|| panic!("{phrase} is missing from:\n{said}")).1
+    });
 }
 
 /// Runs `cellsim` with `input` on standard input.

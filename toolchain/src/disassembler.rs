@@ -2,7 +2,7 @@
 
 use crate::assembler::is_plain_name;
 use crate::elf::section_name;
-use cellsim_core::exec::{Image, Section, SectionKind};
+use cellsim_core::exec::{Image, Section, SectionKind, SourceLine};
 use cellsim_core::isa::{Field, Instruction, Op, Operand};
 use cellsim_core::{Channel, LsAddr};
 use std::collections::{BTreeMap, HashSet};
@@ -105,10 +105,21 @@ fn has_usual_layout(sections: &[Section]) -> bool {
             .all(|section| section.kind < SectionKind::Data || section.address.0 >= data_start)
 }
 
+fn source_comment(line: &SourceLine) -> String {
+    let source = line
+        .written
+        .as_ref()
+        .and_then(|place| place.file.text.lines().nth(place.line.checked_sub(1)?));
+    format!("# {}: {}", line.place, source.unwrap_or_default().trim())
+        .trim_end_matches([':', ' '])
+        .into()
+}
+
 /// The whole program as source, with each word's address and bits in a comment.
 pub fn disassemble(image: &Image) -> String {
     let (labels, usual) = (Labels::of(image), has_usual_layout(&image.sections));
     let (mut text, mut at, mut in_data) = (String::from("        .global  _start\n"), 0u32, false);
+    let mut shown = None;
     for section in &image.sections {
         if usual {
             let _ = writeln!(text, "\n        .section {}", section_name(section.kind));
@@ -123,6 +134,10 @@ pub fn disassemble(image: &Image) -> String {
         while let Some(rest @ [first, ..]) = section.bytes.get((at - section.address.0) as usize..)
         {
             labels.at(at).iter().for_each(|name| _ = writeln!(text, "{name}:"));
+            let line = image.line_at(LsAddr(at)).filter(|_| image.is_compiled());
+            if let Some(line) = line.filter(|own| shown.replace(&own.place) != Some(&own.place)) {
+                let _ = writeln!(text, "{}", source_comment(line));
+            }
             let next_label =
                 labels.0.range(at + 1..).next().map_or(u32::MAX, |(address, _)| *address);
             let run = &rest[..rest.len().min((next_label - at) as usize)];

@@ -281,7 +281,8 @@ fn rare(cpu: &mut Interpreter, own: &Decoded) -> Flow {
     };
     if halts {
         let name = own.op.mnemonic();
-        let message = format!("`{name}` halted the SPU, comparing {a:#x} with {operand:#x}");
+        let plain = || format!("`{name}` halted the SPU, comparing {a:#x} with {operand:#x}");
+        let message = cpu.meaning_of_halt().map_or_else(plain, String::from);
         return cpu.fail(crate::FaultKind::Halt, message);
     }
     // Only `mfspr` has a result, and every special register reads as zero.

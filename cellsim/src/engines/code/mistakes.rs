@@ -120,6 +120,19 @@ impl Interpreter {
         ))
     }
 
+    /// Why the C library halts at `pc`.
+    pub(super) fn meaning_of_halt(&self) -> Option<&'static str> {
+        let name =
+            self.launch.image.name_of(LsAddr(self.pc)).filter(|_| self.is_in_library(self.pc))?;
+        match name.split('+').next()? {
+            "abort" => Some("the program aborted; if an assertion failed, its output says which"),
+            own if own.starts_with("__") && (own.contains("div") || own.contains("mod")) => {
+                Some("an integer was divided by zero; test the divisor first")
+            }
+            _ => None,
+        }
+    }
+
     pub(super) fn check_zero_word(&self) {
         let written_here = |section: &Section| {
             section.kind == SectionKind::Code

@@ -1,0 +1,48 @@
+//! Lists the files of `spu/` for embedding, and fingerprints the code that compiles the library.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        if entry.path().is_dir() {
+            files.extend(files_in(&entry.path())?);
+        } else if !entry.file_name().as_encoded_bytes().starts_with(b".") {
+            files.push(entry.path());
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+fn main() -> io::Result<()> {
+    let folder = |name| PathBuf::from(env::var_os(name).expect("Cargo sets it"));
+    let (root, mut code) = (folder("CARGO_MANIFEST_DIR"), String::new());
+    println!("cargo::rerun-if-changed=spu");
+    for path in files_in(&root.join("spu"))? {
+        let name = path.strip_prefix(root.join("spu")).expect("it is in the folder");
+        let name = name.to_string_lossy().replace('\\', "/");
+        code += &format!("({name:?}, include_str!({path:?})),\n");
+    }
+    let forwarding = fs::read_to_string(root.join("spu/forwarding.txt"))?;
+    for mut words in
+        forwarding.lines().filter(|line| !line.starts_with('#')).map(str::split_whitespace)
+    {
+        let text = format!("#include <{}>\n", words.next().unwrap_or_default());
+        code.extend(words.map(|name| format!("(\"include/{name}\", {text:?}),\n")));
+    }
+    // A published crate has no neighbours, and there the version tells builds apart.
+    let mut hasher = DefaultHasher::new();
+    env!("CARGO_PKG_VERSION").hash(&mut hasher);
+    for neighbour in ["../cc/src", "../src"].into_iter().filter(|own| root.join(own).is_dir()) {
+        println!("cargo::rerun-if-changed={neighbour}");
+        for path in files_in(&root.join(neighbour))? {
+            fs::read(path)?.hash(&mut hasher);
+        }
+    }
+    println!("cargo::rustc-env=BACK_END_FINGERPRINT={:016x}", hasher.finish());
+    fs::write(folder("OUT_DIR").join("embedded.rs"), format!("&[\n{code}]"))
+}

@@ -1,0 +1,178 @@
+//! Does what a command line of `cc` asks for.
+
+use crate::arguments::{Input, Request, Stage};
+use crate::process::in_parallel;
+use crate::source::Language;
+use crate::{Compiler, News, Settings, Source};
+use cellsim_files::{Error, Output, Result, excerpt, read_bytes_up_to};
+use cellsim_toolchain::{LinkInput, read_archive};
+use std::path::{Path, PathBuf};
+
+const MAX_OBJECT_BYTES: u64 = 256 << 20;
+/// The one C library holds what these did.
+const OUR_LIBRARIES: &[&str] =
+    &["c", "m", "g", "gcc", "gloss", "simdmath", "misc", "sputimer", "stdc++", "supc++"];
+
+type Named = (String, Vec<u8>);
+
+/// A file in the current folder, named after a source.
+fn named_after(source: &str, extension: &str) -> PathBuf {
+    Path::new(Path::new(source.trim_end_matches(".gz")).file_name().unwrap_or_default())
+        .with_extension(extension)
+}
+
+/// Every failure, so that one command finds the errors of all its files.
+fn all_of<T>(results: Vec<Result<T>>) -> Result<Vec<T>> {
+    let errors: Vec<&Error> = results.iter().filter_map(|result| result.as_ref().err()).collect();
+    let Some(mut first) = errors.first().copied().cloned() else {
+        return results.into_iter().collect();
+    };
+    for error in errors.windows(2).filter(|pair| pair[0] != pair[1]).map(|pair| pair[1]) {
+        first.message += &format!("\nerror: {error}");
+    }
+    Err(first)
+}
+
+impl Request {
+    fn sources(&self) -> Vec<(&str, Language)> {
+        let sources = self.inputs.iter().filter_map(|input| match input {
+            Input::Source(name, language) => Some((&name[..], *language)),
+            _ => None,
+        });
+        sources.collect()
+    }
+
+    fn output(&self, usual: PathBuf) -> Result<Output> {
+        let inputs = self.inputs.iter().filter_map(|input| match input {
+            Input::Source(name, _) | Input::File(name) => Some(name),
+            _ => None,
+        });
+        Output::apart_from(&self.output.as_ref().map_or(usual, PathBuf::from), inputs)
+    }
+
+    /// With the flags for `-MD`, whose defaults Clang cannot know.
+    fn settings_for(&self, source: &str) -> Settings {
+        let mut settings = self.settings.clone();
+        if self.writes_rules {
+            let target = self.output.as_ref().map_or(named_after(source, "o"), PathBuf::from);
+            let lacks = |flag: &str| !self.settings.flags.iter().any(|own| own == flag);
+            let mut add = |flag: &str, path: &Path| {
+                settings.flags.extend([flag.into(), path.display().to_string()])
+            };
+            if lacks("-MF") {
+                add("-MF", &target.with_extension("d"));
+            }
+            if lacks("-MT") && lacks("-MQ") {
+                add("-MQ", &target);
+            }
+            settings.flags.push("-MMD".into());
+        }
+        settings
+    }
+
+    /// `None` is for one of ours.
+    fn library(&self, name: &str) -> Result<Option<PathBuf>> {
+        let file = name.strip_prefix(':').map_or(format!("lib{name}.a"), String::from);
+        let mut paths = self.library_folders.iter().map(|folder| Path::new(folder).join(&file));
+        match paths.find(|path| path.is_file()) {
+            None if !OUR_LIBRARIES.contains(&name) => Err(Error::input(format!(
+                "-l{}: there is no {}; name its folder with -L",
+                excerpt(name),
+                excerpt(&file)
+            ))),
+            found => Ok(found),
+        }
+    }
+
+    /// The linker's inputs in their order, with `objects` in place of the sources.
+    fn link_inputs(&mut self, objects: Vec<Vec<u8>>) -> Result<Vec<Named>> {
+        let (mut files, mut objects, mut takes_all) = (Vec::new(), objects.into_iter(), false);
+        for input in &self.inputs {
+            let path = match input {
+                Input::File(name) => Some(name.into()),
+                Input::Library(name) => self.library(name)?.or_else(|| {
+                    self.runtime.archive = true;
+                    None
+                }),
+                Input::Source(name, _) => {
+                    files.extend(objects.next().map(|bytes| (name.clone(), bytes)));
+                    None
+                }
+                Input::WholeArchives(whole) => {
+                    takes_all = *whole;
+                    None
+                }
+            };
+            let Some(path) = path else { continue };
+            let (name, bytes) = read_bytes_up_to(&path, MAX_OBJECT_BYTES)?;
+            if takes_all && bytes.starts_with(b"!<arch>") {
+                let members = read_archive(&LinkInput::new(name, &bytes))?;
+                files.extend(members.into_iter().map(|own| (own.name, own.bytes.to_vec())));
+            } else {
+                files.push((name, bytes));
+            }
+        }
+        Ok(files)
+    }
+}
+
+impl Compiler {
+    /// Does what `cellsim cc --spu` does with GCC's options and files.
+    pub fn command(&self, arguments: &[String]) -> Result<()> {
+        let mut request = Request::parse(arguments)?;
+        request
+            .warnings
+            .iter()
+            .for_each(|own| self.tell(News::Message(&format!("warning: {own}"))));
+        let write = |output: Output, bytes: &[u8]| output.write(|file| file.write_all(bytes));
+        let sources = request.sources();
+        let make = |&(name, language): &(&str, Language)| {
+            let source = Source { language, ..Source::read(name.as_ref())? };
+            self.make(request.stage, &source, &request.settings_for(name))
+        };
+        match request.stage {
+            Stage::Version => {
+                let (own, clang) = (env!("CARGO_PKG_VERSION"), &self.clang()?.version);
+                write(
+                    Output::new("-".as_ref())?,
+                    format!("cellsim cc {own} for the SPU, with Clang {clang}\n").as_bytes(),
+                )
+            }
+            Stage::Link if !request.inputs.is_empty() => {
+                let output = request.output("a.out".into())?;
+                let objects = all_of(in_parallel(&sources, make))?;
+                let files = request.link_inputs(objects)?;
+                write(output, &self.link_with(&files, &request.link, request.runtime)?)
+            }
+            _ if sources.is_empty() => Err(Error::input(
+                "there is nothing to compile; name a file that ends in .c, .cpp, .s or .S",
+            )),
+            Stage::Preprocess | Stage::Check => {
+                let output = request.output("-".into())?;
+                write(output, &all_of(in_parallel(&sources, make))?.concat())
+            }
+            _ if sources.len() > 1 && request.output.is_some() => Err(Error::input(
+                "-o with -c or -S takes one source; compile them one by one, or leave -o out",
+            )),
+            stage => {
+                let extension = if stage == Stage::Object { "o" } else { "s" };
+                let each = |source: &(&str, Language)| {
+                    write(request.output(named_after(source.0, extension))?, &make(source)?)
+                };
+                all_of(in_parallel(&sources, each)).map(drop)
+            }
+        }
+    }
+
+    fn make(&self, stage: Stage, source: &Source, settings: &Settings) -> Result<Vec<u8>> {
+        Ok(match (stage, source.language) {
+            (Stage::Object | Stage::Link, _) => self.object(source, settings)?,
+            (Stage::Check, _) => self.object(source, settings).map(|_| Vec::new())?,
+            (_, Language::Assembly) => source.text.content.clone().into(),
+            (Stage::Preprocess, _) | (_, Language::MacroAssembly) => {
+                self.preprocess(source, settings)?.into()
+            }
+            _ => self.translate(source, settings)?.assembly.into(),
+        })
+    }
+}

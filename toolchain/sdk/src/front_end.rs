@@ -1,0 +1,161 @@
+//! Runs Clang, to preprocess or to make optimised IR.
+
+use crate::clang::Clang;
+use crate::process::{self, Ending};
+use crate::source::Language;
+use crate::{Compiler, Level, News, Settings, Source, embedded, messages};
+use cellsim_files::{Error, Result};
+use serde_json::json;
+use std::process::Command;
+use std::time::Duration;
+
+const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+const MAX_CONFINED_OUTPUT_BYTES: u64 = 16 << 20;
+const TO_IR: [&str; 2] = ["-S", "-emit-llvm"];
+
+/// What a version of Clang needs, whatever the source.
+fn base_command(clang: &Clang) -> Command {
+    let mut command = clang.command();
+    command.args(["-fno-crash-diagnostics", "-fno-color-diagnostics", "-Qunused-arguments"]);
+    command.args(["-Wno-unknown-warning-option", "-o", "-"]);
+    if clang.major() < 15 {
+        command.args(["-mllvm", "-opaque-pointers"]);
+    }
+    command
+}
+
+/// Whether a flag suits a language. `-std` is given once for files of several.
+fn suits(flag: &str, language: Language) -> bool {
+    match flag.strip_prefix("-std=") {
+        _ if flag.ends_with("gnu89-inline") => language == Language::C,
+        Some(standard) => {
+            !language.is_assembly() && standard.contains("++") == (language == Language::CPlusPlus)
+        }
+        None => true,
+    }
+}
+
+impl Compiler {
+    /// Clang with every flag for a language, but with no input and no stage.
+    fn clang_for(&self, language: Language, settings: &Settings) -> Result<Command> {
+        let clang = self.clang()?;
+        let mut command = base_command(clang);
+        let own = embedded::flags(match language {
+            Language::C => "flags-c.txt",
+            Language::CPlusPlus => "flags-c++.txt",
+            _ => "",
+        });
+        command.args(embedded::flags("flags.txt").chain(own).map(|flag| match flag {
+            "-no-enable-noundef-analysis" if clang.major() < 15 => "-disable-noundef-analysis",
+            _ => flag,
+        }));
+        command.args((language == Language::CPlusPlus).then_some("-fno-strict-return"));
+        command.args((settings.machine.spe.double_compares != 0).then_some("-D__SPU_EDP__=1"));
+        command.args(["-Wno-error=return-type", "-fdebug-compilation-dir=."]);
+        command.args(settings.level.clang_arguments());
+        command.args(settings.flags.iter().filter(|flag| suits(flag, language)));
+        if !settings.flags.iter().any(|flag| flag == "-nostdinc") {
+            command.arg("-isystem").arg(self.sdk()?.join("include"));
+        }
+        command.args(["-x", language.name()]);
+        Ok(command)
+    }
+
+    /// A file system for Clang that holds our headers and nothing else.
+    fn confinement(&self) -> Result<tempfile::NamedTempFile> {
+        let sdk = self.sdk()?;
+        let headers = embedded::FILES.iter().filter(|(name, _)| name.starts_with("include/"));
+        let paths = headers.map(|(name, _)| sdk.join(name).display().to_string());
+        let roots: Vec<_> = paths
+            .map(|path| json!({"type": "file", "name": path, "external-contents": path}))
+            .collect();
+        let overlay = json!({"version": 0, "fallthrough": false, "roots": roots});
+        let failed =
+            |error| Error::host(format!("cannot write a temporary file: {error}; set TMPDIR"));
+        let file = tempfile::NamedTempFile::new().map_err(failed)?;
+        std::fs::write(&file, overlay.to_string()).map_err(failed)?;
+        Ok(file)
+    }
+
+    /// Runs Clang on a source, with the flags of one stage, and shows what it says.
+    pub(crate) fn front_end(
+        &self,
+        source: &Source,
+        settings: &Settings,
+        stage: &[&str],
+    ) -> Result<String> {
+        let mut command = self.clang_for(source.language, settings)?;
+        let confinement = settings.is_confined().then(|| self.confinement()).transpose()?;
+        command.args(stage);
+        match &confinement {
+            Some(file) => command.arg("-ivfsoverlay").arg(file.path()),
+            None if source.is_on_disk => {
+                return self.run_clang(command.arg(source.name()), "", source, settings);
+            }
+            None => command.arg("-iquote").arg(source.folder()),
+        };
+        self.run_clang(command.arg("-"), &source.with_name(), source, settings)
+    }
+
+    fn run_clang(
+        &self,
+        command: &mut Command,
+        input: &str,
+        source: &Source,
+        settings: &Settings,
+    ) -> Result<String> {
+        let most =
+            if settings.is_confined() { MAX_CONFINED_OUTPUT_BYTES } else { MAX_OUTPUT_BYTES };
+        let ran =
+            process::run(command, input.as_bytes(), most, Duration::MAX).map_err(|error| {
+                Error::host(format!("Clang did not start: {error}; run `cellsim setup`"))
+            })?;
+        let output = String::from_utf8_lossy(&ran.output);
+        let mut said = messages::tidy(&ran.messages, (ran.code() == Some(0)).then_some(&output));
+        if settings.is_confined() {
+            said = said.replace(&*self.sdk()?.to_string_lossy(), "cellsim");
+        }
+        let cause = match (ran.code(), &ran.ending) {
+            (Some(0), _) => None,
+            (_, Ending::TooLarge) => Some(format!(
+                "grows past the limit of {} MiB in the compiler; split it",
+                most >> 20
+            )),
+            (Some(1), _) => Some("does not compile; mend the errors above".into()),
+            _ => {
+                // The rest is a dump for Clang's makers.
+                said.truncate(
+                    said.find("PLEASE submit").or(said.find("Stack dump")).unwrap_or(said.len()),
+                );
+                Some("made Clang fail, or run out of time or memory; look for a huge macro, array or expression".into())
+            }
+        };
+        if !said.is_empty() {
+            self.tell(News::Message(&said));
+        }
+        cause.map_or(Ok(output.into()), |cause| {
+            Err(Error::input(format!("{}: {cause}", source.name())))
+        })
+    }
+
+    /// The library has no `main` and no lines.
+    pub(crate) fn library_ir(&self, source: &Source, settings: &Settings) -> Result<String> {
+        self.front_end(source, settings, &TO_IR)
+    }
+
+    /// A user's source as optimised IR. Before the optimiser sees it, `main` is made to return 0.
+    pub(crate) fn ir(&self, source: &Source, settings: &Settings) -> Result<String> {
+        let is_plain = matches!(settings.level, Level::O0);
+        let mut stage = TO_IR.to_vec();
+        stage.push(if settings.variables { "-g" } else { "-gline-tables-only" });
+        stage.extend(["-Xclang", "-disable-llvm-passes"].into_iter().filter(|_| !is_plain));
+        let ir = cellsim_cc::prepare(&self.front_end(source, settings, &stage)?);
+        if is_plain {
+            return Ok(ir);
+        }
+        let mut optimiser = base_command(self.clang()?);
+        optimiser.args(embedded::flags("flags.txt").filter(|flag| flag.starts_with("--target")));
+        optimiser.args(settings.level.clang_arguments()).args(TO_IR).args(["-x", "ir", "-"]);
+        self.run_clang(&mut optimiser, &ir, source, settings)
+    }
+}
