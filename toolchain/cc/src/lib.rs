@@ -11,6 +11,7 @@
 
 mod allocate;
 mod code;
+mod debug_info;
 mod emit;
 mod ir;
 mod lines;
@@ -27,6 +28,7 @@ pub use prepare::prepare;
 pub use report::{Bound, InnerLoop};
 
 use cellsim_files::Result;
+use debug_info::Placed;
 use unit::Unit;
 
 /// One file of C, compiled.
@@ -53,6 +55,7 @@ pub fn compile(ir: &str, options: &Options) -> Result<Compiled> {
     let module = ir::parse(ir)?;
     let unit = Unit::new(&module, options);
     let mut compiled = Compiled { assembly: emit::heading(&unit), loops: Vec::new() };
+    let mut placed = debug_info::Functions::default();
     for source in module.functions.iter().filter(|function| unit::is_defined(&function.symbol)) {
         let (mut function, declared) = lower::lower(&unit, source)?;
         optimise::optimise(&mut function, &unit.tuning);
@@ -61,15 +64,11 @@ pub fn compile(ir: &str, options: &Options) -> Result<Compiled> {
             .map_err(|what| unit.unsupported(function.line, &source.symbol.name, what))?;
         let listing = schedule::after_allocation(&mut function, &unit.tuning);
         compiled.loops.extend(report::inner_loops(&unit, &function, &listing));
-        compiled.assembly += &emit::function(&unit, &source.symbol, &function, &listing);
-        // Distances from the caller's stack pointer, for the debugger.
-        let _locals: Vec<_> = declared
-            .iter()
-            .filter_map(|local| {
-                Some((local.variable, frame.below_entry(&local.place)? + local.offset, local.align))
-            })
-            .collect();
+        let mut own = Placed::new(&unit, &function, &frame, &declared);
+        compiled.assembly += &emit::function(&unit, &source.symbol, &function, &listing, &mut own);
+        placed.extend(source.symbol.description.zip(Some(own)));
     }
     compiled.assembly += &emit::data(&unit)?;
+    compiled.assembly += &debug_info::sections(&unit, &placed);
     Ok(compiled)
 }

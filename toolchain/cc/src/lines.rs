@@ -26,7 +26,7 @@ impl<'a> Lines<'a> {
         Lines { metadata, files }
     }
 
-    fn line(&self, scope: &Node, number: i128) -> Option<Line> {
+    pub fn line(&self, scope: &Node, number: i128) -> Option<Line> {
         let name = self.metadata.follow(scope, "file")?.text("filename")?;
         let index = self.files.binary_search_by(|file| file.as_str().cmp(name)).ok()?;
         Some(Line { file: index as u32 + 1, number: number as u32 })

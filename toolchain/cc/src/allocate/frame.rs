@@ -12,7 +12,7 @@ const LINK_OFFSET: i32 = 16;
 const LARGEST_FRAME: u64 = 16 << 20;
 
 pub struct Layout {
-    size: i32,
+    pub size: i32,
     /// From the stack pointer.
     slots: Vec<i32>,
     /// The register that is the stack pointer as the prologue left it.

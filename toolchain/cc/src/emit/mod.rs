@@ -7,6 +7,7 @@ pub use data::data;
 
 use crate::code::flow::Flow;
 use crate::code::{Function, Kind, Line};
+use crate::debug_info::Placed;
 use crate::ir::{Linkage, Symbol};
 use crate::schedule::Listing;
 use crate::unit::Unit;
@@ -72,6 +73,7 @@ fn tables(function: &Function) -> String {
 /// Writes a `.loc` whenever the line changes, and the line's text the first time in a block.
 struct Marker<'a> {
     unit: &'a Unit<'a>,
+    placed: &'a mut Placed,
     current: Line,
     shown: Vec<Line>,
     is_in_prologue: bool,
@@ -93,15 +95,23 @@ impl Marker<'_> {
         }
         let flag = if std::mem::take(&mut self.is_in_prologue) { " 0 prologue_end" } else { "" };
         let _ = writeln!(text, "\t.loc    {} {}{flag}", line.file, line.number);
+        self.placed.start_row(text, line);
         self.current = line;
     }
 }
 
-pub fn function(unit: &Unit, symbol: &Symbol, function: &Function, listing: &Listing) -> String {
+pub fn function(
+    unit: &Unit,
+    symbol: &Symbol,
+    function: &Function,
+    listing: &Listing,
+    placed: &mut Placed,
+) -> String {
     let name = &function.name;
     let mut text = opening(name, symbol, (".text", "\"ax\",@progbits"), symbol.align.max(8));
+    let _ = writeln!(text, ".Lstart_{name}:");
     let mut marker =
-        Marker { unit, current: Line::default(), shown: Vec::new(), is_in_prologue: false };
+        Marker { unit, placed, current: Line::default(), shown: Vec::new(), is_in_prologue: false };
     marker.mark(&mut text, function.line);
     marker.is_in_prologue = !unit.tuning.optimises;
     let insts =
