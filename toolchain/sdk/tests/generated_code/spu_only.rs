@@ -1,0 +1,77 @@
+//! What no other machine's compiler can vouch for.
+
+use crate::{LEVELS, compile, run};
+use cellsim_sdk::Level;
+
+fn mailbox_at_every_level(text: &str, input: &[u32]) -> Vec<u32> {
+    let [first, others @ ..] = LEVELS.map(|level| run(compile(text, level, &[]).unwrap(), input, text).0.mailbox);
+    assert!(others.iter().all(|other| *other == first), "{first:?} {others:?}");
+    first
+}
+
+#[test]
+fn single_precision_division_rounds_towards_zero() {
+    let text = "#include <spu_mfcio.h>
+        int main(void) {
+            for (int count = spu_read_in_mbox(); count > 0; count--) {
+                union { unsigned bits; float value; } a = {spu_read_in_mbox()}, b = {spu_read_in_mbox()};
+                a.value /= b.value;
+                spu_write_out_mbox(a.bits);
+            }
+        }";
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut number = |is_whole| if is_whole { random.i16(1..2000).into() } else { f32::from_bits(random.u32(..) & 0x87ff_ffff | 0x3800_0000) };
+    let pairs = (0..20_000).map(|index| [number(index % 2 == 0), number(index % 2 == 0)]);
+    let pairs: Vec<[f32; 2]> = pairs.zip(0..).map(|([a, b], index)| if index % 4 == 0 { [a * b, b] } else { [a, b] }).chain([[0.0, 3.0]]).collect();
+    let input: Vec<_> = [pairs.len() as u32].into_iter().chain(pairs.iter().flatten().map(|value| value.to_bits())).collect();
+    for ([a, b], quotient) in pairs.iter().zip(mailbox_at_every_level(text, &input)) {
+        let truncated = f64::from_bits((f64::from(*a) / f64::from(*b)).to_bits() & u64::MAX << 29) as f32;
+        assert_eq!(f32::from_bits(quotient), truncated, "{a} / {b}");
+    }
+}
+
+#[test]
+fn inline_assembly_takes_every_kind_of_operand() {
+    let text = r#"#include <spu_mfcio.h>
+        vec_uint4 stored = {40, 41, 42, 43};
+        int main(void) {
+            unsigned n = spu_read_in_mbox(), kept = n * 3, sum, address;
+            vec_uint4 loaded;
+            register unsigned fixed asm("20") = n + 1;
+            asm("il %0, 100\n\ta %0, %0, %1\n\tai %0, %0, %2" : "=&r"(sum) : "r"(n), "i"(-4));
+            asm volatile("shli %0, %0, 1\n\til $12, 0\n\til $13, 0\n\til $80, 0" : "+r"(n) : : "12", "13", "80");
+            asm("lqd %0, %1" : "=r"(loaded) : "m"(stored));
+            asm("ila %0, %1" : "=r"(address) : "i"(&stored));
+            asm("ai $20, $20, 5" : "+r"(fixed));
+            unsigned all[] = {sum, n, kept, loaded[2], address - (unsigned)&stored, fixed};
+            for (int i = 0; i < 6; i++) spu_write_out_mbox(all[i]);
+        }"#;
+    assert_eq!(mailbox_at_every_level(text, &[7]), [103, 14, 21, 42, 0, 13]);
+}
+
+#[test]
+fn structures_travel_in_consecutive_registers() {
+    let text = r#"#include <spu_mfcio.h>
+        struct five { int word[5]; };
+        struct five shuffled(char first, struct five middle, long long last);
+        asm("shuffled: a $4, $4, $5\n lr $7, $3\n lr $3, $4\n rotqbyi $6, $6, 4\n a $4, $6, $7\n bi $lr");
+        int main(void) {
+            struct five result = shuffled(9, (struct five){{1, 2, 3, 4, 50}}, 600);
+            spu_write_out_mbox(result.word[0]);
+            spu_write_out_mbox(result.word[4]);
+        }"#;
+    assert_eq!(mailbox_at_every_level(text, &[]), [51, 609]);
+}
+
+#[test]
+fn what_is_not_supported_is_refused_with_its_line() {
+    for (statement, cause) in [
+        ("__sync_fetch_and_add(&n, 1);", "atomic operation"),
+        ("asm goto(\"br %l0\" : : : : out); out: ;", "asm goto"),
+        ("volatile char big[1 << 25]; big[n] = 1;", "fits no local store"),
+        ("n = (int)__builtin_return_address(0);", "returnaddress"),
+    ] {
+        let message = compile(&format!("int n;\nint main(void)\n{{ {statement} }}"), Level::O2, &[]).unwrap_err().message;
+        assert!(message.contains("test.c:3") && message.contains(cause), "{message}");
+    }
+}
