@@ -203,7 +203,7 @@ fn profile_table(lines: &[ProfileLine]) -> Table {
 fn function_table(lines: &[ProfileLine]) -> Table {
     let mut functions = BTreeMap::<&str, Work>::new();
     for line in lines {
-        *functions.entry(line.function.as_deref().unwrap_or("(other code)")).or_default() +=
+        *functions.entry(line.function.as_deref().unwrap_or("(assembly)")).or_default() +=
             line.breakdown;
     }
     dearest("Function", functions.into_iter().collect())

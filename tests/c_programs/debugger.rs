@@ -62,17 +62,15 @@ fn globals_are_shown_by_their_types() {
         ("*(unsigned *)&weights == 0x3f000000", "= 1\n"),
     ];
     for level in ["-O0", "-O2"] {
-        let folder = project(&[(
-            "s.c",
-            &format!("{}\n{KEEPS_GLOBALS}", SHAPES.replace("static short", "short")),
-        )]);
+        let keeping = if level == "-O0" { "" } else { KEEPS_GLOBALS };
+        let folder = project(&[("s.c", &format!("{SHAPES}{keeping}"))]);
         let script: String = cases.iter().map(|(text, _)| format!("print {text}\n")).collect();
         let said = session(&folder, &format!("s.c {level}"), &script);
         says_in_turn(&said, &cases.map(|(_, shown)| shown));
     }
 }
 
-/// The linker drops what nothing uses.
+/// An optimised program loses the variables that nothing uses.
 const KEEPS_GLOBALS: &str = r#"__attribute__((constructor)) void keep(void) {
     __asm__ volatile("" : : "r"(&box), "r"(grid), "r"(&weights), "r"(&big), "r"(title), "r"(zeros));
 }"#;

@@ -152,10 +152,13 @@ fn definition(unit: &Unit, variable: &Variable) -> Option<String> {
         (false, true) => (".bss", "\"aw\",@nobits"),
         (false, false) => (".data", "\"aw\",@progbits"),
     };
+    // The debugger can then show a variable that nothing uses yet.
+    let is_retained = !unit.tuning.optimises && symbol.description.is_some();
+    let flags = family.1.replace("\",", if is_retained { "R\"," } else { "\"," });
     contents.pad_to(padded);
     Some(format!(
         "{}{}\t.size   {name}, {size}\n",
-        opening(&name, symbol, family, align),
+        opening(&name, symbol, (family.0, &flags), align),
         contents.text
     ))
 }
