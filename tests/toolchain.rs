@@ -274,3 +274,18 @@ fn damaged_source_and_elf_files_never_panic_or_hang() {
         read_elf("fuzz", &bytes).into_iter().for_each(|image| survive(image, 1));
     }
 }
+
+#[test]
+fn the_reference_cases_give_the_words_of_gnu_tools() {
+    let Some(cases) = shared("cases").filter(|_| common::has_tool("python3")) else { return };
+    let folders = std::fs::read_dir(cases).unwrap().map(|entry| entry.unwrap());
+    let is_ours = |name: &str| name.starts_with("as-") || name.starts_with("asm-");
+    let folders: Vec<_> =
+        folders.filter(|own| is_ours(&own.file_name().to_string_lossy())).collect();
+    assert!(folders.len() >= 10);
+    for folder in folders {
+        let ran =
+            common::in_shell(&format!("sh '{}/check.sh' \"$CELLSIM\"", folder.path().display()));
+        assert_eq!(ran.code, 0, "{folder:?}: {}", ran.stdout);
+    }
+}

@@ -2,7 +2,7 @@
 
 use super::Assembler;
 use super::expression::{Expression, Value};
-use super::fixups::{Unfinished, data_bytes, leb128};
+use super::fixups::{Unfinished, data_bytes, leb128, wide_leb128};
 use super::guesses::Measure;
 use super::parser::{NEEDS_STRING, literal, split_string};
 use super::sections::{BSS, check_alignment};
@@ -10,8 +10,11 @@ use super::source::{Checked, Statement};
 use crate::objects::{Binding, RelocationKind};
 use cellsim_files::excerpt;
 use object::elf;
+use rustc_apfloat::ieee::{Double, Single};
+use rustc_apfloat::{Float, Round};
 use std::ops::RangeInclusive;
 
+const MAX_FLOAT_DIGITS: usize = 200;
 const ANY_SIZE: RangeInclusive<i64> = 0..=u32::MAX as i64;
 
 /// The numbers of either sign that fit so many bytes, of which there are at most four.
@@ -59,18 +62,20 @@ fn float_bytes(text: &str, size: usize) -> Option<Vec<u8>> {
     } else if digits.trim_start_matches(['+', '-']) == "nan" {
         (u64::from(digits.starts_with('-')) << 63 | u64::MAX >> 1) >> (64 - 8 * size)
     } else {
-        let is_spelt_out = !digits.contains(char::is_numeric);
-        match size {
-            4 => digits
-                .parse::<f32>()
-                .ok()
-                .filter(|own| own.is_finite() || is_spelt_out)?
-                .to_bits()
-                .into(),
-            _ => {
-                digits.parse::<f64>().ok().filter(|own| own.is_finite() || is_spelt_out)?.to_bits()
-            }
-        }
+        // GNU as rounds a tie away from zero, which Rust's own parser does not.
+        let (value, round) = (digits.parse::<f64>().ok()?, Round::NearestTiesToAway);
+        let rounded = match size {
+            4 if !digits.contains(char::is_numeric) => Some((value as f32).to_bits().into()),
+            _ if !digits.contains(char::is_numeric) => Some(value.to_bits().into()),
+            _ if digits.len() > MAX_FLOAT_DIGITS || value.is_infinite() => None,
+            4 => Some(Single::from_str_r(&digits, round).ok()?.value)
+                .filter(|own| own.is_finite())
+                .map(Float::to_bits),
+            _ => Some(Double::from_str_r(&digits, round).ok()?.value)
+                .filter(|own| own.is_finite())
+                .map(Float::to_bits),
+        };
+        rounded? as u64
     };
     Some(bits.to_be_bytes()[8 - size..].to_vec())
 }
@@ -107,13 +112,17 @@ impl Assembler {
         self.bounded(statement, Some(text), ANY_SIZE, default).map(|size| size as usize)
     }
 
+    fn foreseen_number(&mut self, statement: &Statement, text: &str) -> Checked<i64> {
+        let expression = self.expression(statement, text)?;
+        self.foresee(statement, text, &expression, Measure::Number)
+    }
+
     /// A number of repeats, which may depend on later symbols.
     pub(super) fn repeats(&mut self, statement: &Statement, text: &str) -> Checked<usize> {
         if text.is_empty() {
             return self.size(statement, text, None);
         }
-        let expression = self.expression(statement, text)?;
-        let count = self.foresee(statement, text, &expression, Measure::Number)?;
+        let count = self.foreseen_number(statement, text)?;
         within(statement, text, count, ANY_SIZE).map(|count| count as usize)
     }
 
@@ -125,7 +134,8 @@ impl Assembler {
         width: usize,
     ) -> Checked<Vec<u8>> {
         let range = if width > 4 { i64::MIN..=i64::MAX } else { fitting(width) };
-        let value = self.bounded(statement, Some(text), range, Some(0))?;
+        let value = if text.is_empty() { 0 } else { self.foreseen_number(statement, text)? };
+        let value = within(statement, text, value, range)?;
         Ok(i128::from(value).to_be_bytes()[16 - width..].to_vec())
     }
 
@@ -170,6 +180,14 @@ impl Assembler {
         text: &str,
         size: usize,
     ) -> Checked<(Vec<u8>, Option<Unfinished>)> {
+        if text.is_empty() {
+            self.warn(
+                statement,
+                text,
+                "a number is missing here, so a zero is put down; remove the comma".into(),
+            );
+            return Ok((vec![0; size], None));
+        }
         if size == 16
             && let Some(value) = wide_literal(text)
         {
@@ -203,6 +221,10 @@ impl Assembler {
             false => |value| leb128(value, false).len() as i64,
         });
         for operand in operands {
+            if let Some(wide) = literal(operand).and_then(|own| i128::try_from(own).ok()) {
+                self.emit(statement, &wide_leb128(wide, signed), 1)?;
+                continue;
+            }
             let (at, expression) = (self.sections.here(), self.expression(statement, operand)?);
             if let Expression::Known(Value { number, section: None }) = expression {
                 self.emit(statement, &leb128(number, signed), 1)?;

@@ -140,7 +140,7 @@ impl Assembler {
 
     fn space(&mut self, call: Call, size: usize, is_float: bool) -> Checked<()> {
         let (statement, [count, value]) = (call.statement, call.first());
-        let pattern = match is_float {
+        let pattern = match is_float && !value.is_empty() {
             true => data::float(statement, value, size)?,
             false => self.pattern(statement, value, size)?,
         };

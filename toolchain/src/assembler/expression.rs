@@ -138,6 +138,12 @@ impl Expression {
         }
     }
 
+    /// Whether it was a number where it was written. A branch takes that as a distance, and as in
+    /// GNU as, it takes a number that was not known until later as an address.
+    pub fn is_number(&self) -> bool {
+        matches!(self, Expression::Known(Value { section: None, .. }))
+    }
+
     /// About how much memory it holds.
     pub fn weight(&self) -> usize {
         size_of::<Expression>() * self.size(MAX_TERMS)

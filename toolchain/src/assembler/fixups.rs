@@ -174,13 +174,23 @@ pub(super) fn data_bytes(value: i64, size: usize, text: &str) -> Result<Vec<u8>,
 }
 
 pub(super) fn leb128(value: i64, signed: bool) -> Vec<u8> {
-    let (mut rest, mut bytes) =
-        (if signed { value.into() } else { i128::from(value as u64) }, Vec::new());
+    wide_leb128(if signed { value.into() } else { i128::from(value as u64) }, signed)
+}
+
+pub(super) fn wide_leb128(mut rest: i128, signed: bool) -> Vec<u8> {
+    let mut bytes = Vec::new();
     while !(if signed { -64..64 } else { 0..128 }).contains(&rest) {
         bytes.push(rest as u8 | 0x80);
         rest >>= 7;
     }
     bytes.push(rest as u8 & 0x7f);
+    bytes
+}
+
+/// An encoded number, with digits added that only repeat its sign.
+fn lengthened(mut bytes: Vec<u8>, size: usize, is_negative: bool) -> Vec<u8> {
+    bytes.resize(size, if is_negative { 0x7f } else { 0 });
+    bytes.iter_mut().rev().skip(1).for_each(|byte| *byte |= 0x80);
     bytes
 }
 
@@ -266,9 +276,11 @@ impl Assembler {
             }
             // Its guess has reported any error.
             Unfinished::Leb128 { signed, size, expression } => {
-                let bytes =
-                    leb128(number(resolve(self, expression, None).unwrap_or(None)), *signed);
-                (&statement.span, Ok(if bytes.len() == *size { bytes } else { Vec::new() }))
+                let value = number(resolve(self, expression, None).unwrap_or(None));
+                (
+                    &statement.span,
+                    Ok(lengthened(leb128(value, *signed), *size, *signed && value < 0)),
+                )
             }
             Unfinished::Relocation(kind, span, expression) => {
                 let word = section.bytes.get(*offset..).and_then(<[u8]>::first_chunk::<4>);

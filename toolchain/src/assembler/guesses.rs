@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 const MAX_PASSES: usize = 32;
+/// From this pass on no encoded number gets shorter, as it may otherwise go to and fro for ever.
+const GROWING_PASS: usize = 4;
 
 /// What is wanted of an expression.
 #[derive(Clone, Copy)]
@@ -50,7 +52,9 @@ impl Assembler {
             assembler.close_conditions(0);
             assembler.name_sections();
             passes += 1;
-            let Some(better) = assembler.better_guesses() else { return assembler };
+            let Some(better) = assembler.better_guesses(passes >= GROWING_PASS) else {
+                return assembler;
+            };
             if passes == MAX_PASSES || passes * assembler.statements > 2 * MAX_STATEMENTS {
                 let changed = assembler.guesses.made.iter().zip(&better.earlier);
                 let mut changed = changed.filter(|(guess, found)| guess.taken != **found);
@@ -117,24 +121,22 @@ impl Assembler {
     }
 
     /// The guesses for another pass, unless all of this one's held.
-    fn better_guesses(&mut self) -> Option<Guesses> {
+    fn better_guesses(&mut self, only_grows: bool) -> Option<Guesses> {
         let (made, mut earlier) = (std::mem::take(&mut self.guesses.made), Vec::new());
         for guess in &made {
             if self.stopped {
                 return None;
             }
-            earlier.push(self.measure(&guess.expression, guess.measure).unwrap_or_else(
-                |unknown| {
-                    let message = self.symbols.explain(&unknown, "");
-                    self.report(
-                        true,
-                        guess.order,
-                        &guess.statement,
-                        Problem { span: guess.span.clone(), message },
-                    );
-                    guess.taken
-                },
-            ));
+            let found = self.measure(&guess.expression, guess.measure).unwrap_or_else(|unknown| {
+                let problem = Problem {
+                    span: guess.span.clone(),
+                    message: self.symbols.explain(&unknown, ""),
+                };
+                self.report(true, guess.order, &guess.statement, problem);
+                guess.taken
+            });
+            let keeps_size = only_grows && matches!(guess.measure, Measure::Size(_));
+            earlier.push(if keeps_size { found.max(guess.taken) } else { found });
         }
         let subsection_starts = self.sections.subsection_starts();
         let held = subsection_starts == self.guesses.subsection_starts

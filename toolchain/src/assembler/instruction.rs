@@ -1,6 +1,6 @@
 //! Mnemonics and operands.
 
-use super::expression::{Expression, Value};
+use super::expression::Expression;
 use super::fixups::{Resolved, Unfinished};
 use super::source::{Checked, Statement, split_operands};
 use super::{Assembler, hints};
@@ -149,7 +149,14 @@ impl Assembler {
         into: &mut Instruction,
     ) -> Checked<Option<Pending>> {
         let pending = |assembler: &mut Assembler, text: &str| {
-            Ok(Some((operand, statement.span_of(text), assembler.expression(statement, text)?)))
+            let expression = assembler.expression(statement, text)?;
+            let number =
+                expression.evaluate(&assembler.symbols).ok().filter(|own| own.section.is_none());
+            Ok(Some((
+                operand,
+                statement.span_of(text),
+                number.map_or(expression, Expression::Known),
+            )))
         };
         match operand {
             Operand::Rt => into.rt = self.register(statement, text)?,
@@ -208,10 +215,8 @@ impl Assembler {
                 ),
             }
         });
-        let is_number =
-            |(.., value): &Pending| matches!(value, Expression::Known(Value { section: None, .. }));
         if let Ok((instruction, pending)) = &parsed
-            && pending.iter().all(is_number)
+            && pending.iter().all(|(.., value)| value.is_number())
         {
             let word = self.encode(
                 (statement, self.statements),

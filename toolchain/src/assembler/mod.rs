@@ -28,7 +28,7 @@ pub use source::Diagnostic;
 use cellsim_core::exec::Image;
 use cellsim_files::{Error, Text};
 use parser::{split_name, split_word};
-use source::{Checked, Place, Problem, Statement};
+use source::{Checked, Problem, Statement, line_of};
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
@@ -241,9 +241,7 @@ impl Assembler {
     }
 
     fn report_line(&mut self, text: &Text, line: usize, message: &str) {
-        let shown = text.lines().nth(line - 1).map_or("", |(_, line)| line);
-        let place = Place::start_of(text).at_line(line);
-        let statement = Statement { place, line: shown.into(), span: 0..shown.len() };
+        let statement = line_of(text, line);
         self.complain(&statement, statement.refuse(statement.text(), message));
     }
 

@@ -17,17 +17,17 @@ const TOO_COMPLEX: Unknown = Unknown::Invalid(
 
 /// What a relocation refers to.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Base {
+enum Base {
     Section(usize),
     Symbol(SymbolId),
 }
 
 /// A number, plus some addresses and less others.
 #[derive(Default)]
-pub(super) struct Sum {
-    pub number: i64,
-    pub added: Vec<Base>,
-    pub subtracted: Vec<Base>,
+struct Sum {
+    number: i64,
+    added: Vec<Base>,
+    subtracted: Vec<Base>,
 }
 
 /// Whether a section is one that tools read and programs do not.
@@ -38,7 +38,7 @@ fn is_for_tools(section: &Section) -> bool {
 }
 
 impl Assembler {
-    pub(super) fn locate_base(&self, base: Base) -> Option<Value> {
+    fn locate_base(&self, base: Base) -> Option<Value> {
         match base {
             Base::Section(section) => Some(Value { number: 0, section: Some(section) }),
             Base::Symbol(id) => Expression::Symbol(id).evaluate(&self.symbols).ok(),
@@ -98,7 +98,7 @@ impl Assembler {
     }
 
     /// An expression as a sum, in which two addresses in one section have become their distance.
-    pub(super) fn sum(&self, expression: &Expression) -> Result<Sum, Unknown> {
+    fn sum(&self, expression: &Expression) -> Result<Sum, Unknown> {
         let mut sum = Sum::default();
         self.add_up(expression, true, &mut sum, &mut Budget::new())?;
         for base in std::mem::take(&mut sum.subtracted) {
@@ -133,8 +133,10 @@ impl Assembler {
     ) -> Result<Result<Resolved, (RelocationKind, Option<Base>, i64)>, Unknown> {
         use RelocationKind::*;
         let is_explicit = matches!(fixup.what, Unfinished::Relocation(..));
+        let needs_linker =
+            is_explicit || kind.is_some_and(RelocationKind::is_relative) && !expression.is_number();
         if let (Ok(Value { number, section: Option::None }), false) =
-            (expression.evaluate(&self.symbols), is_explicit)
+            (expression.evaluate(&self.symbols), needs_linker)
         {
             return Ok(Ok(Resolved::Number(number)));
         }
@@ -155,7 +157,7 @@ impl Assembler {
         }
         let (here, offset) = (Base::Section(fixup.section), fixup.offset as i64);
         Ok(match (kind, &added[..], &subtracted[..]) {
-            (Some(kind), [], []) if is_explicit => Err((kind, Option::None, number)),
+            (Some(kind), [], []) if needs_linker => Err((kind, Option::None, number)),
             (_, [], []) => Ok(Resolved::Number(number)),
             (Option::None, ..) => {
                 return Err(Unknown::Invalid(
@@ -240,7 +242,7 @@ impl Assembler {
             (_, binding) => binding,
         };
         Some(objects::Symbol {
-            name: symbol.name.to_string().into(),
+            name: symbol.listed_name().into(),
             home,
             value,
             size: symbol.common.map_or(size.map_or(0, |size| size.number as u32), |(size, _)| size),

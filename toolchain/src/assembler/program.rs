@@ -4,13 +4,14 @@
 use super::Assembler;
 use super::expression::{Expression, Scope, Unknown, Value};
 use super::fixups::{Fixup, Resolved};
-use super::object::Base;
+use super::source::line_of;
 use super::symbols::{SymbolId, Symbols};
 use crate::linker::{Layout, lay_out_alone};
 use crate::objects::{self, Binding};
 use cellsim_core::LsAddr;
 use cellsim_core::exec::{Image, Section, SectionKind, Symbol};
 use cellsim_files::Text;
+use std::collections::HashMap;
 
 /// Stands for a section where the linker gave an address, which is then the offset.
 const PLACED: usize = usize::MAX;
@@ -18,11 +19,13 @@ const PLACED: usize = usize::MAX;
 struct Placed<'p> {
     symbols: &'p Symbols,
     layout: &'p Layout<'static>,
+    /// The addresses of merged constants. An offset from one is added after it has moved.
+    moved: &'p HashMap<usize, Expression>,
 }
 
 impl Scope for Placed<'_> {
     fn lookup(&self, id: SymbolId) -> Option<&Expression> {
-        self.symbols.lookup(id)
+        self.moved.get(&id.0).or(self.symbols.lookup(id))
     }
 
     fn place(&self, section: usize, offset: i64) -> Option<i64> {
@@ -32,6 +35,29 @@ impl Scope for Placed<'_> {
             (_, Err(_)) => offset.wrapping_add(self.layout.address(section, 0).into()),
         })
     }
+}
+
+impl Placed<'_> {
+    fn resolve(
+        &self,
+        fixup: &Fixup,
+        expression: &Expression,
+        is_relative: bool,
+    ) -> Result<Resolved, Unknown> {
+        let unplaced =
+            expression.evaluate(self.symbols).ok().filter(|value| value.section.is_none());
+        let value = unplaced.map_or_else(|| expression.evaluate(self), Ok)?;
+        if expression.is_number() || value.section.is_none() && !is_relative {
+            return Ok(Resolved::Number(value.number));
+        }
+        let (address, here) =
+            (self.address(value)?, self.layout.address(fixup.section, fixup.offset as u32));
+        Ok(Resolved::Address(address, address.wrapping_sub(here.into())))
+    }
+}
+
+fn placed(address: u32) -> Expression {
+    Expression::Known(Value { number: address.into(), section: Some(PLACED) })
 }
 
 /// An image has one section for each run of the linker's that are of one kind.
@@ -63,35 +89,25 @@ impl Assembler {
             symbol.binding = Some(symbol.binding());
             let optional = (symbol.binding == Some(Binding::Weak)).then_some(0);
             let address = layout.address_named(&symbol.name).or(optional);
-            symbol.value = address
-                .map(|own| Expression::Known(Value { number: own.into(), section: Some(PLACED) }));
+            symbol.value = address.map(placed);
         }
     }
 
-    fn resolve(
-        &self,
-        fixup: &Fixup,
-        expression: &Expression,
-        layout: &Layout<'static>,
-    ) -> Result<Resolved, Unknown> {
-        let scope = Placed { symbols: &self.symbols, layout };
-        let value = expression.evaluate(&scope)?;
-        let Some(section) = value.section else { return Ok(Resolved::Number(value.number)) };
-        let mut address = scope.address(value)?;
-        // A merged constant moves with its label, and an offset may lead outside it.
-        if self.sections.all.get(section).is_some_and(|section| section.is_mergeable())
-            && let Ok(sum) = self.sum(expression)
-            && let ([base @ Base::Symbol(_)], []) = (&sum.added[..], &sum.subtracted[..])
-            && let Some(label) = self.locate_base(*base)
-        {
-            address = scope.address(label)?.wrapping_add(sum.number);
-        }
-        let here = layout.address(fixup.section, fixup.offset as u32);
-        Ok(Resolved::Address(address, address.wrapping_sub(here.into())))
+    fn moved_labels(&self, layout: &Layout) -> HashMap<usize, Expression> {
+        let moved = self.symbols.all.iter().enumerate().filter_map(|(index, symbol)| {
+            let Some(Expression::Known(Value { number, section: Some(section) })) = symbol.value
+            else {
+                return None;
+            };
+            let is_moved =
+                symbol.label_line.is_some() && self.sections.all.get(section)?.is_mergeable();
+            is_moved.then(|| (index, placed(layout.address(section, number as u32))))
+        });
+        moved.collect()
     }
 
     fn labels(&self, layout: &Layout<'static>) -> Vec<Symbol> {
-        let scope = Placed { symbols: &self.symbols, layout };
+        let scope = Placed { symbols: &self.symbols, layout, moved: &HashMap::new() };
         let labels =
             self.symbols.all.iter().filter(|own| own.label_line.is_some() && !own.is_temporary());
         let labels = labels.filter_map(|label| {
@@ -124,6 +140,25 @@ impl Assembler {
         }
     }
 
+    fn entry(&mut self, text: &Text, layout: &Layout<'static>) -> u32 {
+        let (scope, otherwise) = (
+            Placed { symbols: &self.symbols, layout, moved: &HashMap::new() },
+            layout.start_of_text(),
+        );
+        let Some(id) = self.symbols.find("_start") else { return otherwise };
+        let address =
+            Expression::Symbol(id).evaluate(&scope).and_then(|start| scope.address(start));
+        let (entry, start) =
+            (address.map_or(otherwise, |address| address as u32), &self.symbols.all[id.0]);
+        if entry != otherwise && start.binding() == Binding::Local {
+            let statement = line_of(text, start.label_line.unwrap_or(1));
+            let message =
+                "GNU ld would not start here, but at the top of `.text`; add `.global _start`";
+            self.warn(&statement, statement.text(), message.into());
+        }
+        entry
+    }
+
     pub(super) fn program(&mut self, text: &Text, local_store_bytes: u32) -> Image {
         let mut image = Image::default();
         if self.close_sections(text).is_none() {
@@ -139,6 +174,7 @@ impl Assembler {
             return image;
         }
         self.take_symbols_from(&layout);
+        let moved = self.moved_labels(&layout);
         for fixup in std::mem::take(&mut self.fixups) {
             if self.stopped {
                 return image;
@@ -150,7 +186,10 @@ impl Assembler {
                     if kind.is_some_and(|kind| !kind.is_filled()) {
                         return Ok(None);
                     }
-                    let resolved = assembler.resolve(&fixup, expression, &layout);
+                    let is_relative = kind.is_some_and(|kind| kind.is_relative());
+                    let scope =
+                        Placed { symbols: &assembler.symbols, layout: &layout, moved: &moved };
+                    let resolved = scope.resolve(&fixup, expression, is_relative);
                     resolved.map(Some).map_err(|unknown| assembler.symbols.explain(&unknown, ""))
                 },
             );
@@ -159,11 +198,7 @@ impl Assembler {
         self.list_instructions(text, &layout, &mut image);
         image.sections = by_kind(layout.loaded_sections());
         image.symbols = self.labels(&layout);
-        let scope = Placed { symbols: &self.symbols, layout: &layout };
-        let start =
-            self.symbols.find("_start").and_then(|id| Expression::Symbol(id).evaluate(&scope).ok());
-        let start = start.and_then(|start| scope.address(start).ok());
-        image.entry = LsAddr(start.map_or(layout.start_of_text(), |start| start as u32));
+        image.entry = LsAddr(self.entry(text, &layout));
         if self.errors == 0
             && image.sections.iter().all(|section| section.kind != SectionKind::Code)
         {

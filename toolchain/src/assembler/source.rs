@@ -13,6 +13,7 @@ use std::rc::Rc;
 
 /// A diagnostic shows at most this much of a line.
 const SHOWN_BYTES: usize = 200;
+const MAX_REJOINED_BYTES: usize = 1024;
 
 #[derive(Clone, Debug)]
 pub(super) struct Place {
@@ -64,6 +65,16 @@ pub(super) struct Statement {
     pub place: Place,
     pub line: Rc<str>,
     pub span: Range<usize>,
+}
+
+/// A whole line, for a diagnostic to show.
+pub(super) fn line_of(text: &Text, line: usize) -> Statement {
+    let shown = text.lines().nth(line.saturating_sub(1)).map_or("", |(_, line)| line);
+    Statement {
+        place: Place::start_of(text).at_line(line),
+        line: shown.into(),
+        span: 0..shown.len(),
+    }
 }
 
 /// What is wrong with part of a statement's line.
@@ -149,6 +160,22 @@ pub(super) fn split_line(
     }
 }
 
+/// Makes one statement of a list of operands that a comment of several lines has cut at a comma.
+fn rejoin(statements: &mut Vec<Statement>, second: usize) {
+    let Some([before, after, ..]) =
+        second.checked_sub(1).and_then(|first| statements.get_mut(first..))
+    else {
+        return;
+    };
+    if (before.text().ends_with(',') || after.text().starts_with(','))
+        && before.span.len() < MAX_REJOINED_BYTES
+    {
+        before.line = format!("{} {}", before.text(), after.text()).into();
+        before.span = 0..before.line.len();
+        statements.remove(second);
+    }
+}
+
 /// The line and file that the C preprocessor gives for the next line, as in `# 12 "main.S"`.
 fn line_marker(line: &str) -> Option<(usize, String)> {
     let (number, rest) = line.strip_prefix("# ")?.split_once(' ')?;
@@ -172,7 +199,11 @@ pub(super) fn statements(text: &Text, follows_markers: bool) -> (Vec<Statement>,
             None => file.at_line(number),
         };
         let mut in_comment = open_comment.is_some();
+        let first = statements.len();
         split_line(line, &place, &mut in_comment, &mut statements);
+        if open_comment.is_some() {
+            rejoin(&mut statements, first);
+        }
         let opened = open_comment.filter(|_| !line.contains("*/")).unwrap_or(number);
         open_comment = in_comment.then_some(opened);
     }

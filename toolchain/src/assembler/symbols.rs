@@ -50,6 +50,14 @@ impl Symbol {
             && (self.name.starts_with(".L") || self.name.contains(INSTANCE))
     }
 
+    /// Its name in a symbol table, where a numbered label is one more temporary.
+    pub fn listed_name(&self) -> String {
+        match self.name.split_once(INSTANCE) {
+            Some((digits, count)) => format!(".L{digits}#{count}"),
+            None => self.name.to_string(),
+        }
+    }
+
     /// Whether another object could define it.
     pub fn can_be_imported(&self) -> bool {
         !self.name.contains(INSTANCE) && !self.name.starts_with(".L") && !self.name.starts_with('$')
@@ -263,7 +271,10 @@ impl Assembler {
         let mut symbol = |word: &str| Expression::Symbol(self.symbols.mentioned(word));
         let formula = parser::parse(statement, value, &mut symbol)?;
         self.text_bytes += formula.weight();
-        self.symbols.set(name, formula).is_formula = true;
+        let first_value = self.symbols.work_out(&formula, self.sections.here(), &mut Budget::new());
+        self.text_bytes += first_value.weight();
+        let symbol = self.symbols.set(name, formula);
+        (symbol.is_formula, symbol.first_value) = (true, Some(first_value));
         Ok(())
     }
 

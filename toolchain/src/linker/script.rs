@@ -2,13 +2,12 @@
 
 use super::symbols::COMMON;
 use crate::objects::{Section, is_in_family};
-use object::elf;
 
 /// A part of the program. Those called "other" take the sections that no rule names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Part {
     Interrupt,
-    Notes,
+
     Init,
     Text,
     OtherCode,
@@ -151,7 +150,6 @@ pub(super) fn rule<'n>(section: &'n Section, file: &str, keeps_old_lists: bool) 
     let modern = modern_name(name);
     let Some(index) = FAMILIES.iter().position(|(family, ..)| is_in_family(modern, family)) else {
         return alone(match () {
-            () if section.kind == elf::SHT_NOTE => Part::Notes,
             () if section.is_zeros() => Part::OtherZeros,
             () if section.is_writable() => Part::OtherData,
             () if section.is_code() => Part::OtherCode,

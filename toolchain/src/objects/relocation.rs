@@ -64,7 +64,11 @@ impl RelocationKind {
 
     /// The kind that `.reloc` names, as `SPU_ADDR32` or `R_SPU_ADDR32`.
     pub fn named(name: &str) -> Option<RelocationKind> {
-        let name = name.strip_prefix("R_").unwrap_or(name).strip_prefix("SPU_")?;
+        let name = match name {
+            "BFD_RELOC_NONE" => "NONE",
+            "BFD_RELOC_32" => "ADDR32",
+            _ => name.strip_prefix("R_").unwrap_or(name).strip_prefix("SPU_")?,
+        };
         KINDS.iter().find(|(_, own)| *own == name).map(|(kind, _)| *kind)
     }
 

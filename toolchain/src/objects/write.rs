@@ -45,7 +45,7 @@ pub fn write_elf(image: &Image) -> Result<Vec<u8>> {
         }
     });
     let (sections, symbols) = (sections.collect(), symbols.collect());
-    Object { name: String::new(), sections, symbols, entry: Some(image.entry.0) }.write()
+    Object { name: image.name.clone(), sections, symbols, entry: Some(image.entry.0) }.write()
 }
 
 /// The sections that are loaded as one piece.
@@ -103,6 +103,19 @@ impl<'a> Object<'a> {
     }
 
     pub fn write(&self) -> Result<Vec<u8>> {
+        let symbol_names = self.symbols.iter().map(|symbol| &symbol.name);
+        if self
+            .sections
+            .iter()
+            .map(|own| &own.name)
+            .chain(symbol_names)
+            .any(|own| own.contains('\0'))
+        {
+            return Err(Error::input(format!(
+                "{}: a name holds a zero byte; remove that",
+                self.name
+            )));
+        }
         let mut groups = BTreeMap::<&str, Vec<usize>>::new();
         for (index, section) in self.sections.iter().enumerate() {
             section.group.iter().for_each(|name| groups.entry(name).or_default().push(index));
