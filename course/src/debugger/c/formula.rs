@@ -63,7 +63,10 @@ impl Evaluation<'_> {
             Term::Constant(type_id, number) => Value::new(types, *type_id, *number),
             Term::Variable(variable, base) => match variable.location.find(self, base) {
                 Some(Storage::At(u32::MAX)) => {
-                    return Err(format!("nothing uses `{}`, so the linker left it out", variable.name));
+                    return Err(format!(
+                        "nothing uses `{}`, so the linker left it out",
+                        variable.name
+                    ));
                 }
                 Some(Storage::At(address)) => Value::at(variable.type_id, address),
                 Some(Storage::Register(number)) if self.call.is_none() => {

@@ -19,7 +19,8 @@ fn kernels_give_their_checksums_in_fewer_cycles_than_with_spu_gcc() {
         let figures: Vec<u64> = figures.split('\t').map(|figure| figure.parse().unwrap()).collect();
         let [seed, checksum, o2, o3, unrolled, their_text] = figures[..] else { panic!("{row}") };
         for level in LEVELS {
-            let image = compile(&std::fs::read_to_string(folder.join(name)).unwrap(), level, &[]).unwrap();
+            let image =
+                compile(&std::fs::read_to_string(folder.join(name)).unwrap(), level, &[]).unwrap();
             let code = image.sections.iter().filter(|section| section.kind == SectionKind::Code);
             let text: u64 = code.map(|section| section.bytes.len() as u64).sum();
             let (spe, cycles) = run(image, &[seed as u32], name);
@@ -27,8 +28,13 @@ fn kernels_give_their_checksums_in_fewer_cycles_than_with_spu_gcc() {
             if level == Level::O3 {
                 let best = o2.min(o3).min(unrolled);
                 let (ratio, size) = (cycles as f64 / best as f64, text as f64 / their_text as f64);
-                println!("| `{name}` | {best} | {cycles} | {ratio:.2} | {their_text} | {text} | {size:.2} |");
-                assert!(ratio <= 1.25 && size <= 2.0, "{name}: {ratio} of the cycles, {size} of the text");
+                println!(
+                    "| `{name}` | {best} | {cycles} | {ratio:.2} | {their_text} | {text} | {size:.2} |"
+                );
+                assert!(
+                    ratio <= 1.25 && size <= 2.0,
+                    "{name}: {ratio} of the cycles, {size} of the text"
+                );
                 ratios.push(ratio);
             }
         }

@@ -7,13 +7,21 @@ use fastrand::Rng;
 const MARGIN: u32 = 200;
 
 fn element(random: &mut Rng) -> String {
-    let (pointer, offset) = (pick(random, &["a", "a", "b", "c"]), pick(random, &[0, 0, 0, 1, -1, 2, -3, 4, 7]));
-    format!("{pointer}[{} + {offset}]", pick(random, &["i", "i", "i", "i", "i", "2 * i", "3 * i", "-i", "k", "(i & 7)"]))
+    let (pointer, offset) =
+        (pick(random, &["a", "a", "b", "c"]), pick(random, &[0, 0, 0, 1, -1, 2, -3, 4, 7]));
+    format!(
+        "{pointer}[{} + {offset}]",
+        pick(random, &["i", "i", "i", "i", "i", "2 * i", "3 * i", "-i", "k", "(i & 7)"])
+    )
 }
 
 fn expression(random: &mut Rng, depth: u32, is_vector: bool) -> String {
     if depth == 0 {
-        return if random.u8(..3) > 0 { element(random) } else { pick(random, &["x", "y", "z"]).into() };
+        return if random.u8(..3) > 0 {
+            element(random)
+        } else {
+            pick(random, &["x", "y", "z"]).into()
+        };
     }
     let [a, b] = [depth - 1, random.u32(..depth)].map(|depth| expression(random, depth, is_vector));
     match random.u8(..9) {
@@ -39,7 +47,10 @@ fn statement(random: &mut Rng, is_vector: bool) -> String {
 
 fn case(random: &mut Rng, number: usize) -> String {
     let ty = pick(random, &["u8", "u16", "u32", "u32", "u64", "vector", "vector", "vector"]);
-    let (count, step) = (if random.u8(..3) == 0 { random.u32(1..50).to_string() } else { "n".into() }, pick(random, &["1", "1", "1", "2", "3", "k"]));
+    let (count, step) = (
+        if random.u8(..3) == 0 { random.u32(1..50).to_string() } else { "n".into() },
+        pick(random, &["1", "1", "1", "2", "3", "k"]),
+    );
     let heading = match random.u8(..6) {
         0 => format!("i = {count}; i > 0; i -= {step}"),
         1 => format!("i = {count}; i >= 0; i -= {step}"),
@@ -50,8 +61,18 @@ fn case(random: &mut Rng, number: usize) -> String {
     };
     let body: String = (0..random.u8(1..4)).map(|_| statement(random, ty == "vector")).collect();
     // Pointers that may overlap, that are promised not to, and that the compiler can see through.
-    let (linkage, qualifier, rows) = pick(random, &[("APART", "", [0, 0, 1]), ("APART", "restrict", [0, 1, 2]), ("inline", "", [0, 1, 2]), ("inline", "", [0, 0, 0])]);
-    let pointers = rows.map(|row| format!("(T *)row{row} + {MARGIN} + {}", pick(random, &["0", "0", "1", "4", "n % 5"])));
+    let (linkage, qualifier, rows) = pick(
+        random,
+        &[
+            ("APART", "", [0, 0, 1]),
+            ("APART", "restrict", [0, 1, 2]),
+            ("inline", "", [0, 1, 2]),
+            ("inline", "", [0, 0, 0]),
+        ],
+    );
+    let pointers = rows.map(|row| {
+        format!("(T *)row{row} + {MARGIN} + {}", pick(random, &["0", "0", "1", "4", "n % 5"]))
+    });
     format!(
         "#undef T
 #define T {ty}
@@ -71,6 +92,8 @@ APART static void case{number}(void) {{
 
 pub fn program(seed: u64) -> String {
     let mut random = Rng::with_seed(seed);
-    let rows = format!("#define vector quad\ntypedef u32 quad __attribute__((vector_size(16)));\nstatic quad row0[2 * {MARGIN}], row1[2 * {MARGIN}], row2[2 * {MARGIN}];\n");
+    let rows = format!(
+        "#define vector quad\ntypedef u32 quad __attribute__((vector_size(16)));\nstatic quad row0[2 * {MARGIN}], row1[2 * {MARGIN}], row2[2 * {MARGIN}];\n"
+    );
     program_of((0..24).map(|number| if number == 0 { rows.clone() } else { String::new() } + &case(&mut random, number)))
 }

@@ -24,7 +24,10 @@ static COMPILER: LazyLock<Compiler> = LazyLock::new(|| {
 fn compile(text: &str, level: Level, flags: &[&str]) -> cellsim_files::Result<Image> {
     let mut settings = Settings::new(level);
     settings.flags.extend(flags.iter().map(|flag| flag.to_string()));
-    cellsim_toolchain::read_elf("test.c", &COMPILER.program(&Source::text("test.c", text), &settings)?.elf)
+    cellsim_toolchain::read_elf(
+        "test.c",
+        &COMPILER.program(&Source::text("test.c", text), &settings)?.elf,
+    )
 }
 
 /// Runs a program that must end with status 0 and no warning. Returns the cycles too.
@@ -32,14 +35,20 @@ fn run(image: Image, mailbox: &[u32], what: &str) -> (SpeState, u64) {
     let mut options = Options::simulated(Machine::default(), 1);
     options.max_cycles = Some(Cycles(4_000_000_000));
     let mut ran = exec(&options, &Launch::new(image.into()), &[], mailbox);
-    assert!(ran.outcome.result.is_ok() && ran.outcome.warnings.is_empty(), "{what}: {:?} {:?}", ran.outcome.result, ran.outcome.warnings);
+    assert!(
+        ran.outcome.result.is_ok() && ran.outcome.warnings.is_empty(),
+        "{what}: {:?} {:?}",
+        ran.outcome.result,
+        ran.outcome.warnings
+    );
     assert_eq!(ran.spes[0].stop, Some(0x2000), "{what}");
     (ran.spes.remove(0), ran.outcome.stats.unwrap().cycles.0)
 }
 
 /// The seeds to try, which are few unless the environment asks for more.
 fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("CELLSIM_RANDOM_PROGRAMS").map_or(usual, |count| count.parse().expect("a number"))
+    0..std::env::var("CELLSIM_RANDOM_PROGRAMS")
+        .map_or(usual, |count| count.parse().expect("a number"))
 }
 
 /// What the generated programs share: `mix` digests a number, and `digest` some bytes.
@@ -59,7 +68,9 @@ APART static void fill(void *p, u32 n) { u8 *b = p; while (n--) *b++ = next() & 
 /// A program of functions `case0` and up, which prints a digest for each.
 fn program_of(cases: impl Iterator<Item = String>) -> String {
     let cases: Vec<_> = cases.collect();
-    let calls: String = (0..cases.len()).map(|case| format!("hash = 0; case{case}(); printf(\"case{case} %08x\\n\", hash);\n")).collect();
+    let calls: String = (0..cases.len())
+        .map(|case| format!("hash = 0; case{case}(); printf(\"case{case} %08x\\n\", hash);\n"))
+        .collect();
     format!("{PRELUDE}{}int main(void) {{\n{calls}return 0; }}\n", cases.concat())
 }
 

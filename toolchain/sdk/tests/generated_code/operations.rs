@@ -18,12 +18,18 @@ fn vector(random: &mut Rng) -> String {
         3 => format!("a = a {} {};", pick(random, &["/", "%"]), divisor(random, bits.min(32))),
         4 => format!("a = (a >> {}) ^ (V)((U)b << {});", random.u32(..bits), random.u32(..bits)),
         5 => format!("a[k % {lanes}] = b[k / 7 % {lanes}]; a[{}] = k;", random.u32(..lanes)),
-        6 => format!("a = __builtin_shufflevector(a, b{});", (0..lanes).map(|_| format!(", {}", random.u32(..2 * lanes))).collect::<String>()),
+        6 => format!(
+            "a = __builtin_shufflevector(a, b{});",
+            (0..lanes).map(|_| format!(", {}", random.u32(..2 * lanes))).collect::<String>()
+        ),
         7 => format!(
             "typedef s{other} W __attribute__((vector_size({}))); W w = __builtin_convertvector(a, W); digest(&w, sizeof w);",
             lanes * other / 8
         ),
-        _ => format!("b[0] = a[0]; a = (V)(a {} b);", pick(random, &["==", "!=", "<", ">", "<=", ">="])),
+        _ => format!(
+            "b[0] = a[0]; a = (V)(a {} b);",
+            pick(random, &["==", "!=", "<", ">", "<=", ">="])
+        ),
     };
     format!(
         "typedef {sign}{bits} V __attribute__((vector_size({bytes}))); typedef u{bits} U __attribute__((vector_size({bytes})));
@@ -35,12 +41,21 @@ fn integer(random: &mut Rng) -> String {
     let (bits, sign) = (pick(random, &[8, 16, 32, 32, 64, 64]), pick(random, &['u', 's']));
     let (whole, long) = if bits == 64 { (64, "ll") } else { (32, "") };
     let value = match random.u8(..11) {
-        0 => format!("__builtin_{}{long}(a | 1u << (b & 31))", pick(random, &["clz", "ctz", "popcount", "parity", "ffs"])),
+        0 => format!(
+            "__builtin_{}{long}(a | 1u << (b & 31))",
+            pick(random, &["clz", "ctz", "popcount", "parity", "ffs"])
+        ),
         1 => format!("__builtin_bswap{}(a)", bits.max(16)),
-        2 => format!("(mix(__builtin_{}_overflow(a, b, &a)), a)", pick(random, &["add", "sub", "mul"])),
+        2 => format!(
+            "(mix(__builtin_{}_overflow(a, b, &a)), a)",
+            pick(random, &["add", "sub", "mul"])
+        ),
         3 => format!("a {} (T){}", pick(random, &["/", "%"]), divisor(random, bits)),
         4 => format!("b == 0 || b == (T)-1 ? 0 : a {} b", pick(random, &["/", "%"])),
-        5 => format!("(u{bits})((u{whole})(u{bits})a << (b & {0}) | (u{bits})a >> (-(u32)b & {0}))", bits - 1),
+        5 => format!(
+            "(u{bits})((u{whole})(u{bits})a << (b & {0}) | (u{bits})a >> (-(u32)b & {0}))",
+            bits - 1
+        ),
         6 => format!("a >> (b & {0}) ^ (u{whole})a << (b & {0})", bits - 1),
         7 => format!("(u{whole})a * {}u", divisor(random, whole)),
         8 => format!("(u{bits})a > (u{bits})b ? (u{bits})a - (u{bits})b : 0"),
@@ -72,8 +87,16 @@ fn floating(random: &mut Rng) -> String {
 
 fn copy(random: &mut Rng) -> String {
     let (align, bytes) = (pick(random, &[1, 2, 4, 8, 16]), random.u32(1..80));
-    let [to, from] = [(); 2].map(|()| if random.bool() { "next() % 9".into() } else { random.u32(..9).to_string() });
-    let statement = pick(random, &["memmove(to, from, sizeof *to);", "memset(to, next(), sizeof *to);", "to[3] = *from; mix(to[3].bytes[0]);"]);
+    let [to, from] = [(); 2]
+        .map(|()| if random.bool() { "next() % 9".into() } else { random.u32(..9).to_string() });
+    let statement = pick(
+        random,
+        &[
+            "memmove(to, from, sizeof *to);",
+            "memset(to, next(), sizeof *to);",
+            "to[3] = *from; mix(to[3].bytes[0]);",
+        ],
+    );
     format!(
         "typedef struct {{ u8 bytes[{bytes}]; }} __attribute__((aligned({align}))) S; static S all[12]; fill(all, sizeof all);
         S *to = all + {to}, *from = all + {from}; {statement} digest(all, sizeof all);"
@@ -82,11 +105,26 @@ fn copy(random: &mut Rng) -> String {
 }
 
 fn switch(random: &mut Rng) -> String {
-    let (ty, spread) = (pick(random, &["s8", "u16", "s32", "u32", "s64"]), pick(random, &[1, 1, 2, 3]));
-    let (first, scale) = (if ty.starts_with('s') { -20 } else { 5 }, if ty == "s8" { 1 } else { pick(random, &[1, 1, 100]) });
-    let arm = |case: i32| format!("case {}: {}", (first + case * spread) * scale, pick(random, &["", "mix(1); break;", "mix(next());", "hash += 3; break;"]));
-    let arms: String = (0..pick(&mut Rng::with_seed(spread as u64 + scale as u64), &[6, 14, 30, 40])).map(arm).collect();
-    format!("for (int k = -25; k < 125; k++) switch (({ty})(k * {scale} + !(next() & 7))) {{ {arms} default: hash ^= k; }}")
+    let (ty, spread) =
+        (pick(random, &["s8", "u16", "s32", "u32", "s64"]), pick(random, &[1, 1, 2, 3]));
+    let (first, scale) = (
+        if ty.starts_with('s') { -20 } else { 5 },
+        if ty == "s8" { 1 } else { pick(random, &[1, 1, 100]) },
+    );
+    let arm = |case: i32| {
+        format!(
+            "case {}: {}",
+            (first + case * spread) * scale,
+            pick(random, &["", "mix(1); break;", "mix(next());", "hash += 3; break;"])
+        )
+    };
+    let arms: String =
+        (0..pick(&mut Rng::with_seed(spread as u64 + scale as u64), &[6, 14, 30, 40]))
+            .map(arm)
+            .collect();
+    format!(
+        "for (int k = -25; k < 125; k++) switch (({ty})(k * {scale} + !(next() & 7))) {{ {arms} default: hash ^= k; }}"
+    )
 }
 
 pub fn program(seed: u64) -> String {

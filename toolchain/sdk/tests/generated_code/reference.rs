@@ -10,7 +10,12 @@ const FLAGS: [&str; 3] = ["-w", "-fno-strict-aliasing", "-I/usr/include/csmith"]
 fn are_installed(tools: &[&str]) -> bool {
     let missing = tools.iter().find(|tool| Command::new(tool).arg("--version").output().is_err());
     // Not `eprintln!`, which the test harness would hide.
-    missing.inspect(|tool| _ = std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: {tool} is not installed\n").as_bytes()));
+    missing.inspect(|tool| {
+        _ = std::io::Write::write_all(
+            &mut std::io::stderr(),
+            format!("skipped: {tool} is not installed\n").as_bytes(),
+        )
+    });
     missing.is_none()
 }
 
@@ -18,9 +23,18 @@ fn are_installed(tools: &[&str]) -> bool {
 fn expected_output(text: &str, seconds: &str) -> Option<String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("test.c"), text).unwrap();
-    let built = Command::new(GCC).args(FLAGS).args(["-static", "-ffp-contract=off", "test.c"]).current_dir(&folder).output().unwrap();
+    let built = Command::new(GCC)
+        .args(FLAGS)
+        .args(["-static", "-ffp-contract=off", "test.c"])
+        .current_dir(&folder)
+        .output()
+        .unwrap();
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
-    let ran = Command::new("timeout").args([seconds, "qemu-ppc", "./a.out"]).current_dir(&folder).output().unwrap();
+    let ran = Command::new("timeout")
+        .args([seconds, "qemu-ppc", "./a.out"])
+        .current_dir(&folder)
+        .output()
+        .unwrap();
     ran.status.success().then(|| String::from_utf8(ran.stdout).unwrap())
 }
 
@@ -30,11 +44,21 @@ fn check(name: &str, text: &str, expected: &str) {
     for level in LEVELS {
         let what = format!("{} at {level:?}", kept.display());
         let image = match compile(text, level, &[&FLAGS[..], &["-ffp-contract=off"]].concat()) {
-            Err(error) if name.starts_with("csmith") && level == LEVELS[0] && error.message.contains("local store") => continue,
+            Err(error)
+                if name.starts_with("csmith")
+                    && level == LEVELS[0]
+                    && error.message.contains("local store") =>
+            {
+                continue;
+            }
             image => image.unwrap_or_else(|error| panic!("{what}: {error}")),
         };
         let printed = String::from_utf8(run(image, &[], &what).0.stdout).unwrap();
-        assert_eq!(printed.lines().zip(expected.lines()).find(|(ours, theirs)| ours != theirs), None, "{what}");
+        assert_eq!(
+            printed.lines().zip(expected.lines()).find(|(ours, theirs)| ours != theirs),
+            None,
+            "{what}"
+        );
         assert_eq!(printed.len(), expected.len(), "{what}");
     }
     std::fs::remove_file(kept).unwrap();
@@ -42,7 +66,9 @@ fn check(name: &str, text: &str, expected: &str) {
 
 fn check_all(programs: impl Iterator<Item = (String, String)>) {
     if are_installed(&[GCC, "qemu-ppc"]) {
-        programs.for_each(|(name, text)| check(&name, &text, &expected_output(&text, "60").expect("the reference ends")));
+        programs.for_each(|(name, text)| {
+            check(&name, &text, &expected_output(&text, "60").expect("the reference ends"))
+        });
     }
 }
 
@@ -64,14 +90,21 @@ fn random_operations_agree_with_gcc() {
 #[test]
 fn csmith_programs_agree_with_gcc() {
     let folder = tempfile::tempdir().unwrap();
-    if !are_installed(&[GCC, "qemu-ppc"]) || !std::path::Path::new("/usr/include/csmith").exists() && !are_installed(&["csmith"]) {
+    if !are_installed(&[GCC, "qemu-ppc"])
+        || !std::path::Path::new("/usr/include/csmith").exists() && !are_installed(&["csmith"])
+    {
         return;
     }
     let ending = (1..).filter_map(|seed: u64| {
         let options = ["--seed", &seed.to_string(), "--no-argc", "--concise", "--max-funcs", "6"];
-        let text = String::from_utf8(Command::new("csmith").args(options).current_dir(&folder).output().unwrap().stdout).unwrap();
+        let text = String::from_utf8(
+            Command::new("csmith").args(options).current_dir(&folder).output().unwrap().stdout,
+        )
+        .unwrap();
         // Some never end.
         expected_output(&text, "0.5").map(|expected| (seed, text, expected))
     });
-    ending.take(seeds(4).count()).for_each(|(seed, text, expected)| check(&format!("csmith{seed}"), &text, &expected));
+    ending
+        .take(seeds(4).count())
+        .for_each(|(seed, text, expected)| check(&format!("csmith{seed}"), &text, &expected));
 }

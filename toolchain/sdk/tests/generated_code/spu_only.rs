@@ -4,7 +4,8 @@ use crate::{LEVELS, compile, run};
 use cellsim_sdk::Level;
 
 fn mailbox_at_every_level(text: &str, input: &[u32]) -> Vec<u32> {
-    let [first, others @ ..] = LEVELS.map(|level| run(compile(text, level, &[]).unwrap(), input, text).0.mailbox);
+    let [first, others @ ..] =
+        LEVELS.map(|level| run(compile(text, level, &[]).unwrap(), input, text).0.mailbox);
     assert!(others.iter().all(|other| *other == first), "{first:?} {others:?}");
     first
 }
@@ -20,12 +21,26 @@ fn single_precision_division_rounds_towards_zero() {
             }
         }";
     let mut random = fastrand::Rng::with_seed(1);
-    let mut number = |is_whole| if is_whole { random.i16(1..2000).into() } else { f32::from_bits(random.u32(..) & 0x87ff_ffff | 0x3800_0000) };
+    let mut number = |is_whole| {
+        if is_whole {
+            random.i16(1..2000).into()
+        } else {
+            f32::from_bits(random.u32(..) & 0x87ff_ffff | 0x3800_0000)
+        }
+    };
     let pairs = (0..20_000).map(|index| [number(index % 2 == 0), number(index % 2 == 0)]);
-    let pairs: Vec<[f32; 2]> = pairs.zip(0..).map(|([a, b], index)| if index % 4 == 0 { [a * b, b] } else { [a, b] }).chain([[0.0, 3.0]]).collect();
-    let input: Vec<_> = [pairs.len() as u32].into_iter().chain(pairs.iter().flatten().map(|value| value.to_bits())).collect();
+    let pairs: Vec<[f32; 2]> = pairs
+        .zip(0..)
+        .map(|([a, b], index)| if index % 4 == 0 { [a * b, b] } else { [a, b] })
+        .chain([[0.0, 3.0]])
+        .collect();
+    let input: Vec<_> = [pairs.len() as u32]
+        .into_iter()
+        .chain(pairs.iter().flatten().map(|value| value.to_bits()))
+        .collect();
     for ([a, b], quotient) in pairs.iter().zip(mailbox_at_every_level(text, &input)) {
-        let truncated = f64::from_bits((f64::from(*a) / f64::from(*b)).to_bits() & u64::MAX << 29) as f32;
+        let truncated =
+            f64::from_bits((f64::from(*a) / f64::from(*b)).to_bits() & u64::MAX << 29) as f32;
         assert_eq!(f32::from_bits(quotient), truncated, "{a} / {b}");
     }
 }
@@ -71,7 +86,10 @@ fn what_is_not_supported_is_refused_with_its_line() {
         ("volatile char big[1 << 25]; big[n] = 1;", "fits no local store"),
         ("n = (int)__builtin_return_address(0);", "returnaddress"),
     ] {
-        let message = compile(&format!("int n;\nint main(void)\n{{ {statement} }}"), Level::O2, &[]).unwrap_err().message;
+        let message =
+            compile(&format!("int n;\nint main(void)\n{{ {statement} }}"), Level::O2, &[])
+                .unwrap_err()
+                .message;
         assert!(message.contains("test.c:3") && message.contains(cause), "{message}");
     }
 }
