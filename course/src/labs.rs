@@ -48,19 +48,19 @@ macro_rules! lab {
 
 /// Every lab, in the order of a course.
 pub const LABS: &[Lab] = &[
-    lab!("simd", 4000, in C 2500, |random| mapped(random, 256, |word| 2 * word + 1)),
+    lab!("simd", 4000, in C 1650, |random| mapped(random, 256, |word| 2 * word + 1)),
     lab!("branches", 6500, in C 4500, |random| mapped(random, 1024, |word| word.min(500))),
     lab!("dual-issue", 3000, |random| mapped(random, 1024, |word| word + 7)),
     lab!("first-dma", 2500, in C 3000, |random| mapped(random, 256, |word| word)),
     lab!("mailboxes", 30_000, in C 30_000, running_totals),
-    lab!("double-buffering", 245_000, in C 80_000, |random| mapped(random, 65_536, |word| 3 * word)),
+    lab!("double-buffering", 245_000, in C 125_000, |random| mapped(random, 65_536, |word| 3 * word)),
     lab!("dma-lists", 7500, in C 9000, gathered),
     lab!("race-and-deadlock", 4000, in C 4500, |random| {
         let mut test = mapped(random, 256, |word| word + 1);
         test.expect.mailbox = Some(Data::Words(vec![256]));
         test
     }),
-    lab!("scaling", 110_000, in C 70_000, |random| Test {
+    lab!("scaling", 110_000, in C 90_000, |random| Test {
         spes: Some(8),
         ..mapped(random, 32_768, |word| (0..8).fold(word, |word, _| (5 * word + 1) & 0xffff))
     }),

@@ -16,7 +16,7 @@ pub enum Stride {
     Into,
     /// Any other in this function.
     Over,
-    /// A later one in this function.
+    /// One whose code comes later in this function.
     Onward,
 }
 
@@ -126,9 +126,9 @@ impl State {
         let mut places = Vec::new();
         if let Some(present) = self.source_of(here.pc) {
             let function = self.info.function_at(here.pc.0);
-            let ends_step = |line: &&SourceLine| match &line.written {
-                Some(place) if stride == Stride::Onward => place.line > present.line,
-                place => place.as_ref() != Some(present),
+            let ends_step = |line: &&SourceLine| {
+                line.written.as_ref() != Some(present)
+                    && (stride != Stride::Onward || line.address > here.pc)
             };
             let lines = function.map_or(&self.image.lines[..], |own| self.lines_of(own));
             places.extend(lines.iter().filter(ends_step).map(|line| (line.address, here.depth)));

@@ -152,12 +152,15 @@ pub struct Function {
     /// Quadwords that no short sequence makes.
     pub constants: Vec<u128>,
     pub registers: u32,
+    /// Whether only the SPU's own instructions may be added now.
+    pub is_expanded: bool,
 }
 
 impl Function {
     pub fn new(name: Rc<str>, line: Line) -> Function {
         let (blocks, frame, tables, constants) = Default::default();
-        Function { name, line, blocks, frame, tables, constants, registers: Reg::PHYSICAL }
+        let (registers, is_expanded) = (Reg::PHYSICAL, false);
+        Function { name, line, blocks, frame, tables, constants, registers, is_expanded }
     }
 
     /// The name of a label in this function.

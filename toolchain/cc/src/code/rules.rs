@@ -76,6 +76,7 @@ impl Builder<'_> {
             (_, Some(b)) if b.count_ones() == 1 => {
                 self.binary(Op::Shl, a, b.trailing_zeros() as i32)
             }
+            _ if self.function.is_expanded => self.expand_multiply(a, b),
             _ => self.intern(Kind::Multiply, &[a, b], 0),
         }
     }

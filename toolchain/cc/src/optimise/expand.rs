@@ -118,7 +118,7 @@ impl Builder<'_> {
         Some(self.binary(op, low, high))
     }
 
-    fn expand_multiply(&mut self, a: Reg, b: Reg) -> Reg {
+    pub fn expand_multiply(&mut self, a: Reg, b: Reg) -> Reg {
         let factor = self.constant_of(b).and_then(|quad| lane_value(32, quad));
         if let Some(product) = factor.and_then(|factor| self.multiply_by_shifts(a, factor)) {
             return product;
@@ -174,4 +174,5 @@ pub fn expand(function: &mut Function) {
         }
     }
     renames.apply(function);
+    function.is_expanded = true;
 }
