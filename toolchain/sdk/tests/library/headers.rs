@@ -52,7 +52,7 @@ fn the_specific_intrinsics_are_those_of_the_instruction_table() {
     assert!(committed == header, "{path:?} is stale; run this test with CELLSIM_REGENERATE=1");
 }
 
-fn files_in(folder: &str) -> impl Iterator<Item = PathBuf> {
+fn files_in(folder: &str) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = fs::read_dir(in_crate(folder)).unwrap();
     entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_file())
 }

@@ -17,7 +17,7 @@ fn word(rng: &mut Rng) -> u32 {
         0 => rng.i32(-70..70) as u32,
         1 => rng.choice(edges).unwrap().wrapping_sub(rng.u32(..2)),
         2 => !rng.choice(edges).unwrap(),
-        3 => rng.choice([0x0101_0101 * rng.u32(..256), 0x1_0001 * rng.u32(..0x10000), 0]).unwrap(),
+        3 => [0x0101_0101 * rng.u32(..256), 0x1_0001 * rng.u32(..0x10000), 0][rng.usize(..3)],
         _ => rng.u32(..),
     }
 }
