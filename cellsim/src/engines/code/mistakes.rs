@@ -126,6 +126,7 @@ impl Interpreter {
             self.launch.image.name_of(LsAddr(self.pc)).filter(|_| self.is_in_library(self.pc))?;
         match name.split('+').next()? {
             "abort" => Some("the program aborted; if an assertion failed, its output says which"),
+            "__spu_null" => Some("a null pointer was called, or an interrupt has no handler"),
             own if own.starts_with("__") && (own.contains("div") || own.contains("mod")) => {
                 Some("an integer was divided by zero; test the divisor first")
             }

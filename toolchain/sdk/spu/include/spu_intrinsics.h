@@ -52,6 +52,9 @@
 #define __SPU_READS __attribute__((__pure__, __nothrow__))
 #define __SPU_ACTS __attribute__((__nothrow__))
 
+/* Keeps Clang from joining two calls into one whose immediate or channel is a variable. */
+#define __SPU_LITERAL __attribute__((__nomerge__))
+
 __BEGIN_DECLS
 
 #include <bits/spu_specific.h>
@@ -89,15 +92,15 @@ __SPU_CASTS(double, double, double, vec_double2)
 __SPU_INLINE void *si_to_ptr(qword __a) { return (void *)si_to_uint(__a); }
 #define si_from_ptr(pointer) si_from_uint((unsigned int)(pointer))
 
-__SPU_ACTS unsigned int spu_readch(int) __asm__("__si_rdch__word");
-__SPU_ACTS vec_uint4 spu_readchqw(int) __asm__("__si_rdch__quadword");
-__SPU_ACTS unsigned int spu_readchcnt(int) __asm__("__si_rchcnt__word");
-__SPU_ACTS void __spu_writech(int, unsigned int) __asm__("__si_wrch__word");
+__SPU_LITERAL __SPU_ACTS unsigned int spu_readch(int) __asm__("__si_rdch__word");
+__SPU_LITERAL __SPU_ACTS vec_uint4 spu_readchqw(int) __asm__("__si_rdch__quadword");
+__SPU_LITERAL __SPU_ACTS unsigned int spu_readchcnt(int) __asm__("__si_rchcnt__word");
+__SPU_LITERAL __SPU_ACTS void __spu_writech(int, unsigned int) __asm__("__si_wrch__word");
 #define spu_writech(channel, word) __spu_writech(channel, (unsigned int)(word))
 #define spu_writechqw(channel, ...) si_wrch(channel, (qword)(__VA_ARGS__))
 
-__SPU_ACTS unsigned int spu_mfspr(int) __asm__("__si_mfspr__word");
-__SPU_ACTS void spu_mtspr(int, unsigned int) __asm__("__si_mtspr__word");
+__SPU_LITERAL __SPU_ACTS unsigned int spu_mfspr(int) __asm__("__si_mfspr__word");
+__SPU_LITERAL __SPU_ACTS void spu_mtspr(int, unsigned int) __asm__("__si_mtspr__word");
 __SPU_ACTS vec_uint4 spu_mffpscr(void) __asm__("__si_fscrrd__words");
 #define spu_mtfpscr(...) si_fscrwr((qword)(__VA_ARGS__))
 #define spu_dsync si_dsync

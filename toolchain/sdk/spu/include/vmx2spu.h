@@ -213,10 +213,11 @@ __VMX2(vec_int4, vec_cmpb, vec_float4, vec_float4,
 __VMX_SIGNED(__VMX_MIXED)
 __VMX_MIXED_LOGIC(vec_float4, vec_uint4)
 
-/* Predicates. No float is a NaN. */
+/* Predicates. Only those that ask for a NaN know one, by its bits. */
 
 __SPU_INLINE int __vmx_all(vec_uchar16 __mask) { return spu_gather(__mask)[0] == 0xffff; }
 __SPU_INLINE int __vmx_none(vec_uchar16 __mask) { return spu_gather(__mask)[0] == 0; }
+__VMX1(vec_uint4, __vmx_nans, vec_float4, spu_cmpgt((vec_uint4)_fabsf4(__a), 0x7f800000))
 #define vec_all_eq(...) __vmx_all(vec_cmpeq(__VA_ARGS__))
 #define vec_all_ne(...) __vmx_none(vec_cmpeq(__VA_ARGS__))
 #define vec_all_gt(...) __vmx_all(vec_cmpgt(__VA_ARGS__))
@@ -224,8 +225,8 @@ __SPU_INLINE int __vmx_none(vec_uchar16 __mask) { return spu_gather(__mask)[0] =
 #define vec_all_lt(...) __vmx_all(vec_cmplt(__VA_ARGS__))
 #define vec_all_ge(...) __vmx_none(vec_cmplt(__VA_ARGS__))
 #define vec_all_in(...) __vmx_all(spu_cmpeq(vec_cmpb(__VA_ARGS__), 0))
-#define vec_all_nan(...) __vmx_all(_isnanf4(__VA_ARGS__))
-#define vec_all_numeric(...) __vmx_none(_isnanf4(__VA_ARGS__))
+#define vec_all_nan(...) __vmx_all(__vmx_nans(__VA_ARGS__))
+#define vec_all_numeric(...) __vmx_none(__vmx_nans(__VA_ARGS__))
 #define vec_any_eq(...) (!vec_all_ne(__VA_ARGS__))
 #define vec_any_ne(...) (!vec_all_eq(__VA_ARGS__))
 #define vec_any_gt(...) (!vec_all_le(__VA_ARGS__))

@@ -1,5 +1,15 @@
 # The start and the end of every C program.
 
+# This lies at address 0, unless an interrupt handler does. So no function's address is NULL, and a
+# program that writes a handler there overwrites nothing that it needs.
+        .section .init,"ax",@progbits
+        .align  4
+        .type   __spu_null,@function
+__spu_null:
+        heq     $1,$1
+        .space  12
+        .size   __spu_null,.-__spu_null
+
         .section .text._start,"ax",@progbits
         .align  3
         .global _start

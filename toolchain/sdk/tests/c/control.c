@@ -53,7 +53,7 @@ int main(unsigned long long spe, unsigned long long argp, unsigned long long env
 {
     volatile int jumps = 0;
 
-    assert(spe == 0 && argp == 0x10000 && envp == 1);
+    assert(spe == 0 && argp == 0x10000 && envp == 0x100000002);
 #define OTHERS ((large){{1, [8] = 2}}), 0.5f, 10ll << 32, ((vec_int4){0, 0, 0, 100}), "\4"
     assert(total(1, 'a', OTHERS) == 'a' + 117.5);
     /* The structure is the first thing that does not fit the registers. */

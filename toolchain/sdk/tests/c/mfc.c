@@ -100,7 +100,7 @@ static void timers(void)
 
 int main(unsigned long long spe, unsigned long long argp, unsigned long long envp)
 {
-    assert(argp == 0x10000 && envp == SPES);
+    assert(argp == 0x10000 && envp == 0x100000002);
     tags();
     transfers(argp + spe * 0x1000);
     locks();

@@ -30,8 +30,9 @@ fn specific_intrinsic(op: Op) -> String {
         _ => "COMPUTES",
     };
     let (name, result) = (op.mnemonic(), if has_result { "qword" } else { "void" });
+    let literal = if parameters.contains(&"int") { "__SPU_LITERAL " } else { "" };
     format!(
-        "__SPU_{kind} {result} si_{name}({}) __asm__(\"__si_{name}\");\n",
+        "{literal}__SPU_{kind} {result} si_{name}({}) __asm__(\"__si_{name}\");\n",
         parameters.join(", ")
     )
 }

@@ -213,6 +213,22 @@ fn every_overload_of_every_generic_intrinsic() {
 }
 
 #[test]
+fn calls_that_differ_in_an_immediate_stay_apart() {
+    let text = "#include <spu_mfcio.h>
+        int main(void) {
+            for (int n; (n = spu_read_in_mbox());) {
+                vec_int4 v = spu_splats(n);
+                if (n & 1) v = spu_convts(spu_convtf((vec_int4)si_ai((qword)v, 1), 1), 3);
+                else v = spu_convts(spu_convtf((vec_int4)si_ai((qword)v, 2), 2), 5);
+                if (n & 2) spu_writech(SPU_WrOutMbox, v[0]);
+                else spu_writech(SPU_WrSRR0, v[0]);
+            }
+            return 0;
+        }";
+    assert_eq!(replies(text, Level::O2, &[1, 2, 3, 0]), [(2 + 2) * 8, (3 + 1) * 4]);
+}
+
+#[test]
 fn a_few_random_programs() {
     (0..10).for_each(check_seed);
 }

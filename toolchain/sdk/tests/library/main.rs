@@ -35,7 +35,10 @@ fn settings(level: Level) -> Settings {
 
 fn launch(source: &Source, settings: &Settings) -> Launch {
     let program = COMPILER.program(source, settings).unwrap_or_else(|error| panic!("{error}"));
-    Launch::new(cellsim_toolchain::read_elf("test.elf", &program.elf).unwrap().into())
+    let image = cellsim_toolchain::read_elf("test.elf", &program.elf).unwrap();
+    let mut launch = Launch::new(image.into());
+    (launch.argp, launch.envp) = (0x10000, 0x1_0000_0002);
+    launch
 }
 
 fn run(launch: &Launch, spes: usize, mail: &[u32]) -> Execution<()> {

@@ -69,12 +69,20 @@ fn a_fatal_mistake_is_a_fault_at_its_line() {
         ("void *p = malloc(8); free(p); free(p); return 0;", "already freed"),
         ("volatile int zero = 0; return 1 + rand() / zero;", ""),
         ("volatile long long zero = 0; return 1 + rand() % zero;", ""),
+        ("int (*volatile none)(void) = 0; return 1 + none();", ""),
     ] {
         let execution = run(&launch(&source(body), &settings(Level::O2)), 1, &[]);
         let fault = execution.outcome.result.unwrap_err().to_string();
         assert!(fault.contains("ending.c:4"), "{body}: {fault}");
         assert!(String::from_utf8_lossy(&execution.spes[0].stderr).contains(said), "{body}");
     }
+}
+
+#[test]
+fn a_program_may_write_to_address_zero() {
+    let body = "int *none = 0; *none = 7; return *(volatile int *)0;";
+    let execution = run(&launch(&source(body), &settings(Level::O2)), 1, &[]);
+    assert_eq!(execution.spes[0].stop, Some(0x2007));
 }
 
 #[test]

@@ -73,10 +73,10 @@ __SPU_ALL(__SPU_UNQUALIFIED)
 
 /* Conversions. */
 
-__SPU_IS(cuflt, vec_float4, spu_convtf, vec_uint4, int)
-__SPU_IS(csflt, vec_float4, spu_convtf, vec_int4, int)
-__SPU_IS(cflts, vec_int4, spu_convts, vec_float4, int)
-__SPU_IS(cfltu, vec_uint4, spu_convtu, vec_float4, int)
+__SPU_LITERAL __SPU_IS(cuflt, vec_float4, spu_convtf, vec_uint4, int)
+__SPU_LITERAL __SPU_IS(csflt, vec_float4, spu_convtf, vec_int4, int)
+__SPU_LITERAL __SPU_IS(cflts, vec_int4, spu_convts, vec_float4, int)
+__SPU_LITERAL __SPU_IS(cfltu, vec_uint4, spu_convtu, vec_float4, int)
 __SPU_IS(xsbh, vec_short8, spu_extend, vec_char16)
 __SPU_IS(xshw, vec_int4, spu_extend, vec_short8)
 __SPU_IS(xswd, vec_llong2, spu_extend, vec_int4)
@@ -265,7 +265,7 @@ __SPU_IS(dfceq, vec_ullong2, spu_cmpeq, vec_double2, vec_double2)
 __SPU_IS(dfcgt, vec_ullong2, spu_cmpgt, vec_double2, vec_double2)
 __SPU_IS(dfcmeq, vec_ullong2, spu_cmpabseq, vec_double2, vec_double2)
 __SPU_IS(dfcmgt, vec_ullong2, spu_cmpabsgt, vec_double2, vec_double2)
-__SPU_IS(dftsv, vec_ullong2, spu_testsv, vec_double2, int)
+__SPU_LITERAL __SPU_IS(dftsv, vec_ullong2, spu_testsv, vec_double2, int)
 #else
 #include <bits/spu_compare_doubles.h>
 #endif
