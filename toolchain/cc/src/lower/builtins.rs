@@ -6,7 +6,7 @@ use super::{Lowered, Lowering, refuse};
 use crate::code::builder::Builder;
 use crate::code::forms::{low_bits, pattern};
 use crate::code::{Kind, Place, Regs};
-use crate::ir::{Argument, Binary, Cast, Predicate, Sign, Type};
+use crate::ir::{Argument, Binary, Cast, Predicate, Sign, Type, Value};
 use cellsim_core::isa::Op;
 
 /// They inform the optimiser, and do nothing.
@@ -269,6 +269,12 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    fn names_stack_pointer(&self, register: &Argument) -> bool {
+        let Value::Metadata(Some(id)) = register.operand.value else { return false };
+        let name = self.unit.module.metadata.node(id).and_then(|node| node.text(""));
+        matches!(name, Some("1" | "r1" | "sp"))
+    }
+
     pub(super) fn builtin(
         &mut self,
         name: &str,
@@ -297,6 +303,12 @@ impl Lowering<'_> {
                 self.code.write_block(list, 32, to);
             }
             ("stacksave", []) => return Ok(self.code.effect(Kind::ReadStack, 1, &[], 0)),
+            ("read_register", [register]) => {
+                if !self.names_stack_pointer(register) || *ty != Type::WORD {
+                    return refuse("a global register variable, other than a word in $1,");
+                }
+                return Ok(self.code.effect(Kind::ReadStack, 1, &[], 0));
+            }
             ("stackrestore", [saved]) => {
                 let saved = self.operand(&saved.operand)?.reg();
                 self.code.effect(Kind::SetStack, 0, &[saved], 0);

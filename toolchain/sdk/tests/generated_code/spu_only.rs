@@ -65,6 +65,18 @@ fn inline_assembly_takes_every_kind_of_operand() {
 }
 
 #[test]
+fn a_global_register_variable_reads_the_stack_pointer() {
+    let text = r#"#include <spu_mfcio.h>
+        register char *stack asm("1");
+        int main(void) {
+            char *seen;
+            asm volatile("lr %0, $1" : "=r"(seen));
+            spu_write_out_mbox(stack == seen);
+        }"#;
+    assert_eq!(mailbox_at_every_level(text, &[]), [1]);
+}
+
+#[test]
 fn structures_travel_in_consecutive_registers() {
     let text = r#"#include <spu_mfcio.h>
         struct five { int word[5]; };
