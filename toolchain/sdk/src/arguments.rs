@@ -98,6 +98,7 @@ const PASSED_OVER: &[&str] = &[
     "-mno-branch-hints",
     "-mhint-max-",
     "-msafe-",
+    "-mno-safe-",
     "-munsafe-",
     "-msmall-mem",
     "-mlarge-mem",

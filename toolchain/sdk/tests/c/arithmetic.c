@@ -7,6 +7,7 @@
 #include <simdmath.h>
 #include <string.h>
 #include <time.h>
+#include <vmx2spu.h>
 
 static void calendar(void)
 {
@@ -48,6 +49,27 @@ static void environment(void)
     feclearexcept(FE_OVERFLOW);
     feraiseexcept(FE_INVALID);
     assert(fetestexcept(FE_ALL_EXCEPT_DBL) == (FE_INVALID | FE_INEXACT));
+}
+
+static void a_mode_for_each_element(void)
+{
+    const vec_double2 halves = {7.5, 9.5};
+    vec_double2 whole;
+
+    spu_mtfpscr((vec_uint4){0x400});
+    whole = _nearbyintd2(halves);
+    assert(whole[0] == 7 && whole[1] == 10 && !fetestexcept(FE_ALL_EXCEPT));
+    spu_mtfpscr((vec_uint4){0x100});
+    assert(rintd2(halves)[0] == 8 && llrintd2(halves)[1] == 9);
+    fesetenv(FE_DFL_ENV);
+}
+
+static void altivec(void)
+{
+    vec_float4 some = {1, -2, NAN, INFINITY};
+
+    assert(vec_any_nan(some) && !vec_all_nan(some) && vec_all_numeric(vec_splat(some, 3)));
+    assert(vec_all_eq(vec_adds(vec_splat_s8(100), vec_splat_s8(99)), vec_splat_s8(127)));
 }
 
 static void parts_of_numbers(void)
@@ -103,6 +125,8 @@ int main(void)
 {
     calendar();
     environment();
+    a_mode_for_each_element();
+    altivec();
     parts_of_numbers();
     complex_numbers();
     helpers();

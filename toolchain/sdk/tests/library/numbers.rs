@@ -209,11 +209,12 @@ fn functions() -> impl Iterator<Item = (Function, usize)> {
 fn functions_of_doubles() {
     let rng = &mut Rng::with_seed(3);
     let special = || SPECIAL.into_iter().flat_map(|x| [x, -x]);
-    let extras: [(&str, fn(f64, f64) -> f64); 7] = [
+    let extras: [(&str, fn(f64, f64) -> f64); 8] = [
         ("x / y", |x, y| x / y),
         ("divd2(xs, ys)[1]", |x, y| x / y),
         ("sqrtd2(xs)[1]", |x, _| x.sqrt()),
         ("rint(x)", |x, _| x.round_ties_even()),
+        ("rintd2(xs)[1]", |x, _| x.round_ties_even()),
         ("nextafter(x, y)", |x, y| nextafter(x, y)),
         ("fmaxd2(xs, ys)[1] + 0", |x, y| x.max(y) + 0.),
         ("fmin(x, y) + 0", |x, y| x.min(y) + 0.),

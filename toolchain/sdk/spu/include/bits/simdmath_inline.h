@@ -285,13 +285,36 @@ __SPU_EACH_D1(atan) __SPU_EACH_D1(atanh) __SPU_EACH_D1(cbrt) __SPU_EACH_D1(ceil)
 __SPU_EACH_D1(cos) __SPU_EACH_D1(cosh) __SPU_EACH_D1(erf) __SPU_EACH_D1(erfc) __SPU_EACH_D1(exp)
 __SPU_EACH_D1(exp2) __SPU_EACH_D1(expm1) __SPU_EACH_D1(floor) __SPU_EACH_D1(lgamma)
 __SPU_EACH_D1(log) __SPU_EACH_D1(log10) __SPU_EACH_D1(log1p) __SPU_EACH_D1(log2)
-__SPU_EACH_D1(logb) __SPU_EACH_D1(nearbyint) __SPU_EACH_D1(rint) __SPU_EACH_D1(round)
+__SPU_EACH_D1(logb) __SPU_EACH_D1(round)
 __SPU_EACH_D1(sin) __SPU_EACH_D1(sinh) __SPU_EACH_D1(tan) __SPU_EACH_D1(tanh)
 __SPU_EACH_D1(tgamma) __SPU_EACH_D1(trunc)
 __SPU_EACH_D2(atan2) __SPU_EACH_D2(fmod) __SPU_EACH_D2(hypot) __SPU_EACH_D2(nextafter)
 __SPU_EACH_D2(pow) __SPU_EACH_D2(remainder)
-__SPU_EACH_TO_INTEGER(fpclassify) __SPU_EACH_TO_INTEGER(ilogb) __SPU_EACH_TO_INTEGER(llrint)
+__SPU_EACH_TO_INTEGER(fpclassify) __SPU_EACH_TO_INTEGER(ilogb)
 __SPU_EACH_TO_INTEGER(llround)
+
+/* Each element has a rounding mode of its own. The empty statements keep the sums where they are,
+   after any change of mode. */
+__SPU_D2 _rintd2(vec_double2 __x)
+{
+    vec_double2 __shift = _copysignd2(spu_splats(4503599627370496.0), __x), __whole;
+
+    __asm__ __volatile__("" : "+r"(__shift));
+    __whole = spu_sub(spu_add(__x, __shift), __shift);
+    __asm__ __volatile__("" : "+r"(__whole));
+    return spu_sel(__x, _copysignd2(__whole, __x), spu_cmpabsgt(__shift, __x));
+}
+
+__SPU_D2 _nearbyintd2(vec_double2 __x)
+{
+    vec_uint4 __flags = spu_mffpscr();
+
+    __x = _rintd2(__x);
+    spu_mtfpscr(__flags);
+    return __x;
+}
+
+__SPU_INLINE vec_llong2 _llrintd2(vec_double2 __x) { return _llroundd2(_rintd2(__x)); }
 
 __SPU_INLINE int __spu_within_int(long long __n)
 {
