@@ -70,6 +70,7 @@ static void altivec(void)
 
     assert(vec_any_nan(some) && !vec_all_nan(some) && vec_all_numeric(vec_splat(some, 3)));
     assert(vec_all_eq(vec_adds(vec_splat_s8(100), vec_splat_s8(99)), vec_splat_s8(127)));
+    assert(vec_all_eq(vec_unpackh(vec_splat_u16(0xffff)), vec_splat_u32(-1)));
 }
 
 static void parts_of_numbers(void)

@@ -189,7 +189,8 @@ __SPU_F4 _tanhf4(vec_float4 __x)
 
 __SPU_INLINE void _sincosf4(vec_float4 __x, vec_float4 *__sine, vec_float4 *__cosine)
 {
-    /* pi/2 in three parts. */
+    /* pi/2 in three parts. The third only matters to a small sine, and joins its small terms, as
+       each step on the remainder itself may lose a unit to truncation. */
     const float __first = 0x1.921fb6p0f, __second = -0x1.777a5cp-25f, __third = -0x1.ee59dap-50f;
     vec_float4 __r = _fabsf4(__x), __k, __z, __s, __c;
     vec_uint4 __quarters = spu_convtu(spu_madd(__r, __SPU_FLOATS(M_2_PI), __SPU_FLOATS(0.5)), 0);
@@ -197,10 +198,11 @@ __SPU_INLINE void _sincosf4(vec_float4 __x, vec_float4 *__sine, vec_float4 *__co
 
     __k = spu_convtf(__quarters, 0);
     __r = spu_nmsub(__k, spu_splats(__second), spu_nmsub(__k, spu_splats(__first), __r));
-    __r = __spu_limited(spu_nmsub(__k, spu_splats(__third), __r), 1);
+    __r = __spu_limited(__r, 1);
     __z = spu_mul(__r, __r);
     __s = __SPU_TERM(1. / 120, __z, __SPU_TERM(-1. / 5040, __z, __SPU_FLOATS(1. / 362880)));
-    __s = spu_madd(__SPU_TERM(-1. / 6, __z, __s), spu_mul(__z, __r), __r);
+    __s = spu_add(__r, spu_msub(__SPU_TERM(-1. / 6, __z, __s), spu_mul(__z, __r),
+                                spu_mul(__k, spu_splats(__third))));
     __c = __SPU_TERM(-1. / 720, __z, __SPU_TERM(1. / 40320, __z, __SPU_FLOATS(-1. / 3628800)));
     __c = __SPU_TERM(1, __z, __SPU_TERM(-1. / 2, __z, __SPU_TERM(1. / 24, __z, __c)));
 

@@ -59,12 +59,17 @@ __VMX1(vec_uint4, __vmx_wide_pixels, vec_uint4,
 __VMX2(vec_pixel8, vec_packpx, vec_uint4, vec_uint4,
        vec_pack(__vmx_narrow_pixels(__a), __vmx_narrow_pixels(__b)))
 
-/* Unsigned halfwords count as pixels here. */
+/* Pixels and boolean halfwords are one type. As in the SDK, a macro chooses between them. */
+#ifdef SUPPORT_UNPACK_PIXEL
+#define __VMX_WIDENED(halves) __vmx_wide_pixels(halves)
+#else
+#define __VMX_WIDENED(halves) halves
+#endif
 #define __VMX_UNPACK(name, merge)                                                                  \
     __VMX1(vec_short8, name, vec_char16, spu_extend(merge(__a, __a)))                              \
     __VMX1(vec_int4, name, vec_short8, spu_extend(merge(__a, __a)))                                \
     __VMX1(vec_bshort8, name, vec_bchar16, name((vec_char16)__a))                                  \
-    __VMX1(vec_uint4, name, vec_pixel8, __vmx_wide_pixels(name((vec_short8)__a)))
+    __VMX1(vec_uint4, name, vec_pixel8, __VMX_WIDENED(name((vec_short8)__a)))
 __VMX_UNPACK(vec_unpackh, vec_mergeh)
 __VMX_UNPACK(vec_unpackl, vec_mergel)
 
