@@ -86,7 +86,9 @@ fn integer_division_and_conversions_are_exact() {
         [if rng.bool() { a } else { near }, b]
     };
     let mut arguments = |exact: Exact| {
-        (0..10 * samples()).map(|_| pair()).filter(|&[a, b]| exact(a, b).is_some()).collect()
+        // The simulator refuses a run that sends some millions of words.
+        let count = (10 * samples()).min(50_000);
+        (0..count).map(|_| pair()).filter(|&[a, b]| exact(a, b).is_some()).collect()
     };
     let cases: Vec<_> =
         table.iter().map(|&(text, exact)| (text.into(), arguments(exact))).collect();
@@ -111,22 +113,22 @@ const OF_ONE: &[Function] = &[
     ("round", |x, _| x.round(), [-9., 9.], [0.; 3]),
     ("fabs", |x, _| x.abs(), [-9., 9.], [0.; 3]),
     ("cbrt", |x, _| x.cbrt(), [-99., 99.], [1., 1., 3.]),
-    ("exp", |x, _| x.exp(), [-80., 80.], [1., 3., 3.]),
-    ("exp2", |x, _| x.exp2(), [-80., 80.], [1., 3., 3.]),
-    ("expm1", |x, _| x.exp_m1(), [-3., 3.], [1., 1., 5.]),
-    ("log", |x, _| x.ln(), [0., 3.], [1., 3., 3.]),
+    ("exp", |x, _| x.exp(), [-80., 80.], [1., 2., 2.]),
+    ("exp2", |x, _| x.exp2(), [-80., 80.], [1., 2., 2.]),
+    ("expm1", |x, _| x.exp_m1(), [-3., 3.], [1., 1., 4.]),
+    ("log", |x, _| x.ln(), [0., 3.], [1., 2., 2.]),
     ("log2", |x, _| x.log2(), [0., 3.], [1., 4., 4.]),
-    ("log10", |x, _| x.log10(), [0., 3.], [2., 1., 4.]),
-    ("log1p", |x, _| x.ln_1p(), [-1., 2.], [1., 1., 4.]),
-    ("sin", |x, _| x.sin(), [-9., 9.], [1., 4., 4.]),
-    ("cos", |x, _| x.cos(), [-9., 9.], [1., 4., 4.]),
-    ("tan", |x, _| x.tan(), [-9., 9.], [1., 7., 7.]),
-    ("asin", |x, _| x.asin(), [-1., 1.], [1., 5., 5.]),
-    ("acos", |x, _| x.acos(), [-1., 1.], [1., 5., 5.]),
-    ("atan", |x, _| x.atan(), [-4., 4.], [1., 5., 5.]),
-    ("sinh", |x, _| x.sinh(), [-4., 4.], [2., 1., 6.]),
-    ("cosh", |x, _| x.cosh(), [-4., 4.], [2., 1., 4.]),
-    ("tanh", |x, _| x.tanh(), [-4., 4.], [2., 1., 6.]),
+    ("log10", |x, _| x.log10(), [0., 3.], [2., 1., 3.]),
+    ("log1p", |x, _| x.ln_1p(), [-1., 2.], [1., 1., 3.]),
+    ("sin", |x, _| x.sin(), [-9., 9.], [1., 3., 3.]),
+    ("cos", |x, _| x.cos(), [-9., 9.], [1., 3., 3.]),
+    ("tan", |x, _| x.tan(), [-9., 9.], [1., 4., 4.]),
+    ("asin", |x, _| x.asin(), [-1., 1.], [1., 4., 4.]),
+    ("acos", |x, _| x.acos(), [-1., 1.], [1., 4., 4.]),
+    ("atan", |x, _| x.atan(), [-4., 4.], [1., 4., 4.]),
+    ("sinh", |x, _| x.sinh(), [-4., 4.], [2., 1., 3.]),
+    ("cosh", |x, _| x.cosh(), [-4., 4.], [2., 1., 3.]),
+    ("tanh", |x, _| x.tanh(), [-4., 4.], [2., 1., 3.]),
     ("asinh", |x, _| asinh(x), [-4., 4.], [2., 1., 1.]),
     ("acosh", |x, _| acosh(x), [1., 4.], [2., 1., 1.]),
     ("atanh", |x, _| atanh(x), [-1., 1.], [2., 1., 1.]),
@@ -138,9 +140,9 @@ const OF_ONE: &[Function] = &[
 
 #[rustfmt::skip]
 const OF_TWO: &[Function] = &[
-    ("atan2", f64::atan2, [-9., 9.], [1., 5., 5.]),
+    ("atan2", f64::atan2, [-9., 9.], [1., 4., 4.]),
     ("hypot", f64::hypot, [-9., 9.], [1., 1., 3.]),
-    ("pow", f64::powf, [0., 9.], [1., 1., 20.]),
+    ("pow", f64::powf, [0., 9.], [1., 1., 8.]),
     ("fmod", |x, y| x % y, [-99., 99.], [0.; 3]),
     ("remainder", |x, y| remainder(x, y), [-99., 99.], [0.; 3]),
     ("copysign", f64::copysign, [-9., 9.], [0.; 3]),
