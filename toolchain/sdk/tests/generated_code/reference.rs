@@ -25,6 +25,8 @@ fn expected_output(text: &str, seconds: &str) -> Option<String> {
     std::fs::write(folder.path().join("test.c"), text).unwrap();
     let built = Command::new(GCC)
         .args(FLAGS)
+        // A pointer to a member of a packed structure is undefined, and goes wrong on an SPU.
+        .args(["-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"])
         .args(["-static", "-ffp-contract=off", "test.c"])
         .current_dir(&folder)
         .output()
