@@ -126,6 +126,8 @@ fn parse(bytes: &[u8]) -> std::result::Result<Image, String> {
     let named = table.iter().take(MAX_HEADERS).filter_map(|section| {
         Some((table.section_name(BigEndian, section).ok()?, section.data(BigEndian, bytes).ok()?))
     });
+    image.is_from_gcc =
+        named.clone().any(|(name, text)| name == b".comment" && text.starts_with(b"\0GCC:"));
     crate::dwarf::attach(&mut image, named);
     Ok(image)
 }

@@ -27,9 +27,12 @@ pub use options::{Level, Options};
 pub use prepare::prepare;
 pub use report::{Bound, InnerLoop};
 
-use cellsim_files::Result;
+use cellsim_files::{Error, Result};
 use debug_info::Placed;
 use unit::Unit;
+
+/// In one function. A branch reaches no further.
+const MAX_INSTRUCTIONS: usize = 1 << 16;
 
 /// One file of C, compiled.
 #[derive(Clone, Debug, Default)]
@@ -62,6 +65,12 @@ pub fn compile(ir: &str, options: &Options) -> Result<Compiled> {
         schedule::before_allocation(&mut function, &unit.tuning);
         let frame = allocate::allocate(&mut function)
             .map_err(|what| unit.unsupported(function.line, &source.symbol.name, what))?;
+        if function.blocks.iter().map(|block| block.insts.len()).sum::<usize>() > MAX_INSTRUCTIONS {
+            let (place, name) = (unit.place_of(function.line), &function.name);
+            return Err(Error::input(format!(
+                "{place}: the code of `{name}` alone overfills the local store; try -Os, or make it smaller"
+            )));
+        }
         let listing = schedule::after_allocation(&mut function, &unit.tuning);
         compiled.loops.extend(report::inner_loops(&unit, &function, &listing));
         let mut own = Placed::new(&unit, &function, &frame, &declared);

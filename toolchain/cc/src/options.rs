@@ -35,8 +35,23 @@ impl Level {
             // The back end knows the pipes, so it does all unrolling but the complete kind.
             "-unroll-runtime=false",
             "-unroll-allow-partial=false",
+            "-unroll-full-max-count=32",
+            // Most calls that it sees are single instructions.
+            "-inline-call-penalty=0",
         ];
-        let tuning = tuning.into_iter().flat_map(|option| ["-mllvm", option]);
+        // A local store is small, so less is inlined than on a desktop, unless it says `inline`.
+        let inlining = match self {
+            Level::O3 => ["-inlinedefault-threshold=150", "-inlinehint-threshold=3000"],
+            Level::Os => ["-inlinedefault-threshold=25", "-inlinehint-threshold=50"],
+            _ => ["-inlinedefault-threshold=75", "-inlinehint-threshold=2000"],
+        };
+        // It overrates intrinsics, and a short loop that is gone lets the one around it be pipelined.
+        let unrolling = (self == Level::O3).then_some("-unroll-threshold=500");
+        let tuning = tuning
+            .into_iter()
+            .chain(inlining)
+            .chain(unrolling)
+            .flat_map(|option| ["-mllvm", option]);
         [level, "-fno-vectorize", "-fno-slp-vectorize"].into_iter().chain(tuning).collect()
     }
 }

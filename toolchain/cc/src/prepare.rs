@@ -2,7 +2,17 @@
 
 use crate::unit::is_main;
 
-/// Makes `main` return 0 when it runs off its end, in IR that is not yet optimised.
+/// The definition of `__func__` or its kin, padded so that its type stays.
+fn with_true_name(line: &str) -> Option<String> {
+    let is_name = ["@__func__.", "@__FUNCTION__.", "@__PRETTY_FUNCTION__."];
+    let (start, text) = line.split_once(" c\"")?;
+    (is_name.iter().any(|name| start.starts_with(name)) && text.contains("__spu_main")).then(|| {
+        let text = text.replacen("__spu_main", "main", 1);
+        format!("{start} c\"{}", text.replacen("\\00", &"\\00".repeat(7), 1))
+    })
+}
+
+/// Makes `main` know its name, and return 0 when it runs off its end. `ir` is not yet optimised.
 ///
 /// Clang refuses the parameters of an SPU's `main`, so it sees the function as `__spu_main`.
 pub fn prepare(ir: &str) -> String {
@@ -14,10 +24,9 @@ pub fn prepare(ir: &str) -> String {
             Some(name) => is_main(name).then_some(0),
             None => since_start.map(|lines: u32| lines + u32::from(line.starts_with(' '))),
         };
-        prepared += &if since_start.is_some() {
-            line.replace("ret i32 undef", "ret i32 0")
-        } else {
-            line.into()
+        prepared += &match since_start {
+            Some(_) => line.replace("ret i32 undef", "ret i32 0"),
+            None => with_true_name(line).unwrap_or_else(|| line.into()),
         };
         prepared += "\n";
         // The result's own variable comes first. A store to any other does no harm so early.

@@ -160,6 +160,9 @@ pub struct Image {
     /// An ELF file's DWARF sections, by name, if its lines came from them.
     #[doc(hidden)]
     pub dwarf: BTreeMap<String, Vec<u8>>,
+    /// Whether GCC has left its mark in the ELF file.
+    #[doc(hidden)]
+    pub is_from_gcc: bool,
 }
 
 impl Image {

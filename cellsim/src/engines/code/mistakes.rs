@@ -65,7 +65,7 @@ impl Interpreter {
         let image = &self.launch.image;
         let is_by_hand = image
             .line_at(LsAddr(self.pc))
-            .map_or(!image.is_compiled(), |line| line.function.is_none());
+            .map_or(!image.is_compiled() && !image.is_from_gcc, |line| line.function.is_none());
         for register in needed_sources(instruction).into_iter().flatten().filter(|_| is_by_hand) {
             if self.ready[usize::from(register)] == 0 && self.defined >> register & 1 == 0 {
                 self.defined |= 1 << register;

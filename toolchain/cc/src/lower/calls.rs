@@ -250,8 +250,12 @@ impl Lowering<'_> {
         let mut regs =
             self.code.effect(Kind::Call(name), results, &sources, result.is_some().into());
         if let Some((pointer, bytes)) = result {
-            let at = self.structure_at(pointer)?;
-            self.code.write_block(std::mem::take(&mut regs), bytes, at);
+            let structure = std::mem::take(&mut regs);
+            // The optimiser gives no place for a result that the callee never sets.
+            if !matches!(pointer.operand.value, Value::Undefined) {
+                let at = self.structure_at(pointer)?;
+                self.code.write_block(structure, bytes, at);
+            }
         }
         if *ty == Type::BIT {
             regs[0] = self.code.truth_of_bit(regs[0]);

@@ -103,6 +103,57 @@ impl Conversion<'_> {
         Some(())
     }
 
+    /// What a store would overwrite, if `head` has just read that.
+    fn overwritten(&self, head: BlockId, store: &Inst) -> Option<Reg> {
+        let Kind::Write(written) = store.kind else { return None };
+        let is_same = |inst: &&Inst| {
+            matches!(inst.kind, Kind::Read(read) if read == written && !read.memory.volatile)
+                && (inst.address(), inst.immediate) == (store.address(), store.immediate)
+        };
+        let mut latest =
+            self.code.function[head].insts.iter().rev().take_while(|inst| inst.is_removable());
+        Some(latest.find(is_same)?.results[0])
+    }
+
+    /// As in `if (x < a[i]) a[i] = x`. The old value is stored again where the test fails.
+    fn convert_update(
+        &mut self,
+        head: BlockId,
+        [(side, chance), (join, _)]: [(BlockId, f32); 2],
+    ) -> Option<()> {
+        const STORE_CYCLES: u32 = 3;
+        let block = &self.code.function[side];
+        let is_own = self.flow.predecessors(side) == [head] && block.names.is_empty();
+        let is_triangle = block.exit.way == Way::Jump && block.exit.targets[0].0 == join;
+        if !is_own || !is_triangle || self.changed[side.index()] || self.changed[join.index()] {
+            return None;
+        }
+        let olds: Vec<_> = block.insts.iter().map(|inst| self.overwritten(head, inst)).collect();
+        let costs = (block.insts.iter().zip(&olds))
+            .map(|(inst, old)| old.map(|_| STORE_CYCLES).or_else(|| self.cost(inst)));
+        let wasted = costs.sum::<Option<u32>>()? + self.selects(join, [side, head]);
+        let misses = chance.min(1.0 - chance);
+        if wasted as f32 * (1.0 - chance) > misses * self.tuning.pipeline.branch_miss_cycles as f32
+        {
+            return None;
+        }
+        let truth = self.truth(head, side);
+        for (mut inst, old) in
+            std::mem::take(&mut self.code.function[side].insts).into_iter().zip(olds)
+        {
+            if let (Some(old), Kind::Write(access)) = (old, &inst.kind) {
+                let is_word = access.first_byte + access.size <= 4;
+                let mask = if is_word { truth } else { self.code.unary(Op::Fsm, truth) };
+                inst.sources[0] = self.code.select(mask, inst.sources[0], old);
+            }
+            self.code.push(inst);
+        }
+        self.changed[side.index()] = true;
+        self.select_inputs(join, truth, [side, head]);
+        self.code.function[head].exit = Exit::jump(join, self.code.line);
+        Some(())
+    }
+
     /// Two tests in a row that share a target, as `&&` and `||` make.
     fn convert_chain(
         &mut self,
@@ -150,6 +201,8 @@ pub fn remove_branches(function: &mut Function, tuning: &Tuning) -> bool {
         };
         (conversion.code.block, conversion.code.line) = (head, exit.line);
         let done = (conversion.convert_diamond(head, [a, b]))
+            .or_else(|| conversion.convert_update(head, [a, b]))
+            .or_else(|| conversion.convert_update(head, [b, a]))
             .or_else(|| conversion.convert_chain(head, [a, b]))
             .or_else(|| conversion.convert_chain(head, [b, a]));
         conversion.changed[head.index()] |= done.is_some();

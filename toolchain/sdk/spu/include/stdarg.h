@@ -23,7 +23,12 @@ __SPU_INLINE void *__spu_next_argument(va_list *__list, unsigned int __size)
     return __builtin_assume_aligned(__at, 16);
 }
 
-#define va_start(list, last) __builtin_va_start(*(__builtin_va_list *)&(list), last)
+#pragma push_macro("__builtin_va_list")
+#undef __builtin_va_list
+typedef __builtin_va_list __clang_va_list;
+#pragma pop_macro("__builtin_va_list")
+
+#define va_start(list, last) __builtin_stdarg_start(*(__clang_va_list *)&(list), last)
 #define va_arg(list, type) (*(__typeof__(type) *)__spu_next_argument(&(list), sizeof(type)))
 #define va_copy(to, from) ((void)((to) = (from)))
 #define __va_copy va_copy

@@ -41,6 +41,10 @@ fn statement(random: &mut Rng, is_vector: bool) -> String {
         1 => format!("{{ T t = {value}; z = y; y = x; x = t; }}"),
         2 => format!("y = {value};"),
         3 if !is_vector => format!("if ({value} & 1) z ^= y; else x += 3;"),
+        4 if !is_vector => {
+            let element = element(random);
+            format!("{{ T t = {value}; if (t < {element}) {{ {element} = t; y ^= t; }} }}")
+        }
         _ => format!("{} = {value};", element(random)),
     }
 }

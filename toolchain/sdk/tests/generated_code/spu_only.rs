@@ -91,6 +91,36 @@ fn structures_travel_in_consecutive_registers() {
 }
 
 #[test]
+fn a_result_that_is_never_set_is_stored_nowhere() {
+    let text = r#"#include <spu_mfcio.h>
+        struct pair { int a, b; };
+        __attribute__((noinline)) struct pair idle(void) { struct pair p; spu_write_out_mbox(1); return p; }
+        int main(void) {
+            unsigned first = *(volatile unsigned *)4;
+            idle();
+            spu_write_out_mbox(first == *(volatile unsigned *)4);
+        }"#;
+    assert_eq!(mailbox_at_every_level(text, &[]), [1, 1]);
+}
+
+#[test]
+fn main_knows_its_name_and_built_in_variable_arguments_are_the_spus() {
+    let text = r#"#include <spu_mfcio.h>
+        #include <stdarg.h>
+        #include <string.h>
+        int second(int first, ...) {
+            __builtin_va_list list;
+            __builtin_va_start(list, first);
+            return __builtin_va_arg(list, int);
+        }
+        int main(void) {
+            spu_write_out_mbox(strcmp(__func__, "main"));
+            spu_write_out_mbox(second(1, 42));
+        }"#;
+    assert_eq!(mailbox_at_every_level(text, &[]), [0, 42]);
+}
+
+#[test]
 fn what_is_not_supported_is_refused_with_its_line() {
     for (statement, cause) in [
         ("__sync_fetch_and_add(&n, 1);", "atomic operation"),
