@@ -114,7 +114,8 @@ fn main_knows_its_name_and_built_in_variable_arguments_are_the_spus() {
             return __builtin_va_arg(list, int);
         }
         int main(void) {
-            spu_write_out_mbox(strcmp(__func__, "main"));
+            const char *name = __func__;
+            spu_write_out_mbox(strcmp(name, "main"));
             spu_write_out_mbox(second(1, 42));
         }"#;
     assert_eq!(mailbox_at_every_level(text, &[]), [0, 42]);
