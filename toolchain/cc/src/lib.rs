@@ -10,6 +10,7 @@
 //! ```
 
 mod allocate;
+mod called_data;
 mod code;
 mod debug_info;
 mod emit;

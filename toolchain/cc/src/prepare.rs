@@ -36,5 +36,5 @@ pub fn prepare(ir: &str) -> String {
             prepared += &format!("  store i32 0, {pointer} {}\n", result.trim());
         }
     }
-    prepared
+    crate::called_data::keep(&prepared)
 }

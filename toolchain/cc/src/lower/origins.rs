@@ -2,7 +2,7 @@
 
 use crate::code::memory::Origin;
 use crate::ir::{
-    Cast, Function, Linkage, Local, Module, Operand, Operation, Type, Value, Variable,
+    Callee, Cast, Function, Linkage, Local, Module, Operand, Operation, Type, Value, Variable,
 };
 use rustc_hash::FxHashMap;
 
@@ -100,6 +100,11 @@ pub fn temporaries(function: &Function) -> Vec<Local> {
                 Operation::Load(pointer) if !pointer.volatile => {
                     let state = pointer.address.local().and_then(|local| stored.get(&local));
                     state.map(|state| *state == Some((index, &instruction.ty)))
+                }
+                // A program may write instructions into a variable, and call it.
+                Operation::Call(Callee::Value(Value::Local(callee)), _) => {
+                    stored.remove(callee);
+                    None
                 }
                 _ => None,
             };

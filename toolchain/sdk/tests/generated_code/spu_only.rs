@@ -77,6 +77,19 @@ fn a_global_register_variable_reads_the_stack_pointer() {
 }
 
 #[test]
+fn instructions_in_a_local_variable_can_be_called() {
+    let text = r#"#include <spu_mfcio.h>
+        int main(void) {
+            for (unsigned n; (n = spu_read_in_mbox());) {
+                vec_uint4 code = {0x40800003 | n << 7 /* il $3, n */, 0x35000000 /* bi $0 */};
+                asm("sync");
+                spu_write_out_mbox(((int (*)(void))&code)());
+            }
+        }"#;
+    assert_eq!(mailbox_at_every_level(text, &[5, 9, 0]), [5, 9]);
+}
+
+#[test]
 fn structures_travel_in_consecutive_registers() {
     let text = r#"#include <spu_mfcio.h>
         struct five { int word[5]; };

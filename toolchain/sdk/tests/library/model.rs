@@ -118,7 +118,7 @@ impl Use {
 
     fn right(self, is_algebraic: bool, sign: i128) -> u128 {
         let mask = i128::from(2 * self.t.bits - 1);
-        self.signed(is_algebraic).each(|a, count, _| a >> (sign * count & mask))
+        self.signed(is_algebraic).each(|a, count, _| a >> ((sign * count) & mask))
     }
 
     fn rotated(self) -> u128 {

@@ -100,9 +100,11 @@ fn integer_division_and_conversions_are_exact() {
     }
 }
 
+type Host = fn(f64, f64) -> f64;
+
 /// A name, the host's function, the range of most arguments, and the errors allowed in units of
 /// the last place: for doubles, for floats and for vectors of floats. The first includes the host's.
-type Function = (&'static str, fn(f64, f64) -> f64, [f64; 2], [f64; 3]);
+type Function = (&'static str, Host, [f64; 2], [f64; 3]);
 
 #[rustfmt::skip]
 const OF_ONE: &[Function] = &[
@@ -179,7 +181,7 @@ fn is_promised(name: &str, wanted: f64) -> bool {
 }
 
 /// `rows` has the expression, the host's function, the arguments and the error allowed.
-fn assert_close(rows: &[(String, fn(f64, f64) -> f64, Vec<[f64; 2]>, f64)], digits: i32) {
+fn assert_close(rows: &[(String, Host, Vec<[f64; 2]>, f64)], digits: i32) {
     let bits = |x: f64| if digits == 24 { (x as f32).to_bits().into() } else { x.to_bits() };
     let value =
         |n: u64| if digits == 24 { f32::from_bits(n as u32).into() } else { f64::from_bits(n) };
@@ -211,7 +213,7 @@ fn functions() -> impl Iterator<Item = (Function, usize)> {
 fn functions_of_doubles() {
     let rng = &mut Rng::with_seed(3);
     let special = || SPECIAL.into_iter().flat_map(|x| [x, -x]);
-    let extras: [(&str, fn(f64, f64) -> f64); 8] = [
+    let extras: [(&str, Host); 8] = [
         ("x / y", |x, y| x / y),
         ("divd2(xs, ys)[1]", |x, y| x / y),
         ("sqrtd2(xs)[1]", |x, _| x.sqrt()),
