@@ -38,6 +38,9 @@ pub mod register {
     /// The second signal register.
     pub const SIGNAL_2: u32 = 0x1_c00c;
 
+    /// Only Linux can read the interrupting mailbox.
+    pub(crate) const INTERRUPT_MAILBOX: u32 = 0x4000;
+
     pub(crate) fn exists(offset: u32) -> bool {
         matches!(offset, OUTBOUND_MAILBOX | INBOUND_MAILBOX | MAILBOX_STATUS | SIGNAL_1 | SIGNAL_2)
             || is_proxy(offset)

@@ -1,7 +1,9 @@
 //! The one event stream that statistics and traces consume.
 
 use crate::dma::Command;
-use crate::{Activity, Channel, CoreId, Cycle, Cycles, DmaId, EffAddr, Fault, SpeId, Tag, Work};
+use crate::{
+    Activity, Channel, CoreId, Cycle, Cycles, DmaId, EffAddr, Fault, LsAddr, SpeId, Tag, Work,
+};
 use serde::{Deserialize, Serialize};
 
 /// A set of up to 32 SPEs, with bit n for SPE n.
@@ -58,6 +60,30 @@ pub enum TagWait {
     Any,
     /// When all are.
     All,
+}
+
+/// How far an SPE has got, in terms that no change of timing affects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Progress {
+    /// It has read mail, written mail or stopped so many times.
+    Messages(u64),
+    /// So many of its MFC's commands have ended.
+    Transfers(u64),
+}
+
+/// Why none of the PPE's threads runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Lull {
+    /// They sleep, or wait for each other or for SPEs to stop.
+    Idle,
+    /// One spins on memory.
+    Memory,
+    /// One waits for proxy DMA.
+    Dma,
+    /// One waits or spins for a mailbox.
+    Mail,
 }
 
 /// What a core asks of the rest of the machine. Between two actions it only computes.
@@ -132,6 +158,34 @@ pub enum Action {
         /// A changed line that is written back to make room.
         evicted: Option<EffAddr>,
     },
+    /// An SPU stops with a code, and waits for the PPE to start it again.
+    Stop(u32),
+    /// The PPE waits for an SPU to stop. The answer is the code.
+    Reap(SpeId),
+    /// The PPE waits for an SPE's transfers to end, and clears it for another context.
+    Assign {
+        /// Which.
+        spe: SpeId,
+        /// The signal registers that OR what they are sent from now on.
+        signal_or_mask: u32,
+    },
+    /// The PPE reads or writes a local store.
+    Access {
+        /// Whose.
+        spe: SpeId,
+        /// Where.
+        address: LsAddr,
+        /// How much.
+        bytes: u32,
+        /// Which way.
+        writes: bool,
+    },
+    /// The PPE waits for anything that one of its threads could notice, but no longer than this.
+    Await(Lull, Option<Cycles>),
+    /// The PPE waits until an SPE has got so far. In a run it has; a replay may have to wait.
+    Observe(Lull, SpeId, Progress),
+    /// A PowerPC program ends, and the run with it, whatever the SPEs are doing.
+    Exit,
 }
 
 impl Action {
@@ -171,7 +225,15 @@ impl Action {
             | Action::Start(_) => Activity::ChannelMailbox,
             Action::WriteRegister(..) | Action::ReadRegister(..) => Activity::ChannelMailbox,
             Action::AwaitStart | Action::Join | Action::Finish | Action::Fail(_) => Activity::Idle,
-            Action::Miss { .. } => Activity::CacheMiss,
+            Action::Stop(_) | Action::Reap(_) | Action::Exit => Activity::Idle,
+            Action::Miss { .. } | Action::Access { .. } => Activity::CacheMiss,
+            Action::Assign { .. } => Activity::ChannelDma,
+            Action::Await(lull, _) | Action::Observe(lull, ..) => match lull {
+                Lull::Idle => Activity::Idle,
+                Lull::Memory => Activity::ChannelOther,
+                Lull::Dma => Activity::ChannelDma,
+                Lull::Mail => Activity::ChannelMailbox,
+            },
             _ => Activity::ChannelOther,
         }
     }
@@ -190,6 +252,8 @@ pub enum Answer {
     Mail(SpeId, u32),
     /// An SPE's inbound mailbox has room.
     Room(SpeId),
+    /// [`Action::Await`] has ended because an SPE got so far.
+    Progressed(SpeId, Progress),
 }
 
 /// One instruction of an SPE, within the window of [`Options::detail`](crate::Options::detail).

@@ -52,6 +52,10 @@ pub enum FaultKind {
     UnwrittenRegister,
     /// An instruction ran after a store had changed it, with no `sync` in between.
     OverwrittenCode,
+    /// Two threads of the PPE wrote the same bytes, and nothing ordered them.
+    DataRace,
+    /// A system call that is not served.
+    SystemCall,
 }
 
 /// A mistake that ended a run or, as a warning, did not.
@@ -69,6 +73,9 @@ pub struct Fault {
     cause: Option<Box<str>>,
     #[serde(skip)]
     operands: Box<[u32]>,
+    /// The effective address of a command that was refused.
+    #[serde(skip)]
+    pub(crate) remote: Option<u64>,
 }
 
 /// Compares what a trace stores.
@@ -81,7 +88,8 @@ impl PartialEq for Fault {
 impl Fault {
     /// A fault of the run as a whole.
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Fault {
-        Fault { kind, message: message.into(), core: None, cause: None, operands: Box::default() }
+        let (core, cause, operands, remote) = Default::default();
+        Fault { kind, message: message.into(), core, cause, operands, remote }
     }
 
     /// The message without the core, the cycle and the source line. A fault that was read from a

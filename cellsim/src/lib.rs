@@ -9,6 +9,7 @@ pub mod dma;
 pub mod event;
 pub mod exec;
 pub mod isa;
+pub mod process;
 pub mod program;
 
 mod address_map;
@@ -23,6 +24,7 @@ mod machine;
 mod memory;
 mod monitor;
 mod options;
+mod os;
 mod outcome;
 mod replay;
 mod run;
@@ -49,6 +51,6 @@ pub use session::Spu;
 pub use session::running::{Session, Status};
 pub use session::snapshot::Snapshot;
 pub use stats::{Ledger, Phase, Stats};
-pub use units::{CoreId, Cycle, Cycles, DmaId, EffAddr, LsAddr, SpeId, Tag};
+pub use units::{CoreId, Cycle, Cycles, DmaId, EffAddr, LsAddr, SpeId, Tag, ThreadId};
 
 use site::Site;

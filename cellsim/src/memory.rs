@@ -243,6 +243,18 @@ impl MainMemory {
         }
     }
 
+    /// Makes a range of whole words zero again.
+    pub(crate) fn clear(&self, bytes: Range<u32>) {
+        let mut at = bytes.start as usize;
+        while at < bytes.end as usize {
+            let length = run_length(at, bytes.end as usize - at);
+            if let Some(words) = self.existing(at).and_then(|_| self.writable(at)) {
+                words[..length / 4].iter().for_each(|word| word.store(0, Relaxed));
+            }
+            at += length;
+        }
+    }
+
     /// `length` bytes.
     #[track_caller]
     pub fn read_bytes(&self, address: EffAddr, length: usize) -> Vec<u8> {

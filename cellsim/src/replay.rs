@@ -33,7 +33,12 @@ fn is_possible(action: &Action, spes: usize) -> bool {
         Action::Start(spe)
         | Action::Send(spe, _)
         | Action::WriteRegister(spe, ..)
-        | Action::ReadRegister(spe, _) => exists(*spe),
+        | Action::ReadRegister(spe, _)
+        | Action::Reap(spe)
+        | Action::Assign { spe, .. }
+        | Action::Access { spe, .. }
+        | Action::Observe(_, spe, _) => exists(*spe),
+        Action::Await(_, longest) => longest.is_none_or(|longest| longest.0 < 1 << 55),
         _ if let Some((mail, room)) = action.watched() => {
             WideSpeSet(mail.0 | room.0).iter().all(exists)
         }

@@ -44,6 +44,10 @@ unit!(
     SpeId(u8), "spe{}"
 );
 unit!(
+    /// A thread of a PowerPC program. The first is 0, and a number is used again when its thread has ended.
+    ThreadId(u16), "thread {}"
+);
+unit!(
     /// One DMA command, unique within a run.
     DmaId(u64), "{}"
 );

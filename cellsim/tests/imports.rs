@@ -141,7 +141,7 @@ fn no_file_imports_itself_through_others() {
 
 #[test]
 fn the_lower_layers_know_nothing_of_the_higher() {
-    let layers = ["isa", "check", "machine", "engines", "backend", "session"];
+    let layers = ["isa", "check", "machine", "engines", "os", "backend", "session"];
     let layer = |name: &Name| {
         layers.iter().position(|layer| name.first().is_some_and(|first| first == layer))
     };

@@ -82,7 +82,7 @@ impl<'a> Steps<'a> {
             if (index == 0) == (core == CoreId::Ppe)
                 && self.only.is_none_or(|only| only.index() == usize::from(index))
             {
-                if action.watched().is_some() {
+                if action.watched().is_some() || matches!(action, Action::Await(..)) {
                     narrow(cursor, &mut action)?;
                 }
                 let step =
@@ -108,6 +108,11 @@ fn narrow(cursor: &mut Cursor, receive: &mut Action) -> Result<()> {
             Record::Resumed(0, Answer::Room(spe)) => {
                 *receive = Action::receive(WideSpeSet::default(), WideSpeSet::of(spe))
             }
+            Record::Resumed(0, Answer::Progressed(spe, progress)) => {
+                if let Action::Await(lull, _) = *receive {
+                    *receive = Action::Observe(lull, spe, progress)
+                }
+            }
             Record::Resumed(0, _) => {}
             _ => continue,
         }
@@ -132,7 +137,7 @@ fn unanswerable(recorded: &Machine, wanted: &Machine) -> Option<String> {
     let in_a_core = |path: &str| match path.split_once('.') {
         Some(("spe", field)) => field != "per_chip" && !field.ends_with("mailbox_words"),
         Some(("ppe", field)) => !field.starts_with("spe_"),
-        Some((section, _)) => section == "pipeline",
+        Some((section, _)) => section == "pipeline" || section == "os",
         None => false,
     };
     recorded

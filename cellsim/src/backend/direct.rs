@@ -77,6 +77,7 @@ impl<'a, H: Host> DirectSpe<'a, H> {
         code_bytes: u32,
     ) -> Self {
         let space = AddressSpace {
+            is_of_process: false,
             memory_bytes: shared.memory.bytes(),
             local_store_bytes: shared.machine.local_store_bytes(),
             spes: workers,

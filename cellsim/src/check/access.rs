@@ -31,6 +31,8 @@ pub(crate) enum Fence {
 pub(crate) enum Means {
     /// Loads or stores, of which only some bytes may be known.
     Instruction,
+    /// `lwarx`, `stwcx.` and their kin.
+    Reservation,
     /// A PPE program's uncharged input and output.
     Host,
     /// What stands for a command in a worker on the PPE. It ends at once.
@@ -45,7 +47,8 @@ pub(crate) enum Means {
 
 impl Means {
     pub(super) fn is_atomic(self) -> bool {
-        matches!(self, Means::Copy(kind) | Means::Command { kind, .. } if kind.is_atomic())
+        self == Means::Reservation
+            || matches!(self, Means::Copy(kind) | Means::Command { kind, .. } if kind.is_atomic())
     }
 
     pub(super) fn is_proxy(self) -> bool {
@@ -119,7 +122,7 @@ impl Access {
 
     pub fn name(&self) -> &'static str {
         match self.origin.means {
-            Means::Instruction => ["load", "store"][usize::from(self.writes)],
+            Means::Instruction | Means::Reservation => ["load", "store"][usize::from(self.writes)],
             Means::Host => ["read", "write"][usize::from(self.writes)],
             Means::Copy(kind) | Means::Command { kind, .. } => kind.name(),
         }

@@ -1,7 +1,8 @@
 //! The PPE's loads and stores, gathered by cache line.
 
-use super::access::{Access, Means, Origin, Touch};
-use crate::{CoreId, LINE_BYTES, Site};
+use super::access::{Means, Touch};
+use crate::site::Symbols;
+use crate::{LINE_BYTES, LsAddr, Site, ThreadId};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::panic::Location;
@@ -17,7 +18,28 @@ pub(crate) struct LineUse {
     pub line: u32,
     pub writes: bool,
     pub mask: u128,
-    pub site: &'static Location<'static>,
+    pub user: User,
+}
+
+/// What made an access.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct User {
+    /// The line of a Rust program.
+    pub source: Option<&'static Location<'static>>,
+    /// Or else the site in a PowerPC program.
+    pub code: u32,
+    pub thread: ThreadId,
+    pub is_atomic: bool,
+}
+
+impl User {
+    pub(super) fn site(&self, symbols: &Option<Arc<dyn Symbols>>) -> Site {
+        match (self.source, symbols) {
+            (Some(line), _) => Site::Source(line),
+            (_, Some(symbols)) => Site::Code(LsAddr(self.code), Arc::clone(symbols)),
+            _ => Site::Unknown,
+        }
+    }
 }
 
 impl LineUse {
@@ -26,7 +48,7 @@ impl LineUse {
     }
 
     /// Each unbroken run of its bytes.
-    pub(super) fn runs(&self) -> impl Iterator<Item = Range<u64>> {
+    pub(super) fn runs(&self) -> impl Iterator<Item = Range<u64>> + use<> {
         let (mut mask, base) = (self.mask, u64::from(self.line) * LINE);
         std::iter::from_fn(move || {
             let start = Some(mask.trailing_zeros()).filter(|_| mask != 0)?;
@@ -45,6 +67,8 @@ pub(crate) struct Footprint {
     pub touches: Vec<(usize, Touch)>,
     /// Bytes that were read by a loop which would have read them again, had they held something else.
     pub polled: Vec<Range<u64>>,
+    /// The thread of the PPE that makes the request.
+    pub thread: ThreadId,
 }
 
 impl Footprint {
@@ -85,17 +109,94 @@ impl RecentLines {
             Some(known) if (known.line, known.writes) == (line, writes) => known.mask |= mask,
             _ => {
                 *place = footprint.lines.len() as u32;
-                footprint.lines.push(LineUse { line, writes, mask, site });
+                let user = User { source: Some(site), ..User::default() };
+                footprint.lines.push(LineUse { line, writes, mask, user });
             }
         }
     }
+}
+
+/// How PowerPC code uses memory.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Use {
+    Load,
+    Store,
+    Reserve,
+    /// A conditional store that succeeds.
+    Conditional,
+}
+
+/// Gathers the accesses of a PowerPC program's threads.
+#[derive(Clone)]
+pub(crate) struct Recorder {
+    pub footprint: Footprint,
+    recent: Box<[u32; RECENT]>,
+    /// A thread may have learnt something since the entries before this, so nothing joins them.
+    floor: u32,
+}
+
+impl Recorder {
+    pub fn new() -> Recorder {
+        Recorder { footprint: Footprint::default(), recent: Box::new([0; RECENT]), floor: 0 }
+    }
+
+    pub fn take(&mut self) -> Footprint {
+        self.floor = 0;
+        std::mem::take(&mut self.footprint)
+    }
+
+    /// Notes up to a line's worth of bytes, at any address.
+    #[inline(always)]
+    pub fn note(&mut self, thread: ThreadId, address: u32, bytes: u32, kind: Use, code: u32) {
+        let (line, offset, writes) =
+            (address / LINE_BYTES, address % LINE_BYTES, kind == Use::Store);
+        let place = self.recent[(2 * line as usize + usize::from(writes)) % RECENT];
+        if matches!(kind, Use::Load | Use::Store)
+            && offset + bytes <= LINE_BYTES
+            && place >= self.floor
+            && let Some(known) = self.footprint.lines.get_mut(place as usize)
+            && (known.line, known.writes, known.user.thread) == (line, writes, thread)
+        {
+            known.mask |= mask_of(offset, bytes);
+        } else {
+            self.add(thread, address, bytes, kind, code);
+        }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, thread: ThreadId, address: u32, bytes: u32, kind: Use, code: u32) {
+        let (line, offset) = (address / LINE_BYTES, address % LINE_BYTES);
+        let (own, writes) =
+            (bytes.min(LINE_BYTES - offset), matches!(kind, Use::Store | Use::Conditional));
+        let (lines, is_atomic) =
+            (&mut self.footprint.lines, matches!(kind, Use::Reserve | Use::Conditional));
+        let place = (2 * line as usize + usize::from(writes)) % RECENT;
+        let is_shared = [place, place ^ 1].iter().any(|place| {
+            let other = lines.get(self.recent[*place] as usize);
+            other.is_some_and(|other| other.line == line && other.user.thread != thread)
+        });
+        self.recent[place] = lines.len() as u32;
+        let user = User { source: None, code, thread, is_atomic };
+        lines.push(LineUse { line, writes, mask: mask_of(offset, own), user });
+        if is_atomic || is_shared {
+            self.floor = lines.len() as u32 - u32::from(!is_atomic);
+        }
+        if own < bytes {
+            self.add(thread, address.wrapping_add(own), bytes - own, kind, code);
+        }
+    }
+}
+
+#[inline(always)]
+fn mask_of(offset: u32, bytes: u32) -> u128 {
+    (u128::MAX >> (LINE_BYTES - bytes.max(1))) << offset
 }
 
 #[derive(Clone, Copy, Default)]
 struct Latest {
     mask: u128,
     count: u64,
-    site: Option<&'static Location<'static>>,
+    user: User,
 }
 
 /// The PPE's latest loads, or its latest stores, of every line.
@@ -110,8 +211,9 @@ impl LineTable {
         let empty = || Arc::new([Latest::default(); PAGE_LINES]);
         let page = self.0.entry(used.line / PAGE_LINES as u32).or_insert_with(empty);
         let latest = &mut Arc::make_mut(page)[used.line as usize % PAGE_LINES];
-        let kept = if latest.count > shared { latest.mask } else { 0 };
-        *latest = Latest { mask: kept | used.mask, count, site: Some(used.site) };
+        let adds_up = latest.count > shared && latest.user.thread == used.user.thread;
+        let kept = if adds_up { latest.mask } else { 0 };
+        *latest = Latest { mask: kept | used.mask, count, user: used.user };
     }
 
     /// Visits the count and the bytes of each line's use within `bytes`, until `visit` says no.
@@ -121,15 +223,13 @@ impl LineTable {
             let next_page = end.min((line + 1).next_multiple_of(PAGE_LINES as u32));
             for page in self.0.get(&(line / PAGE_LINES as u32)).iter() {
                 for line in line..next_page {
-                    let Latest { mask, count, site } = page[line as usize % PAGE_LINES];
+                    let Latest { mask, count, user } = page[line as usize % PAGE_LINES];
                     let base = u64::from(line) * LINE;
                     let from = |byte: u64| {
                         u128::MAX.unbounded_shl(byte.saturating_sub(base).min(LINE) as u32)
                     };
                     let mask = mask & from(bytes.start) & !from(bytes.end);
-                    if let Some(site) = site.filter(|_| mask != 0)
-                        && !visit(count, LineUse { line, writes: false, mask, site })
-                    {
+                    if mask != 0 && !visit(count, LineUse { line, writes: false, mask, user }) {
                         return;
                     }
                 }
@@ -137,10 +237,4 @@ impl LineTable {
             line = next_page;
         }
     }
-}
-
-pub(super) fn accesses(used: &LineUse, count: u64) -> impl Iterator<Item = Access> {
-    let origin = Origin::of_core(CoreId::Ppe, Means::Instruction, Site::Source(used.site), count);
-    let origin = Arc::new(origin);
-    used.runs().map(move |bytes| Access::new(bytes, used.writes, Arc::clone(&origin)))
 }

@@ -126,7 +126,11 @@ fn describe(
             let name = owner.origin.site.name_data(address);
             format!("address {address:#x}{name} of the local store of {spe}")
         }
-        None => format!("effective address {:#x}", bytes.start),
+        None => {
+            let ppe = [old, new].into_iter().find(|own| own.origin.core == crate::CoreId::Ppe);
+            let name = ppe.map(|own| own.origin.site.name_data(bytes.start as u32));
+            format!("effective address {:#x}{}", bytes.start, name.unwrap_or_default())
+        }
     };
     let [old_name, new_name] = [old, new].map(|access| match access.origin.means.tag() {
         Some(tag) => format!("{} with tag {tag}", access.name()),
@@ -134,6 +138,13 @@ fn describe(
     });
     let remedy = announced_early(old, knowledge)
         .or_else(|| announced_early(new, &cores[old.origin.core.index()].knowledge))
+        .or_else(|| {
+            let is_of_process = |own: &Access| own.origin.core == crate::CoreId::Ppe && matches!(own.origin.site, crate::Site::Code(..));
+            (is_of_process(old) || is_of_process(new)).then(|| format!(
+                "nothing orders them, so let the PPE write an SPE's data before it runs the context or sends \
+                 mail, and read results after it has joined the SPE's thread or had its mail{hint}"
+            ))
+        })
         .unwrap_or_else(|| {
             format!(
                 "no message orders them, so let the first end and then send a signal, a mailbox word or \

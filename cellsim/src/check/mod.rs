@@ -12,3 +12,4 @@ pub(crate) mod marks;
 pub(crate) mod order;
 pub(crate) mod races;
 pub(crate) mod stamps;
+mod threads;

@@ -4,7 +4,7 @@
 use super::access::{Fence, Means, Origin};
 use super::knowledge::{Knowledge, Moment};
 use crate::dma::{Command, Order};
-use crate::{CoreId, Cycle, DmaId, Site, SpeId};
+use crate::{CoreId, Cycle, DmaId, Site, SpeId, ThreadId};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -79,6 +79,11 @@ pub(crate) struct Ordering {
     known_in_lane: Vec<Knowledge>,
     pub(super) commands: FxHashMap<DmaId, Pending>,
     carriers: FxHashMap<Carrier, Messages>,
+    /// The lane and the knowledge of each thread of the PPE. The current one's is the core's.
+    threads: Vec<(usize, Knowledge)>,
+    current: ThreadId,
+    /// The threads share one count.
+    ticks: u64,
 }
 
 impl Ordering {
@@ -96,11 +101,66 @@ impl Ordering {
             known_in_lane: vec![Knowledge::default(); spes + 1],
             commands: FxHashMap::default(),
             carriers: FxHashMap::default(),
+            threads: vec![Default::default()],
+            current: ThreadId(0),
+            ticks: 0,
         }
     }
 
     pub(super) fn count(&self, core: CoreId) -> u64 {
-        self.cores[core.index()].knowledge.of(core.index())
+        let lane = if core == CoreId::Ppe { self.lane_of(self.current) } else { core.index() };
+        self.cores[core.index()].knowledge.of(lane)
+    }
+
+    pub(super) fn has_threads(&self) -> bool {
+        self.threads.len() > 1
+    }
+
+    pub(super) fn lane_of(&self, thread: ThreadId) -> usize {
+        self.threads[usize::from(thread.0)].0
+    }
+
+    /// What a core knows or, on the PPE, the thread of a lane.
+    pub(super) fn known_by(&self, core: CoreId, lane: usize) -> &Knowledge {
+        let is_other = core == CoreId::Ppe && lane != self.lane_of(self.current);
+        let other = self.threads.iter().find(|thread| is_other && thread.0 == lane);
+        other.map_or(&self.cores[core.index()].knowledge, |thread| &thread.1)
+    }
+
+    /// Where the PPE's current thread stands.
+    pub(super) fn ppe_moment(&self) -> Moment {
+        Moment { lane: self.lane_of(self.current), count: self.ticks }
+    }
+
+    /// What the current thread does from now on is news to whoever has heard from it.
+    pub(super) fn tick(&mut self) {
+        self.ticks += 1;
+        let now = self.ppe_moment();
+        self.cores[0].knowledge.learn(now);
+    }
+
+    #[inline]
+    pub(super) fn switch_to(&mut self, thread: ThreadId) {
+        if thread == self.current {
+            return;
+        }
+        while self.threads.len() <= thread.0.into() {
+            self.threads.push((self.known_in_lane.len(), Knowledge::default()));
+            self.known_in_lane.push(Knowledge::default());
+        }
+        for own in [std::mem::replace(&mut self.current, thread), thread] {
+            std::mem::swap(&mut self.cores[0].knowledge, &mut self.threads[usize::from(own.0)].1);
+        }
+        self.cores[0].shared = self.ticks;
+        self.tick();
+    }
+
+    /// An SPE has passed to another context once its transfers had ended, and has no mail.
+    pub fn cleared(&mut self, spe: SpeId) {
+        let carriers = [0, 1]
+            .into_iter()
+            .flat_map(|own| [Carrier::Outbound(spe, own), Carrier::Signal(spe, own)]);
+        carriers.chain([Carrier::Inbound(spe)]).for_each(|own| _ = self.carriers.remove(&own));
     }
 
     /// The knowledge of an agent that is taking part in a message.

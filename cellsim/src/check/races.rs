@@ -4,14 +4,16 @@
 //! the PPE's by line, and an SPU's by quadword. Each new access is held against the other kinds.
 
 use super::access::{Access, Means, Origin, Publication, Touch, in_store, store_of};
-use super::footprint::{Footprint, LineTable, LineUse, accesses};
+use super::footprint::{Footprint, LineTable, LineUse};
 use super::history::History;
 use super::judge::{Judge, quad_of, quads_of};
 use super::knowledge::{Knowledge, Moment};
 use super::order::Ordering;
 use super::stamps::Stamps;
+use super::threads::Sharing;
 use crate::address_map::Place;
 use crate::dma::{Command, Kind, Piece};
+use crate::site::Symbols;
 use crate::{CoreId, Cycle, DmaId, Fault, SpeId};
 use std::sync::Arc;
 
@@ -27,6 +29,20 @@ pub(crate) struct Races {
     judge: Judge,
     /// Whether one core can reach another's local store.
     stores_are_shared: bool,
+    sharing: Sharing,
+    /// Those of the PowerPC program, if there is one.
+    symbols: Option<Arc<dyn Symbols>>,
+}
+
+fn accesses(
+    used: &LineUse,
+    ended: Moment,
+    symbols: &Option<Arc<dyn Symbols>>,
+) -> impl Iterator<Item = Access> + use<> {
+    let means = if used.user.is_atomic { Means::Reservation } else { Means::Instruction };
+    let origin = Origin::of_core(CoreId::Ppe, means, used.user.site(symbols), ended.count);
+    let (origin, writes) = (Arc::new(Origin { ended, ..origin }), used.writes);
+    used.runs().map(move |bytes| Access::new(bytes, writes, Arc::clone(&origin)))
 }
 
 /// An SPU's accesses are held against its own commands by the SPU itself.
@@ -35,9 +51,10 @@ fn are_strangers(a: &Origin, b: &Origin) -> bool {
 }
 
 impl Races {
-    pub fn new(spes: usize, stores_are_shared: bool) -> Races {
-        let (history, ppe_uses, judge) = Default::default();
-        Races { order: Ordering::new(spes), history, ppe_uses, judge, stores_are_shared }
+    pub fn new(spes: usize, stores_are_shared: bool, symbols: Option<Arc<dyn Symbols>>) -> Races {
+        let (order, (history, ppe_uses, judge, sharing)) =
+            (Ordering::new(spes), Default::default());
+        Races { order, history, ppe_uses, judge, stores_are_shared, sharing, symbols }
     }
 
     /// The races that have been found since the last call.
@@ -48,29 +65,53 @@ impl Races {
     /// The run is over. Gives the races that had been taken for possible flags.
     pub fn conclude(&mut self) -> Vec<Fault> {
         self.judge.conclude();
+        self.judge.found.extend(self.sharing.conclude(&self.judge.flags, &self.symbols));
         self.take_found()
     }
 
     /// A core makes its request number `count`, at cycle `at` and after the accesses of `footprint`.
     pub fn acted(&mut self, core: CoreId, count: u64, at: Cycle, footprint: &Footprint) {
-        self.order.cores[core.index()].knowledge.learn(Moment { lane: core.index(), count });
         footprint.polled.iter().flat_map(quads_of).for_each(|quad| self.judge.flags.accept(quad));
+        if core == CoreId::Ppe && self.symbols.is_some() {
+            return self.threads_acted(footprint);
+        }
+        self.order.cores[core.index()].knowledge.learn(Moment { lane: core.index(), count });
         let mut done = 0;
         for (before, Touch { bytes, writes, means, site }) in &footprint.touches {
-            footprint.lines[done..*before].iter().for_each(|used| self.ppe_used(used, count));
+            footprint.lines[done..*before]
+                .iter()
+                .for_each(|used| self.ppe_used(used, Moment { lane: 0, count }));
             done = *before;
             let origin =
                 Origin { at: Some(at), ..Origin::of_core(core, *means, site.clone(), count) };
             self.core_accessed(Access::new(bytes.clone(), *writes, Arc::new(origin)));
         }
-        footprint.lines[done..].iter().for_each(|used| self.ppe_used(used, count));
+        footprint.lines[done..]
+            .iter()
+            .for_each(|used| self.ppe_used(used, Moment { lane: 0, count }));
+    }
+
+    /// Each of a PowerPC program's threads has its own knowledge.
+    fn threads_acted(&mut self, footprint: &Footprint) {
+        self.order.tick();
+        for used in &footprint.lines {
+            self.order.switch_to(used.user.thread);
+            if self.order.has_threads() && !used.writes {
+                self.sharing.read(used, &mut self.order);
+            }
+            self.ppe_used(used, self.order.ppe_moment());
+            if self.order.has_threads() && used.writes || used.user.is_atomic && used.writes {
+                self.sharing.write(used, &mut self.order);
+            }
+        }
+        self.order.switch_to(footprint.thread);
     }
 
     #[inline]
-    fn ppe_used(&mut self, used: &LineUse, count: u64) {
-        self.ppe_uses[usize::from(used.writes)].add(used, count, self.order.cores[0].shared);
+    fn ppe_used(&mut self, used: &LineUse, now: Moment) {
+        self.ppe_uses[usize::from(used.writes)].add(used, now.count, self.order.cores[0].shared);
         if self.history.is_near(used.first_byte()) {
-            accesses(used, count).for_each(|access| self.core_accessed(access));
+            accesses(used, now, &self.symbols).for_each(|access| self.core_accessed(access));
         }
     }
 
@@ -78,7 +119,7 @@ impl Races {
         let core = access.origin.core.index();
         let mut knowledge = std::mem::take(&mut self.order.cores[core].knowledge);
         self.hold_against_history(&access, &mut knowledge);
-        if access.origin.means != Means::Instruction {
+        if !matches!(access.origin.means, Means::Instruction | Means::Reservation) {
             self.remember(access, &knowledge, &mut None);
         }
         self.order.cores[core].knowledge = knowledge;
@@ -161,8 +202,7 @@ impl Races {
         }
         for writes in [true, false].into_iter().filter(|writes| *writes || new.writes) {
             let (flags, mut unordered) = (&mut self.judge.flags, None);
-            let mut is_ordered = |byte: u64, count: u64| {
-                let moment = Moment { lane: core.index(), count };
+            let mut is_ordered = |byte: u64, moment: Moment| {
                 knowledge
                     .covers(moment)
                     .then(|| flags.note_reliance(quad_of(byte), moment))
@@ -170,8 +210,10 @@ impl Races {
             };
             match store {
                 None => self.ppe_uses[usize::from(writes)].within(&new.bytes, |count, used| {
-                    if !is_ordered(used.first_byte(), count) {
-                        unordered = accesses(&LineUse { writes, ..used }, count).next();
+                    let moment = Moment { lane: self.order.lane_of(used.user.thread), count };
+                    if !is_ordered(used.first_byte(), moment) {
+                        let used = LineUse { writes, ..used };
+                        unordered = accesses(&used, moment, &self.symbols).next();
                     }
                     unordered.is_none()
                 }),
@@ -179,9 +221,9 @@ impl Races {
                     let Some(stamps) = stamps(spe) else { return };
                     let bytes = start.into()..u64::from(start) + new.bytes.end - new.bytes.start;
                     let quad = |at: u64| in_store(spe, at..at + 16);
-                    let found = stamps
-                        .within(bytes, writes)
-                        .find(|(at, count)| !is_ordered(quad(*at).start, *count));
+                    let found = stamps.within(bytes, writes).find(|(at, count)| {
+                        !is_ordered(quad(*at).start, Moment { lane: core.index(), count: *count })
+                    });
                     unordered = found.map(|(at, count)| {
                         let origin = Origin::of_core(
                             core,
@@ -200,9 +242,9 @@ impl Races {
     /// A store that a transfer reads may be a flag, and then tells all that its core has done.
     fn judge_instruction(&mut self, mut old: Access, new: &Access, knowledge: &mut Knowledge) {
         if old.writes && !new.writes {
-            let owner = &mut self.order.cores[old.origin.core.index()];
-            let mut known = owner.knowledge.clone();
+            let mut known = self.order.known_by(old.origin.core, old.origin.ended.lane).clone();
             known.learn(old.origin.ended);
+            let owner = &mut self.order.cores[old.origin.core.index()];
             owner.shared = owner.shared.max(known.of(old.origin.ended.lane));
             old.publication =
                 Some(Box::new(Publication { knowledge: Arc::new(known), readers: Vec::new() }));

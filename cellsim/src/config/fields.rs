@@ -271,4 +271,24 @@ sections! {
         /// Time to write one.
         spe_write_cycles: u32 = 145, 1..=1_000_000;
     }
+
+    /// What Linux costs a PowerPC program. These are estimates, with no measurement behind them.
+    os: Os {
+        /// Any system call.
+        system_call_cycles: u32 = 400, 0..=1_000_000_000;
+        /// Added for each KiB that it copies, or that is loaded into a local store.
+        copy_kib_cycles: u32 = 1000, 0..=1_000_000_000;
+        /// Added for starting a thread.
+        new_thread_cycles: u32 = 100_000, 0..=1_000_000_000;
+        /// Giving a hardware thread to a thread that has waited.
+        thread_switch_cycles: u32 = 4000, 0..=1_000_000_000;
+        /// How long a thread runs while another waits for its hardware thread.
+        time_slice_cycles: u32 = 3_200_000, 10_000..=1_000_000_000;
+        /// Added for creating an SPE context.
+        new_context_cycles: u32 = 600_000, 0..=1_000_000_000;
+        /// Added when a context first runs, and when it takes an SPE from another.
+        context_switch_cycles: u32 = 100_000, 0..=1_000_000_000;
+        /// Added each time that an SPU is started.
+        start_cycles: u32 = 3000, 0..=1_000_000_000;
+    }
 }

@@ -2,7 +2,7 @@
 
 mod fields;
 
-pub use fields::{Bus, Chips, Clock, FORMAT, Machine, Memory, Mfc, Pipeline, Ppe, Spe};
+pub use fields::{Bus, Chips, Clock, FORMAT, Machine, Memory, Mfc, Os, Pipeline, Ppe, Spe};
 
 use crate::isa::Class;
 use fields::FIELDS;

@@ -4,7 +4,7 @@
 pub(crate) mod adapter;
 pub(crate) mod code;
 pub(crate) mod engine;
-mod log;
+pub(crate) mod log;
 pub(crate) mod mail;
 pub(crate) mod outbox;
 pub(crate) mod ppe;

@@ -57,6 +57,7 @@ impl Kernel {
                 self.enqueue(spe, part, spu(spe), &request.site);
             }
             Action::ResumeList(ref command) => {
+                self.check_mapped(CoreId::Spe(spe), command, &request.site);
                 self.resume_list(spe, Part::of_spu(command, std::mem::take(&mut request.data)));
             }
             Action::AcknowledgeLists(tag) => answer = Answer::Word(unit.queue.acknowledge(tag)),
@@ -71,7 +72,7 @@ impl Kernel {
             Action::Read(channel) => answer = Answer::Word(self.read_channel(spe, channel)?),
             Action::Write(channel, word) => self.write_channel(spe, channel, word)?,
             Action::Count(channel) => answer = Answer::Word(self.count(spe, channel)),
-            Action::AwaitStart if !unit.started => return None,
+            Action::AwaitStart | Action::Stop(_) if !unit.started => return None,
             _ => {}
         }
         Some((answer, now))
@@ -103,6 +104,9 @@ impl Kernel {
         if let Some(carrier) = carrier(spe, channel) {
             self.last_change = self.now;
             self.order(|order| order.received(spu(spe), carrier));
+        }
+        if channel == Channel::INBOUND_MAILBOX {
+            self.count_message(spe);
         }
         Some(word)
     }
@@ -136,6 +140,7 @@ impl Kernel {
                     }
                     order.sent(spu(spe), carrier, false);
                 });
+                self.count_message(spe);
                 return Some(());
             }
             Channel::WRITE_TAG_MASK => {

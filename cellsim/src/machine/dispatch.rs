@@ -30,9 +30,13 @@ impl Kernel {
             CoreId::Ppe => {
                 self.last_change = self.now;
                 self.notice_ppe_stores();
+                self.take_process_notes();
                 self.retry(core);
             }
-            CoreId::Spe(spe) => self.wake(spe),
+            CoreId::Spe(spe) => {
+                self.note_stop(spe);
+                self.wake(spe)
+            }
         }
     }
 
@@ -50,15 +54,16 @@ impl Kernel {
         let state = &mut self.cores[core.index()];
         let Some(mut request) = state.current.take_if(|_| state.blocked) else { return };
         let outcome = match (&request.action, core) {
-            (Action::Fail(_) | Action::Finish, _) => None,
+            (Action::Fail(_) | Action::Finish | Action::Exit, _) => None,
             (_, CoreId::Spe(spe)) => self.attempt_on_spe(spe, &mut request),
-            (_, CoreId::Ppe) => self.attempt_on_ppe(&request),
+            (_, CoreId::Ppe) => self.attempt_on_ppe(&mut request),
         };
         let last = match &request.action {
-            Action::Fail(fault) => Some(Some(fault.clone())),
-            Action::Finish => Some(None),
+            Action::Fail(fault) => Some(Some(self.with_likely_cause(fault.clone()))),
+            Action::Finish | Action::Exit => Some(None),
             _ => None,
         };
+        let exits = request.action == Action::Exit;
         let state = &mut self.cores[core.index()];
         state.current = Some(request);
         state.blocked = outcome.is_none() && last.is_none();
@@ -68,6 +73,7 @@ impl Kernel {
         }
         match last.flatten() {
             Some(fault) => self.end(Ending::Fault(fault)),
+            None if exits => self.end(Ending::Done),
             None => self.end_if_done(),
         }
     }
@@ -82,8 +88,10 @@ impl Kernel {
     /// Whether `spe` has finished, or was never started.
     pub(super) fn is_inactive(&self, spe: SpeId) -> bool {
         let core = &self.cores[CoreId::Spe(spe).index()];
-        let unstarted =
-            core.current.as_ref().is_some_and(|request| request.action == Action::AwaitStart);
+        let unstarted = core
+            .current
+            .as_ref()
+            .is_some_and(|request| matches!(request.action, Action::AwaitStart | Action::Stop(_)));
         core.finished || unstarted && core.blocked && !self.spes[spe.index()].started
     }
 
@@ -100,6 +108,7 @@ impl Kernel {
         match (core, &request.action) {
             (CoreId::Ppe, action) => {
                 reply.overwritten = std::mem::take(&mut self.overwritten);
+                self.tell_process(&mut reply);
                 self.ppe_is_alone = matches!(action, Action::Miss { .. }) && self.spes_are_asleep();
             }
             (CoreId::Spe(spe), &Action::WaitTags(mask)) if !self.setup.lockstep => {
@@ -111,6 +120,7 @@ impl Kernel {
                 let unit = &mut self.spes[spe.index()];
                 reply.deliveries = deliveries_until(unit, self.now);
                 reply.visits = std::mem::take(&mut unit.visits);
+                reply.parcel = unit.parcel.take();
                 reply.news = News {
                     interrupts: unit.event_ready && unit.events & unit.event_mask != 0,
                     dma_outstanding: !unit.queue.entries.is_empty() || unit.atomic.is_some(),

@@ -6,17 +6,19 @@
 
 use super::agenda::{Agenda, Stage};
 use super::fabric::Fabric;
+use super::mapping::Regions;
 use super::mfc::commands::AddressSpace;
 use super::mfc::queue::patch;
-use super::request::{Polled, Reply, Request, Stores};
+use super::request::{Parcel, Polled, Reply, Request, RollCall, Stores};
 use super::route::{Line, Port};
 use super::spe_unit::SpeUnit;
 use crate::check::order::Ordering;
 use crate::check::races::Races;
 use crate::config::Machine;
-use crate::event::{Action, Answer, Event, Observer, WideSpeSet};
+use crate::event::{Action, Answer, Event, Observer, Progress, WideSpeSet};
+use crate::site::Symbols;
 use crate::stats::Ledger;
-use crate::{CoreId, Cycle, DmaId, Fault, MainMemory, Monitor, Options, SpeId, Stats};
+use crate::{CoreId, Cycle, DmaId, Fault, FaultKind, MainMemory, Monitor, Options, SpeId, Stats};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -48,6 +50,10 @@ pub(super) enum Job {
     Decrementer(SpeId),
     /// One of the PPE's misses has ended, and another may leave.
     MissEnded,
+    /// The PPE's wait may have lasted as long as it wanted.
+    Alarm,
+    /// The PPE's access reaches a local store.
+    Access,
 }
 
 #[derive(Clone, Default)]
@@ -77,6 +83,30 @@ pub(super) struct Spin {
     pub times: [Option<Cycle>; 2],
 }
 
+/// What the kernel keeps for the PPE of a whole program.
+#[derive(Clone, Default)]
+pub(super) struct ProcessState {
+    pub regions: Option<Arc<Regions>>,
+    pub awaited_lines: Vec<u32>,
+    pub roll_call: Option<RollCall>,
+    /// The first thing since the PPE last resumed that one of its threads could notice.
+    pub noticed: Option<(SpeId, Progress)>,
+    /// The last command that wrote to main memory.
+    pub last_write: Option<(SpeId, Progress)>,
+    pub alarm: Option<Cycle>,
+    /// For the PPE's next reply.
+    pub parcel: Option<Parcel>,
+    /// The sites of the gets that have been warned of reading too far.
+    pub overreads: Vec<u64>,
+}
+
+/// What messages need to know of a PowerPC program.
+#[derive(Clone)]
+pub(crate) struct Program {
+    pub symbols: Arc<dyn Symbols>,
+    pub is_64_bit: bool,
+}
+
 /// What a kernel is built from.
 #[derive(Clone)]
 pub(crate) struct Setup {
@@ -91,6 +121,8 @@ pub(crate) struct Setup {
     /// Whether races between cores are looked for.
     pub checks: bool,
     pub strict: bool,
+    /// The PowerPC program, if the PPE runs one.
+    pub process: Option<Program>,
     pub observer: Option<Arc<Mutex<dyn Observer>>>,
     pub monitor: Arc<Monitor>,
 }
@@ -106,14 +138,21 @@ impl Setup {
             timing_only: false,
             checks: options.checks && options.spes > 0,
             strict: options.strict,
+            process: None,
             observer: options.observer.clone(),
             monitor: Arc::clone(&options.monitor),
         }
     }
 
+    /// A process may map any effective address, and only what it touches counts against the memory.
+    pub fn memory_bytes(&self) -> u64 {
+        if self.process.is_some() { MainMemory::MAX_BYTES } else { self.machine.memory_bytes() }
+    }
+
     pub fn space(&self) -> AddressSpace {
         AddressSpace {
-            memory_bytes: self.machine.memory_bytes(),
+            is_of_process: self.process.is_some(),
+            memory_bytes: self.memory_bytes(),
             local_store_bytes: self.machine.local_store_bytes(),
             spes: self.spes,
             local_stores_shared: self.lockstep,
@@ -148,6 +187,7 @@ pub(crate) struct Kernel {
     /// The last time that anything changed which a polling core could see.
     pub(super) last_change: Cycle,
     pub(super) races: Option<Races>,
+    pub(super) process: ProcessState,
     ledger: Ledger,
     warnings: Vec<Fault>,
     ending: Option<Ending>,
@@ -170,7 +210,11 @@ impl Kernel {
             overwritten: Vec::new(),
             visits_due: Vec::new(),
             last_change: Cycle(0),
-            races: setup.checks.then(|| Races::new(setup.spes, setup.lockstep)),
+            races: setup.checks.then(|| {
+                let symbols = setup.process.as_ref().map(|own| Arc::clone(&own.symbols));
+                Races::new(setup.spes, setup.lockstep, symbols)
+            }),
+            process: ProcessState::default(),
             ledger: Ledger::new(setup.spes + 1),
             warnings: Vec::new(),
             ending: None,
@@ -227,6 +271,11 @@ impl Kernel {
             (CoreId::Ppe, _) => {
                 self.ppe_is_alone = false;
                 self.note_accesses(core, &mut request);
+                if let Some(regions) =
+                    request.notes.process.as_mut().and_then(|own| own.regions.take())
+                {
+                    self.process.regions = Some(regions);
+                }
             }
             _ => {}
         }
@@ -254,9 +303,10 @@ impl Kernel {
                 break;
             };
             // A cancelled alarm must not move the clock, or it would hide a deadlock until then.
-            if matches!(job, Job::Decrementer(spe) if !self.spes[spe.index()].awaits_decrementer(at))
-            {
-                continue;
+            match job {
+                Job::Decrementer(spe) if !self.spes[spe.index()].awaits_decrementer(at) => continue,
+                Job::Alarm if self.process.alarm != Some(at) => continue,
+                _ => {}
             }
             self.now = at.min(limit);
             if at > limit {
@@ -305,7 +355,8 @@ impl Kernel {
             Job::TagStatus(spe, status) => self.report_tags(spe, status),
             Job::WriteRegister(spe, offset, word) => self.ppe_writes_register(spe, offset, word),
             Job::Decrementer(spe) => self.wake(spe),
-            Job::MissEnded => self.retry(CoreId::Ppe),
+            Job::MissEnded | Job::Alarm => self.retry(CoreId::Ppe),
+            Job::Access => self.access_store(stores),
         }
         true
     }
@@ -315,7 +366,7 @@ impl Kernel {
         let stage = match job {
             Job::Act(core) => Stage::Act(core),
             Job::Resume(core, _) => Stage::Resume(core),
-            Job::MissEnded => Stage::Act(CoreId::Ppe),
+            Job::MissEnded | Job::Alarm => Stage::Act(CoreId::Ppe),
             _ => Stage::Move,
         };
         self.agenda.add(at, stage, job);
@@ -349,7 +400,8 @@ impl Kernel {
     }
 
     pub(super) fn warn(&mut self, warning: Fault) {
-        if self.setup.strict && warning.kind == crate::FaultKind::DmaRace && !self.has_ended() {
+        let is_race = matches!(warning.kind, FaultKind::DmaRace | FaultKind::DataRace);
+        if self.setup.strict && is_race && !self.has_ended() {
             self.end(Ending::Fault(warning));
         } else if self.warnings.len() < MAX_WARNINGS {
             self.warnings.push(warning);

@@ -3,9 +3,11 @@
 
 mod agenda;
 mod channels;
+mod contexts;
 mod dispatch;
 mod fabric;
 pub(crate) mod kernel;
+pub(crate) mod mapping;
 pub(crate) mod mfc;
 mod misses;
 mod ppe_actions;

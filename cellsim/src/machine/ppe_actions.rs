@@ -10,7 +10,7 @@ const PPE: Agent = Agent::Core(CoreId::Ppe);
 
 impl Kernel {
     /// The answer and the time at which it is given, or `None` while the PPE must wait.
-    pub(super) fn attempt_on_ppe(&mut self, request: &Request) -> Option<(Answer, Cycle)> {
+    pub(super) fn attempt_on_ppe(&mut self, request: &mut Request) -> Option<(Answer, Cycle)> {
         let machine = &self.setup.machine;
         let (now, read) = (self.now, Cycles::from(machine.ppe.spe_read_cycles));
         let write = Cycles::from(machine.ppe.spe_write_cycles);
@@ -39,13 +39,14 @@ impl Kernel {
             }
             Action::Start(spe) => {
                 self.order(|order| order.follows(CoreId::Spe(spe), CoreId::Ppe));
-                self.spes[spe.index()].started = true;
+                let unit = &mut self.spes[spe.index()];
+                (unit.started, unit.parcel) = (true, request.notes.parcel.take());
                 self.retry(CoreId::Spe(spe));
                 Some((Answer::Done, now + write))
             }
             Action::Join => self.join(WideSpeSet::first(self.spes.len())),
             Action::Miss { line, evicted } => self.miss(line, evicted, request.at),
-            _ => Some((Answer::Done, now)),
+            _ => self.attempt_for_process(request),
         }
     }
 

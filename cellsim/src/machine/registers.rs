@@ -25,6 +25,7 @@ impl Kernel {
         let (unit, reader) = (&self.spes[spe.index()], caller.1);
         let word = match offset {
             register::OUTBOUND_MAILBOX => self.collect(reader, spe, 0),
+            register::INTERRUPT_MAILBOX => self.collect(reader, spe, 1),
             register::MAILBOX_STATUS => {
                 let [ordinary, interrupting] =
                     unit.outbound.each_ref().map(|words| words.len() as u32);

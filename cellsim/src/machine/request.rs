@@ -1,12 +1,16 @@
 //! What passes between a core and the kernel.
 
+use super::mapping::Regions;
 use crate::check::footprint::Footprint;
 use crate::check::stamps::Stamps;
 use crate::dma::Kind;
 use crate::event::{Action, Answer, Issued};
 use crate::local_store::LocalStore;
 use crate::{Channel, Cycle, EffAddr, Fault, LsAddr, Site, SpeId, Work};
+use std::any::Any;
+use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// An action, as a core submits it.
 #[derive(Clone)]
@@ -36,6 +40,48 @@ pub(crate) struct Notes {
     pub polls: Option<Polled>,
     /// Its whole state is the same as when it last said so.
     pub repeats: bool,
+    /// For the next core that is started, or that sees this one stop.
+    pub parcel: Option<Parcel>,
+    pub process: Option<Box<ProcessNotes>>,
+}
+
+/// What one engine hands another through the kernel, which does not look inside.
+pub(crate) type Parcel = Arc<dyn Any + Send + Sync>;
+
+/// Gives a line for each of the PPE's threads, saying what it is doing.
+pub(crate) type RollCall = Arc<dyn Fn() -> String + Send + Sync>;
+
+/// What only the PPE of a whole program has to tell.
+#[derive(Clone, Default)]
+pub(crate) struct ProcessNotes {
+    /// The memory that is mapped, if that has changed.
+    pub regions: Option<Arc<Regions>>,
+    /// The lines that its threads spin on.
+    pub awaited_lines: Vec<u32>,
+    pub roll_call: Option<RollCall>,
+}
+
+/// What the PPE of a whole program knows of an SPE when it resumes.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct SpeNews {
+    pub has_stopped: bool,
+    pub has_transfers: bool,
+    /// The words in each outbound mailbox.
+    pub outbound: [u32; 2],
+    pub inbound_room: u32,
+    pub proxy_room: u32,
+    pub proxy_query: u32,
+    pub busy_proxy_tags: u32,
+    /// As in [`Progress`](crate::event::Progress).
+    pub messages: u64,
+}
+
+/// What a context that is not on an SPE has been sent, and has sent.
+#[derive(Clone, Default)]
+pub(crate) struct Unread {
+    pub inbound: VecDeque<u32>,
+    pub outbound: [VecDeque<u32>; 2],
+    pub signals: [Option<u32>; 2],
 }
 
 /// What a polling loop looks at.
@@ -71,6 +117,9 @@ pub(crate) struct Reply {
     /// For the PPE, main memory that DMA has written.
     pub overwritten: Vec<Range<u32>>,
     pub news: News,
+    pub parcel: Option<Parcel>,
+    /// For the PPE of a whole program.
+    pub spes: Vec<SpeNews>,
 }
 
 /// How things stand at an SPE. It is not filled in after a tag wait that may be answered early.

@@ -2,7 +2,7 @@
 
 use super::mfc::commands::ProxyRegisters;
 use super::mfc::queue::{Part, Queue};
-use super::request::{Delivery, Visit};
+use super::request::{Delivery, Parcel, Unread, Visit};
 use crate::event::TagWait;
 use crate::{Cycle, DmaId, LINE_BYTES, config, event_bit};
 use rustc_hash::FxHashSet;
@@ -36,6 +36,15 @@ pub(super) struct Atomic {
 #[derive(Clone, Default)]
 pub(super) struct SpeUnit {
     pub started: bool,
+    /// The code of a `stop` that the PPE has yet to reap.
+    pub stop: Option<u32>,
+    /// On its way to the SPU that is started, or from the one that has stopped.
+    pub parcel: Option<Parcel>,
+    /// The two counts of [`Progress`](crate::event::Progress).
+    pub messages: u64,
+    pub transfers: u64,
+    /// Its context's, in place of the machine's.
+    pub signal_or_mask: Option<u32>,
     pub inbound: VecDeque<u32>,
     /// The ordinary outbound mailbox, then the interrupting one.
     pub outbound: [VecDeque<Letter>; 2],
@@ -79,6 +88,23 @@ pub(super) struct SpeUnit {
 }
 
 impl SpeUnit {
+    /// Forgets its context, and gives the mail and signals that nobody had read.
+    pub fn clear(&mut self) -> Unread {
+        let old = std::mem::take(self);
+        *self = SpeUnit {
+            messages: old.messages,
+            transfers: old.transfers,
+            requests_in_flight: old.requests_in_flight,
+            pump_due: old.pump_due,
+            deliveries: old.deliveries,
+            store_accesses: old.store_accesses,
+            changes: old.changes,
+            ..SpeUnit::default()
+        };
+        let outbound = old.outbound.map(|letters| letters.iter().map(|(_, word)| *word).collect());
+        Unread { inbound: old.inbound, outbound, signals: old.signals }
+    }
+
     pub fn raise(&mut self, bits: u32) {
         self.event_ready |= bits & !self.events & self.event_mask != 0;
         self.events |= bits;
@@ -157,7 +183,8 @@ impl SpeUnit {
     }
 
     pub fn signal(&mut self, register: usize, word: u32, spe: &config::Spe) {
-        let kept = self.signals[register].filter(|_| spe.signal_or_mask >> register & 1 == 1);
+        let ors = self.signal_or_mask.unwrap_or(spe.signal_or_mask) >> register & 1 == 1;
+        let kept = self.signals[register].filter(|_| ors);
         self.signals[register] = Some(word | kept.unwrap_or(0));
         self.raise([event_bit::SIGNAL_1, event_bit::SIGNAL_2][register]);
     }

@@ -37,7 +37,7 @@ impl Kernel {
         })
     }
 
-    fn has_moving_commands(&self, spe: SpeId) -> bool {
+    pub(super) fn has_moving_commands(&self, spe: SpeId) -> bool {
         let unit = &self.spes[spe.index()];
         unit.atomic.is_some() || unit.queue.entries.iter().any(|entry| !entry.stalled)
     }
@@ -85,10 +85,12 @@ impl Kernel {
             self.cores.iter().filter_map(|core| self.endless_spin(core)?.times[0]).min()?;
         let is_stuck = |spe| self.stuck_since(spe).is_some_and(|since| since <= proved_from);
         let ppe = &self.cores[0];
-        let misses =
-            ppe.current.as_ref().is_some_and(|own| matches!(own.action, Action::Miss { .. }));
-        let all_stuck =
-            (ppe.finished || ppe.blocked && !misses) && SpeId::first(self.spes.len()).all(is_stuck);
+        let will_go_on = self.process.alarm.is_some()
+            || (ppe.current.as_ref()).is_some_and(|own| {
+                matches!(own.action, Action::Miss { .. } | Action::Access { .. })
+            });
+        let all_stuck = (ppe.finished || ppe.blocked && !will_go_on)
+            && SpeId::first(self.spes.len()).all(is_stuck);
         all_stuck.then(|| self.deadlock()).flatten()
     }
 
@@ -105,8 +107,16 @@ impl Kernel {
     fn roll_call(&self) -> String {
         let line = |(index, state): (usize, &Core)| {
             let core = CoreId::from_index(index);
-            match (&state.current, state.requests.front()) {
+            match (state.current.as_deref(), state.requests.front().map(|next| &**next)) {
                 _ if state.finished => format!("\n  {core} has finished"),
+                _ if let (CoreId::Ppe, Some(threads)) = (core, &self.process.roll_call) => {
+                    threads()
+                }
+                (Some(Request { action: Action::AwaitStart, .. }), _)
+                    if self.setup.process.is_some() =>
+                {
+                    String::new()
+                }
                 _ if let Some(Spin { polled, site, .. }) = self.endless_spin(state) => {
                     format!("\n  {core} at {site} {}", describe_poll(*polled, site))
                 }
@@ -135,6 +145,7 @@ impl Kernel {
             }
             (Action::Join, _) => "waits for the SPEs to finish".into(),
             (Action::AwaitStart, _) => "has not been started".into(),
+            (Action::Stop(code), _) => format!("has stopped with the code {code:#x}"),
             (Action::Miss { .. }, _) => "waits for main memory".into(),
             (Action::Poll { .. }, _) if let Some(polled) = request.notes.polls => describe_poll(polled, &request.site),
             (Action::Poll { .. }, _) => {

@@ -38,7 +38,7 @@ impl Snapshot {
     /// The same, in the [memory](Session::memory) of a session that has been given up. Only the
     /// pages that differ are then copied.
     pub fn resume_in(&self, memory: Arc<MainMemory>) -> Session<'static> {
-        let bytes = self.kernel.setup.machine.memory_bytes();
+        let bytes = self.kernel.setup.memory_bytes();
         let memory =
             if memory.bytes() == bytes { memory } else { Arc::new(MainMemory::new(bytes)) };
         memory.restore(&self.memory);

@@ -2,9 +2,10 @@
 
 use super::cache::Code;
 use super::decoded::Decoded;
-use super::host::{Handles, is_host_call};
+use super::host::{Handles, is_host_call, is_newlib_call};
 use super::interpreter::{Flow, Interpreter};
 use super::launch::LaunchSlot;
+use super::tenancy::{PRINTED, Start};
 use crate::check::stamps::Stamps;
 use crate::engines::engine::{Bounds, Engine, Yield};
 use crate::engines::outbox::Outbox;
@@ -23,6 +24,9 @@ enum Next {
     /// Asks to be started by a Rust PPE program, which leaves the program in its slot.
     AwaitStart(Arc<[LaunchSlot]>),
     Start(Arc<[LaunchSlot]>),
+    /// Asks to be given a context of a whole program.
+    AwaitContext,
+    TakeOver,
     /// Finishes a channel instruction, or `bisled`.
     Complete(Decoded),
     EndMeeting,
@@ -35,6 +39,8 @@ enum Next {
 pub(crate) struct CodeState {
     pub cpu: Interpreter,
     next: Next,
+    /// Whether a stop hands it back to the PPE of a whole program.
+    has_contexts: bool,
 }
 
 /// That, and what can be made again from it.
@@ -46,11 +52,15 @@ pub(crate) struct CodeEngine {
 
 impl CodeState {
     pub fn loaded(cpu: Interpreter) -> CodeState {
-        CodeState { cpu, next: Next::Begin }
+        CodeState { cpu, next: Next::Begin, has_contexts: false }
     }
 
     pub fn awaiting(cpu: Interpreter, slots: Arc<[LaunchSlot]>) -> CodeState {
-        CodeState { cpu, next: Next::AwaitStart(slots) }
+        CodeState { cpu, next: Next::AwaitStart(slots), has_contexts: false }
+    }
+
+    pub fn vacant(cpu: Interpreter) -> CodeState {
+        CodeState { cpu, next: Next::AwaitContext, has_contexts: true }
     }
 
     /// Whether `pc` is an instruction that has not begun.
@@ -79,6 +89,22 @@ impl CodeEngine {
                 };
                 cpu.load(launch);
                 cpu.start();
+            }
+            Next::AwaitContext => {
+                cpu.spu.call(Action::AwaitStart, Pending::Nothing, &Site::Unknown);
+                self.state.next = Next::TakeOver;
+            }
+            Next::TakeOver => {
+                let parcel = reply.parcel.clone();
+                cpu.spu.resume(reply, &Site::Unknown);
+                let Some(start) = parcel.as_ref().and_then(|own| own.downcast_ref::<Start>())
+                else {
+                    return cpu.spu.finish();
+                };
+                if start.program.is_some() {
+                    (self.code, self.handles) = (Code::new(&cpu.spu.store), Handles::default());
+                }
+                cpu.take_over(start);
             }
             Next::Complete(decoded) => {
                 let word = cpu.spu.resume(reply, &cpu.site());
@@ -148,11 +174,14 @@ impl CodeEngine {
     fn stop(&mut self, decoded: &Decoded) {
         let cpu = &mut self.state.cpu;
         let code = if decoded.op == Op::Stopd { 0x3fff } else { decoded.immediate as u32 };
-        if is_host_call(code) {
+        if if self.state.has_contexts { is_newlib_call(code) } else { is_host_call(code) } {
             cpu.supervision.effects += 1;
             cpu.supervision.outside_effects += 1;
             cpu.host_call(code, &mut self.handles);
-            if !cpu.spu.outbox.is_waiting() {
+            if self.state.has_contexts && cpu.has_printed() && !cpu.spu.outbox.is_waiting() {
+                cpu.hand_back(PRINTED, cpu.pc + 8);
+                self.state.next = Next::TakeOver;
+            } else if !cpu.spu.outbox.is_waiting() {
                 cpu.spu
                     .pipeline
                     .stall(Activity::ChannelOther, cpu.spu.machine.spe.host_call_cycles.into());
@@ -163,6 +192,10 @@ impl CodeEngine {
         }
         if code == 0 {
             cpu.check_zero_word();
+        }
+        if self.state.has_contexts {
+            self.state.next = Next::TakeOver;
+            return cpu.hand_back(code, cpu.pc + 4);
         }
         cpu.stop = Some(code);
         cpu.spu.finish();

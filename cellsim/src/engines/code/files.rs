@@ -22,19 +22,26 @@ impl Errno {
     /// `EEXIST`.
     pub const EXISTS: Errno = Errno(17);
 
-    pub(super) const NO_MEMORY: Errno = Errno(12);
-    pub(super) const NO_DEVICE: Errno = Errno(19);
-    pub(super) const NOT_A_FOLDER: Errno = Errno(20);
-    pub(super) const IS_A_FOLDER: Errno = Errno(21);
-    pub(super) const INVALID: Errno = Errno(22);
-    pub(super) const NO_SPACE: Errno = Errno(28);
-    pub(super) const CANNOT_SEEK: Errno = Errno(29);
-    pub(super) const OUT_OF_RANGE: Errno = Errno(34);
-    pub(super) const NAME_TOO_LONG: Errno = Errno(36);
-    pub(super) const NOT_SERVED: Errno = Errno(38);
-    pub(super) const NOT_EMPTY: Errno = Errno(39);
-    pub(super) const LINK_LOOP: Errno = Errno(40);
-    pub(super) const OVERFLOW: Errno = Errno(75);
+    pub(crate) const NO_PROCESS: Errno = Errno(3);
+    pub(crate) const INTERRUPTED: Errno = Errno(4);
+    pub(crate) const NOT_EXECUTABLE: Errno = Errno(8);
+    pub(crate) const AGAIN: Errno = Errno(11);
+    pub(crate) const BAD_ADDRESS: Errno = Errno(14);
+    pub(crate) const NOT_A_TERMINAL: Errno = Errno(25);
+    pub(crate) const TIMED_OUT: Errno = Errno(110);
+    pub(crate) const NO_MEMORY: Errno = Errno(12);
+    pub(crate) const NO_DEVICE: Errno = Errno(19);
+    pub(crate) const NOT_A_FOLDER: Errno = Errno(20);
+    pub(crate) const IS_A_FOLDER: Errno = Errno(21);
+    pub(crate) const INVALID: Errno = Errno(22);
+    pub(crate) const NO_SPACE: Errno = Errno(28);
+    pub(crate) const CANNOT_SEEK: Errno = Errno(29);
+    pub(crate) const OUT_OF_RANGE: Errno = Errno(34);
+    pub(crate) const NAME_TOO_LONG: Errno = Errno(36);
+    pub(crate) const NOT_SERVED: Errno = Errno(38);
+    pub(crate) const NOT_EMPTY: Errno = Errno(39);
+    pub(crate) const LINK_LOOP: Errno = Errno(40);
+    pub(crate) const OVERFLOW: Errno = Errno(75);
 }
 
 impl From<io::Error> for Errno {

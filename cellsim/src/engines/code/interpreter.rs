@@ -141,6 +141,15 @@ impl Interpreter {
     }
 
     pub fn load(&mut self, launch: Launch) {
+        let fits = launch.image.end().0 <= self.spu.store.size();
+        for section in launch.image.sections.iter().filter(|_| fits) {
+            self.spu.store.write(section.address, &section.bytes);
+        }
+        self.adopt(launch);
+    }
+
+    /// Prepares to run a program that is in the local store.
+    pub(super) fn adopt(&mut self, launch: Launch) {
         let (image, size) = (&launch.image, self.spu.store.size());
         let (stack, end) = (size - STACK_OFFSET, image.end().0);
         self.define(STACK_POINTER, Quad::from_words([stack, stack.saturating_sub(end), 0, 0]));
@@ -148,7 +157,6 @@ impl Interpreter {
             self.define(register, Quad::from_u128(u128::from(value) << 64));
         }
         for section in image.sections.iter().filter(|_| end <= size) {
-            self.spu.store.write(section.address, &section.bytes);
             if section.kind == SectionKind::Code {
                 self.spu.marks.set(section.range().start.into()..section.range().end.into(), TEXT);
             }
@@ -203,6 +211,7 @@ impl Interpreter {
     pub fn view(&self) -> View<'_> {
         View {
             spe: self.spu.id,
+            image: &self.launch.image,
             pc: LsAddr(self.pc),
             cycle: self.spu.now(),
             instructions: self.spu.pipeline.instructions(),

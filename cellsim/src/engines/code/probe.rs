@@ -9,6 +9,8 @@ use crate::{Cycle, LsAddr, SpeId};
 pub struct View<'a> {
     /// Which.
     pub spe: SpeId,
+    /// The program that it holds.
+    pub image: &'a std::sync::Arc<super::image::Image>,
     /// The instruction's address.
     pub pc: LsAddr,
     /// The cycles used so far.

@@ -2,7 +2,7 @@
 //! request like any other.
 
 use super::pipeline::Pipeline;
-use super::profile::{Lines, Profiler};
+use super::profile::{Lines, Profiler, profile_key};
 use super::unseen::Unseen;
 use crate::check::local::LocalRaces;
 use crate::check::marks::{Marks, REPORT_LOAD, REPORT_STORE};
@@ -71,7 +71,7 @@ pub struct SpuCore {
     pub(super) races: RefCell<LocalRaces>,
     /// What the core is doing while it waits, and what comes after.
     pub(super) pending: Cell<(Activity, Pending)>,
-    pub(super) tag_mask: Cell<u32>,
+    pub(crate) tag_mask: Cell<u32>,
     pub(super) event_mask: Cell<u32>,
     pub(super) held: RefCell<Option<HeldRequest>>,
     /// Whether a tag status has been asked for and not read.
@@ -156,7 +156,8 @@ impl SpuCore {
         site: impl Fn() -> Site,
     ) {
         if let Some(profiler) = &self.profile {
-            profiler.borrow_mut().note(op, site(), self.pipeline.total());
+            let (site, total) = (site(), self.pipeline.total());
+            profiler.borrow_mut().note(op.class().is_odd(), profile_key(&site), || site, total);
         }
         let (class, pipeline) = (op.class(), &self.pipeline);
         let next = pipeline.now() + u64::from(!(class.is_odd() && pipeline.has_open_slot()));
@@ -232,8 +233,21 @@ impl SpuCore {
         pending
     }
 
-    pub(crate) fn finish(&self) {
+    pub(crate) fn close_profile(&self) {
         self.profile.iter().for_each(|profiler| profiler.borrow_mut().close(self.pipeline.total()));
+    }
+
+    /// Another program is about to run.
+    pub(crate) fn forget_program(&mut self) {
+        self.marks = Marks::new(self.store.size());
+        (self.unseen, self.races, self.requested_after, self.tags_requested) = Default::default();
+        (self.tag_mask, self.event_mask, self.decrementer, self.srr0) = Default::default();
+        self.commands.get_mut().forget_lists();
+        self.profile.iter_mut().for_each(|profiler| profiler.get_mut().forget_sites());
+    }
+
+    pub(crate) fn finish(&self) {
+        self.close_profile();
         self.send(Action::Finish, Vec::new(), &Site::Unknown, true);
     }
 

@@ -1,6 +1,5 @@
 //! Attributes an SPE's cycles to the lines of its program.
 
-use crate::isa::Op;
 use crate::{Activity, Site, Work};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -21,17 +20,31 @@ pub struct ProfileLine {
     pub odd_instructions: u64,
     /// Its cycles. A cycle of dual issue counts as `single_issue` of the pair's first instruction.
     pub breakdown: Work,
+    /// Whether it is a line of a PowerPC program.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_ppe: bool,
 }
 
 /// The lines of a run, by place.
 pub(crate) type Lines = BTreeMap<String, ProfileLine>;
 
-/// One SPU's share. A Rust site is told apart by its address, since lines recur in other files.
+/// A Rust site is told apart by its address, since lines recur in other files.
+pub(crate) fn profile_key(site: &Site) -> u64 {
+    match site {
+        Site::Source(location) => std::ptr::from_ref(*location).addr() as u64,
+        _ => site.key(),
+    }
+}
+
+/// One core's share.
 #[derive(Clone, Default)]
 pub(crate) struct Profiler {
     sites: FxHashMap<u64, (Site, ProfileLine)>,
     /// The last instruction's site, and the SPU's counters before it.
     open: Option<(u64, Work)>,
+    /// Those of the programs that ran here before.
+    earlier: Lines,
+    pub is_ppe: bool,
 }
 
 impl Profiler {
@@ -50,19 +63,22 @@ impl Profiler {
     }
 
     /// Called before each instruction.
-    pub fn note(&mut self, op: Op, site: Site, total: Work) {
+    pub fn note(&mut self, is_odd: bool, key: u64, site: impl FnOnce() -> Site, total: Work) {
         self.close(total);
-        let key = if let Site::Source(location) = site {
-            std::ptr::from_ref(location).addr() as u64
-        } else {
-            site.key()
-        };
-        self.sites.entry(key).or_insert((site, ProfileLine::default())).1.odd_instructions +=
-            u64::from(op.class().is_odd());
+        let new = || (site(), ProfileLine { is_ppe: self.is_ppe, ..ProfileLine::default() });
+        self.sites.entry(key).or_insert_with(new).1.odd_instructions += u64::from(is_odd);
         self.open = Some((key, total));
     }
 
+    /// The same addresses will be another program's.
+    pub fn forget_sites(&mut self) {
+        let mut earlier = Lines::new();
+        self.add_to(&mut earlier);
+        (self.earlier, self.sites) = (earlier, FxHashMap::default());
+    }
+
     pub fn add_to(&self, lines: &mut Lines) {
+        self.earlier.values().for_each(|line| add(lines, line));
         for (site, own) in self.sites.values() {
             let function = match site {
                 Site::Code(address, symbols) => symbols.function(*address),
@@ -77,6 +93,7 @@ pub(crate) fn add(lines: &mut Lines, more: &ProfileLine) {
     let line = lines.entry(more.place.clone()).or_default();
     line.breakdown += more.breakdown;
     line.function.clone_from(&more.function);
+    line.is_ppe |= more.is_ppe;
     line.odd_instructions += more.odd_instructions;
     (line.place, line.instructions) = (more.place.clone(), line.breakdown.instructions);
 }

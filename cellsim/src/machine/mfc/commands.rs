@@ -11,9 +11,13 @@ use std::ops::Range;
 /// For [`Commands::resume`], however many lists there are.
 pub(crate) const EVERY_LIST: u32 = u32::MAX;
 
+pub(crate) const NOT_MAPPED: &str =
+    "is in no memory of the program, which Linux reports as a segmentation fault";
+
 /// What effective addresses exist.
 #[derive(Clone, Copy)]
 pub(crate) struct AddressSpace {
+    pub is_of_process: bool,
     pub memory_bytes: u64,
     pub local_store_bytes: u32,
     pub spes: usize,
@@ -71,6 +75,10 @@ fn decode(code: u32) -> Option<(Kind, Order, bool)> {
 impl Commands {
     pub fn new(space: AddressSpace) -> Commands {
         Commands { space, parameters: [0; 5], open: Vec::new() }
+    }
+
+    pub fn forget_lists(&mut self) {
+        self.open.clear();
     }
 
     /// Takes a write to one of the five parameter channels.
@@ -155,9 +163,10 @@ impl Commands {
                 bytes,
             };
             if bytes > 0 {
-                self.space.check(command.kind, &piece).map_err(|fault| {
+                self.space.check(command.kind, &piece).map_err(|mut fault| {
                     let index = (list.elements.start - list.first_element) / 8;
-                    Fault::new(fault.kind, format!("list element {index}: {}", fault.message))
+                    fault.message = format!("list element {index}: {}", fault.message);
+                    fault
                 })?;
                 command.pieces.push(piece);
             }
@@ -256,6 +265,13 @@ impl AddressSpace {
     }
 
     fn check(&self, kind: Kind, piece: &Piece) -> Result<(), Fault> {
+        self.check_rules(kind, piece).map_err(|mut fault| {
+            fault.remote = Some(piece.remote.0);
+            fault
+        })
+    }
+
+    fn check_rules(&self, kind: Kind, piece: &Piece) -> Result<(), Fault> {
         let (name, Piece { local, remote, bytes }) = (kind.name(), *piece);
         if bytes > MAX_TRANSFER_BYTES {
             let message = format!(
@@ -291,7 +307,7 @@ impl AddressSpace {
     }
 
     fn check_exists(&self, kind: Kind, piece: &Piece) -> Result<(), String> {
-        let AddressSpace { memory_bytes, local_store_bytes, spes, local_stores_shared } = *self;
+        let AddressSpace { memory_bytes, local_store_bytes, spes, local_stores_shared, .. } = *self;
         match Place::of(piece.remote) {
             Place::Memory(_) if piece.remote_range().end <= memory_bytes => Ok(()),
             Place::Store(spe, _) | Place::Register(spe, _)
@@ -316,6 +332,7 @@ impl AddressSpace {
             Place::Register(spe, _) if spe.index() < spes => {
                 Err(format!("is a register of {spe}, which takes 4 bytes"))
             }
+            _ if self.is_of_process => Err(NOT_MAPPED.into()),
             _ => Err(format!(
                 "lies outside main memory, which ends at {memory_bytes:#x}, and outside the {spes} \
                  SPE(s) in use; check the address, or raise memory.size_mib"

@@ -17,6 +17,7 @@ impl Kernel {
     pub(super) fn copy(&mut self, spe: SpeId, id: DmaId, part: &Part, stores: &dyn Stores) {
         let (kind, mut data) = (part.command.kind, &part.data[..]);
         let caller = (part.proxy.unwrap_or(CoreId::Spe(spe)), Agent::Command(id));
+        self.count_transfer(spe, part.proxy.is_some());
         self.check_for_races(spe, id, part, stores);
         for piece in &part.command.pieces {
             self.setup.monitor.add_bytes(piece.bytes.into());
@@ -120,6 +121,7 @@ impl Kernel {
     /// A store to main memory takes its lines out of every other cache.
     fn note_store(&mut self, writer: SpeId, address: u32, bytes: u32) {
         let lines = address - address % LINE_BYTES..address + bytes;
+        self.note_write_for_process(writer, &lines);
         let too_many = self.overwritten.len() >= MAX_OVERWRITTEN_RANGES;
         match self.overwritten.last_mut() {
             Some(last) if last.start <= lines.start && lines.start <= last.end => {
@@ -141,7 +143,7 @@ impl Kernel {
     }
 
     /// Stages bytes for an SPU, which may be running, and passes them to its waiting puts.
-    fn deliver(&mut self, spe: SpeId, address: LsAddr, bytes: Vec<u8>) {
+    pub(in crate::machine) fn deliver(&mut self, spe: SpeId, address: LsAddr, bytes: Vec<u8>) {
         let delivery = Delivery { at: self.now, address, bytes };
         let (unit, core) = (&mut self.spes[spe.index()], &mut self.cores[CoreId::Spe(spe).index()]);
         for entry in &mut unit.queue.entries {

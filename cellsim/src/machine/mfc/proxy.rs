@@ -28,7 +28,8 @@ impl Kernel {
                 if let (Err(fault), false) =
                     (self.give_by_proxy(caller, spe, site), self.setup.timing_only)
                 {
-                    self.end(Ending::Fault(fault.placed(caller.0, Some(self.now), site)));
+                    let fault = fault.placed(caller.0, Some(self.now), site);
+                    self.end(Ending::Fault(self.with_likely_cause(fault)));
                 }
                 QUEUED
             }

@@ -8,7 +8,7 @@ use crate::machine::fabric::{Grant, Progress};
 use crate::machine::kernel::{Job, Kernel};
 use crate::machine::request::Stores;
 use crate::machine::route::{Line, Port};
-use crate::{Cycle, DmaId, Site, SpeId, event_bit};
+use crate::{CoreId, Cycle, DmaId, Site, SpeId, event_bit};
 
 /// The local stores that a command reaches into from outside.
 fn visited(spe: SpeId, part: &Part) -> WideSpeSet {
@@ -29,6 +29,7 @@ impl Kernel {
         giver: Agent,
         site: &Site,
     ) {
+        self.check_mapped(part.proxy.unwrap_or(CoreId::Spe(spe)), &part.command, site);
         self.commands_created += 1;
         let id = DmaId(self.commands_created);
         self.emit(Event::DmaQueued { id, spe, command: &part.command });

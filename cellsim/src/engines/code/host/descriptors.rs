@@ -1,22 +1,34 @@
 //! Open files, and the descriptors that name them. A C stream is its descriptor plus one.
 
-use super::{Call, Served};
-use crate::engines::code::files::{Errno, FileKind, FileStatus, OpenMode, SeekableFile};
+use crate::engines::code::files::{Errno, FileKind, FileStatus, HostFiles, OpenMode, SeekableFile};
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::io::{self, ErrorKind, Read};
 use std::sync::Arc;
 
-/// The most that one SPE may print.
-const MAX_OUTPUT_BYTES: usize = 64 << 20;
+/// The most that one SPE, or one process, may print.
+pub(crate) const MAX_OUTPUT_BYTES: usize = 64 << 20;
 const MAX_TEMPORARIES: usize = 8;
 const MAX_TEMPORARY_BYTES: u64 = 8 << 20;
-/// The three standard ones, and 64 more.
-const MAX_DESCRIPTORS: u32 = 67;
+
+/// Why a call has no result.
+pub(crate) enum Refusal {
+    Errno(Errno),
+    /// The program has failed.
+    Fault,
+}
+
+impl<E: Into<Errno>> From<E> for Refusal {
+    fn from(errno: E) -> Refusal {
+        Refusal::Errno(errno.into())
+    }
+}
+
+pub(crate) type Served<T = u32> = Result<T, Refusal>;
 
 /// The contents of a file of `tmpfile`, which never reaches the host.
 #[derive(Clone, Default)]
-pub(super) struct Temporary(Arc<Vec<u8>>);
+pub(crate) struct Temporary(pub Arc<Vec<u8>>);
 
 impl SeekableFile for Temporary {
     fn read_at(&mut self, position: u64, into: &mut [u8]) -> io::Result<usize> {
@@ -44,25 +56,27 @@ impl SeekableFile for Temporary {
 }
 
 #[derive(Clone)]
-pub(super) enum Target {
+pub(crate) enum Target {
     /// It is empty.
     Input,
     Output,
     Errors,
+    /// `/dev/null`.
+    Nothing,
     Path(String),
     Temporary(Temporary),
 }
 
 /// What the copies of a descriptor share.
 #[derive(Clone)]
-pub(super) struct OpenFile {
+pub(crate) struct OpenFile {
     pub target: Target,
     pub mode: OpenMode,
     pub position: u64,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Descriptor {
+pub(crate) struct Descriptor {
     file: u64,
     /// A stream's state: `feof`, `ferror`, and what `ungetc` has put back, latest last.
     pub at_end: bool,
@@ -71,7 +85,7 @@ pub(super) struct Descriptor {
 }
 
 #[derive(Clone)]
-pub(super) struct Descriptors {
+pub(crate) struct Descriptors {
     numbered: BTreeMap<u32, Descriptor>,
     files: BTreeMap<u64, OpenFile>,
     /// How many files have been opened, which numbers the next.
@@ -105,98 +119,99 @@ impl Descriptors {
         self.opened
     }
 
-    fn lowest_free(&self) -> Result<u32, Errno> {
-        (0..MAX_DESCRIPTORS)
-            .find(|number| !self.numbered.contains_key(number))
-            .ok_or(Errno::TOO_MANY_FILES)
+    fn lowest_free(&self, most: u32) -> Result<u32, Errno> {
+        (0..most).find(|number| !self.numbered.contains_key(number)).ok_or(Errno::TOO_MANY_FILES)
     }
 }
 
-impl Call<'_> {
-    pub(super) fn descriptor(&mut self, number: u32) -> Result<&mut Descriptor, Errno> {
-        self.cpu.process.descriptors.numbered.get_mut(&number).ok_or(Errno::BAD_FILE)
+/// The calls on open files, which an SPU's program and a PowerPC program share.
+pub(crate) trait FileCalls {
+    const MAX_DESCRIPTORS: u32;
+
+    fn parts(&mut self) -> (&mut Descriptors, &mut Handles, Option<&dyn HostFiles>);
+
+    fn print(&mut self, is_errors: bool, bytes: &[u8]) -> Served<()>;
+
+    fn files(&self) -> Result<&dyn HostFiles, Errno>;
+
+    fn descriptor(&mut self, number: u32) -> Result<&mut Descriptor, Errno> {
+        self.parts().0.numbered.get_mut(&number).ok_or(Errno::BAD_FILE)
     }
 
-    pub(super) fn open_file(&mut self, number: u32) -> Result<&mut OpenFile, Errno> {
+    fn open_file(&mut self, number: u32) -> Result<&mut OpenFile, Errno> {
         let file = self.descriptor(number)?.file;
-        self.cpu.process.descriptors.files.get_mut(&file).ok_or(Errno::BAD_FILE)
+        self.parts().0.files.get_mut(&file).ok_or(Errno::BAD_FILE)
     }
 
     /// The contents of an open file. The standard streams have none.
     fn contents(&mut self, number: u32) -> Result<Option<&mut dyn SeekableFile>, Errno> {
         let id = self.descriptor(number)?.file;
-        let file = self.cpu.process.descriptors.files.get_mut(&id).ok_or(Errno::BAD_FILE)?;
-        Ok(match (&mut file.target, self.handles.0.entry(id)) {
+        let (descriptors, handles, host) = self.parts();
+        let file = descriptors.files.get_mut(&id).ok_or(Errno::BAD_FILE)?;
+        Ok(match (&mut file.target, handles.0.entry(id)) {
             (Target::Temporary(temporary), _) => Some(temporary),
             (Target::Path(_), Entry::Occupied(known)) => Some(&mut **known.into_mut()),
             (Target::Path(path), Entry::Vacant(place)) => {
                 let again = OpenMode { read: true, truncate: false, exclusive: false, ..file.mode };
-                let files = self.cpu.launch.files.as_ref().ok_or(Errno::BAD_FILE)?;
+                let files = host.ok_or(Errno::BAD_FILE)?;
                 Some(&mut **place.insert(files.open_seekable(path, again)?))
             }
             _ => None,
         })
     }
 
-    pub(super) fn open(&mut self, path: String, mode: OpenMode) -> Served {
-        let number = self.cpu.process.descriptors.lowest_free()?;
+    fn open(&mut self, path: String, mode: OpenMode) -> Served {
+        let number = self.parts().0.lowest_free(Self::MAX_DESCRIPTORS)?;
         let handle = self.files()?.open_seekable(&path, mode)?;
-        self.handles
-            .0
-            .insert(self.cpu.process.descriptors.add(number, Target::Path(path), mode), handle);
+        let (descriptors, handles, _) = self.parts();
+        handles.0.insert(descriptors.add(number, Target::Path(path), mode), handle);
         Ok(number)
     }
 
-    pub(super) fn open_temporary(&mut self) -> Served {
-        let descriptors = &mut self.cpu.process.descriptors;
+    /// Opens something that is not on the host.
+    fn open_own(&mut self, target: Target, mode: OpenMode) -> Served {
+        let number = self.parts().0.lowest_free(Self::MAX_DESCRIPTORS)?;
+        self.parts().0.add(number, target, mode);
+        Ok(number)
+    }
+
+    fn open_temporary(&mut self) -> Served {
+        let descriptors = self.parts().0;
         let temporaries =
             descriptors.files.values().filter(|own| matches!(own.target, Target::Temporary(_)));
         if temporaries.count() == MAX_TEMPORARIES {
             return Err(Errno::TOO_MANY_FILES.into());
         }
-        let (number, mode) = (
-            descriptors.lowest_free()?,
-            OpenMode { read: true, write: true, ..OpenMode::default() },
-        );
-        descriptors.add(number, Target::Temporary(Temporary::default()), mode);
-        Ok(number)
+        let mode = OpenMode { read: true, write: true, ..OpenMode::default() };
+        self.open_own(Target::Temporary(Temporary::default()), mode)
     }
 
-    pub(super) fn close(&mut self, number: u32) -> Served {
-        let descriptors = &mut self.cpu.process.descriptors;
+    fn close(&mut self, number: u32) -> Served {
+        let (descriptors, handles, _) = self.parts();
         let file = descriptors.numbered.remove(&number).ok_or(Errno::BAD_FILE)?.file;
         if descriptors.numbered.values().all(|other| other.file != file) {
             descriptors.files.remove(&file);
-            self.handles.0.remove(&file);
+            handles.0.remove(&file);
         }
         Ok(0)
     }
 
     /// Gives a file another descriptor: `copy`, or else the lowest that is free.
-    pub(super) fn duplicate(&mut self, number: u32, copy: Option<u32>) -> Served {
+    fn duplicate(&mut self, number: u32, copy: Option<u32>) -> Served {
         let file = self.descriptor(number)?.file;
-        let copy = copy.map_or_else(|| self.cpu.process.descriptors.lowest_free(), Ok)?;
-        if copy >= MAX_DESCRIPTORS {
+        let copy = copy.map_or_else(|| self.parts().0.lowest_free(Self::MAX_DESCRIPTORS), Ok)?;
+        if copy >= Self::MAX_DESCRIPTORS {
             return Err(Errno::BAD_FILE.into());
         }
         if copy != number {
             let _ = self.close(copy);
-            self.cpu
-                .process
-                .descriptors
-                .numbered
-                .insert(copy, Descriptor { file, ..Descriptor::default() });
+            self.parts().0.numbered.insert(copy, Descriptor { file, ..Descriptor::default() });
         }
         Ok(copy)
     }
 
     /// Up to `length` bytes from a place in a file, or else from its position, which does not move.
-    pub(super) fn look_at(
-        &mut self,
-        number: u32,
-        place: Option<u64>,
-        length: usize,
-    ) -> Served<Vec<u8>> {
+    fn look_at(&mut self, number: u32, place: Option<u64>, length: usize) -> Served<Vec<u8>> {
         let file = self.open_file(number)?;
         let position =
             file.mode.read.then_some(place.unwrap_or(file.position)).ok_or(Errno::BAD_FILE)?;
@@ -209,27 +224,13 @@ impl Call<'_> {
         Ok(bytes)
     }
 
-    pub(super) fn read(
-        &mut self,
-        number: u32,
-        place: Option<u64>,
-        address: u32,
-        length: u32,
-    ) -> Served {
-        let bytes = self.look_at(number, place, self.clamped(length))?;
-        self.store(address, &bytes)?;
-        if place.is_none() {
-            self.open_file(number)?.position += bytes.len() as u64;
-        }
-        Ok(bytes.len() as u32)
-    }
-
     /// Writes at a place in a file, or else at its position, which then moves.
-    pub(super) fn write(&mut self, number: u32, place: Option<u64>, bytes: &[u8]) -> Served {
+    fn write(&mut self, number: u32, place: Option<u64>, bytes: &[u8]) -> Served {
         let file = self.open_file(number)?;
         let position =
             file.mode.write.then_some(place.unwrap_or(file.position)).ok_or(Errno::BAD_FILE)?;
         let is_errors = matches!(file.target, Target::Errors);
+        let is_nothing = matches!(file.target, Target::Nothing);
         match (self.contents(number)?, place) {
             (Some(_), _) if bytes.is_empty() => {}
             (Some(contents), Some(_)) => _ = contents.write_at(position, bytes)?,
@@ -237,20 +238,14 @@ impl Call<'_> {
                 self.open_file(number)?.position = contents.write_at(position, bytes)?
             }
             (None, Some(_)) => return Err(Errno::CANNOT_SEEK.into()),
-            (None, None) if is_errors => self.cpu.stderr.extend(bytes),
-            (None, None) => self.cpu.stdout.extend(bytes),
-        }
-        if self.cpu.stdout.len() + self.cpu.stderr.len() > MAX_OUTPUT_BYTES {
-            return Err(self.refuse(format!(
-                "the program has printed more than {} MiB; look for an endless loop",
-                MAX_OUTPUT_BYTES >> 20
-            )));
+            (None, None) if is_nothing => {}
+            (None, None) => self.print(is_errors, bytes)?,
         }
         Ok(bytes.len() as u32)
     }
 
     /// `whence` is 0 for the start, 1 for the position and 2 for the end.
-    pub(super) fn seek(&mut self, number: u32, offset: i64, whence: u32) -> Served {
+    fn seek(&mut self, number: u32, offset: i64, whence: u32) -> Served {
         let position = self.open_file(number)?.position;
         let contents = self.contents(number)?.ok_or(Errno::CANNOT_SEEK)?;
         let from = match whence {
@@ -265,7 +260,7 @@ impl Call<'_> {
         Ok(position as u32)
     }
 
-    pub(super) fn set_length(&mut self, number: u32, length: u32) -> Served {
+    fn set_length(&mut self, number: u32, length: u32) -> Served {
         let is_allowed = self.open_file(number)?.mode.write && length as i32 >= 0;
         self.contents(number)?
             .filter(|_| is_allowed)
@@ -274,7 +269,7 @@ impl Call<'_> {
         Ok(0)
     }
 
-    pub(super) fn status(&mut self, number: u32) -> Served<FileStatus> {
+    fn status(&mut self, number: u32) -> Served<FileStatus> {
         let stream = FileStatus {
             kind: FileKind::Stream,
             permissions: 0o600,

@@ -1,7 +1,8 @@
 //! newlib's calls to the host. The word after the `stop` has the operation and the address of its
 //! arguments, one in each quadword. The result replaces the first, with errno in its last word.
 
-mod descriptors;
+pub(crate) mod descriptors;
+pub(crate) mod folders;
 mod heap;
 mod linux;
 mod paths;
@@ -11,6 +12,7 @@ mod scanf;
 mod stdio;
 
 pub(super) use descriptors::Handles;
+use descriptors::{Refusal, Served};
 
 use super::files::Errno;
 use super::interpreter::Interpreter;
@@ -26,28 +28,19 @@ pub(super) fn is_host_call(code: u32) -> bool {
     code >> 8 == C99 >> 8
 }
 
+/// Whether the simulator serves a stop code of a context, where libspe2 serves the rest.
+pub(super) fn is_newlib_call(code: u32) -> bool {
+    matches!(code, C99 | POSIX | LINUX)
+}
+
 /// What the host keeps for one SPE's program. It is plain data, which a snapshot can hold.
 #[derive(Clone, Default)]
 pub(super) struct Process {
     descriptors: descriptors::Descriptors,
-    folders: paths::Folders,
+    folders: folders::Folders,
+    listings: paths::Listings,
     heap: heap::Heap,
 }
-
-/// Why a call has no result.
-enum Refusal {
-    Errno(Errno),
-    /// The SPU has failed.
-    Fault,
-}
-
-impl<E: Into<Errno>> From<E> for Refusal {
-    fn from(errno: E) -> Refusal {
-        Refusal::Errno(errno.into())
-    }
-}
-
-type Served<T = u32> = Result<T, Refusal>;
 
 /// A call that is being served.
 struct Call<'c> {

@@ -1,26 +1,17 @@
-//! The calls that name a file or a folder. The granted folder is the first working folder.
+//! Paths, folders and files, in the forms that newlib gives them in a local store.
 
-use super::descriptors::Target;
+use super::descriptors::{Descriptors, FileCalls, Handles, MAX_OUTPUT_BYTES};
+use super::folders::{
+    APPEND, CREATE, EXCLUSIVE, Folders, PathCalls, READ_WRITE, TRUNCATE, WRITE_ONLY, mode_of,
+};
 use super::{Call, Served};
-use crate::engines::code::files::{Errno, FileChange, FileKind, FileStatus, HostFiles, OpenMode};
+use crate::engines::code::files::{Errno, FileStatus, HostFiles};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-const MAX_PATH_BYTES: usize = 4095;
 const MAX_LISTINGS: u64 = 64;
 /// The room for a name in `struct dirent`.
 const NAME_BYTES: usize = 256;
-
-// The flags of `open` on PowerPC Linux, to which newlib translates its own.
-const WRITE_ONLY: u32 = 1;
-const READ_WRITE: u32 = 2;
-const CREATE: u32 = 0x40;
-const EXCLUSIVE: u32 = 0x80;
-const TRUNCATE: u32 = 0x200;
-const APPEND: u32 = 0x400;
-const FOLDER_ONLY: u32 = 0x4000;
-const NO_LINK: u32 = 0x8000;
-pub(super) const FLAGS_OF_CREAT: u32 = WRITE_ONLY | CREATE | TRUNCATE;
 
 /// A folder that `opendir` has read.
 #[derive(Clone)]
@@ -29,20 +20,11 @@ pub(super) struct Listing {
     pub position: u32,
 }
 
-#[derive(Clone)]
-pub(super) struct Folders {
-    /// The working folder, from the granted one.
-    working: Vec<String>,
-    pub umask: u32,
-    listings: BTreeMap<u64, Listing>,
+#[derive(Clone, Default)]
+pub(super) struct Listings {
+    open: BTreeMap<u64, Listing>,
     /// How many temporary names have been made.
     names_made: u32,
-}
-
-impl Default for Folders {
-    fn default() -> Folders {
-        Folders { working: Vec::new(), umask: 0o022, listings: BTreeMap::new(), names_made: 0 }
-    }
 }
 
 /// The flags of `open` for a mode of `fopen`, such as `"r+b"`.
@@ -57,19 +39,54 @@ pub(super) fn flags_of_mode(mode: &[u8]) -> Result<u32, Errno> {
     Ok(access | more | if mode.contains(&b'x') { EXCLUSIVE } else { 0 })
 }
 
-impl Call<'_> {
-    pub(super) fn files(&self) -> Result<&dyn HostFiles, Errno> {
-        self.cpu.launch.files.as_deref().ok_or(Errno::DENIED)
+impl FileCalls for Call<'_> {
+    /// The three standard ones, and 64 more.
+    const MAX_DESCRIPTORS: u32 = 67;
+
+    fn parts(&mut self) -> (&mut Descriptors, &mut Handles, Option<&dyn HostFiles>) {
+        (&mut self.cpu.process.descriptors, self.handles, self.cpu.launch.files.as_deref())
     }
 
-    fn resolved(&self, name: &[u8]) -> Result<String, Errno> {
-        let (name, working) = (String::from_utf8_lossy(name), &self.cpu.process.folders.working);
-        let path = match working.is_empty() || name.starts_with('/') {
-            _ if name.is_empty() => return Err(Errno::NOT_FOUND),
-            true => name.into_owned(),
-            false => format!("{}/{name}", working.join("/")),
-        };
-        if path.len() > MAX_PATH_BYTES { Err(Errno::NAME_TOO_LONG) } else { Ok(path) }
+    fn print(&mut self, is_errors: bool, bytes: &[u8]) -> Served<()> {
+        if is_errors { &mut self.cpu.stderr } else { &mut self.cpu.stdout }.extend(bytes);
+        if self.cpu.stdout.len() + self.cpu.stderr.len() > MAX_OUTPUT_BYTES {
+            return Err(self.refuse(format!(
+                "the program has printed more than {} MiB; look for an endless loop",
+                MAX_OUTPUT_BYTES >> 20
+            )));
+        }
+        Ok(())
+    }
+
+    fn files(&self) -> Result<&dyn HostFiles, Errno> {
+        self.cpu.launch.files.as_deref().ok_or(Errno::DENIED)
+    }
+}
+
+impl PathCalls for Call<'_> {
+    fn folders(&self) -> &Folders {
+        &self.cpu.process.folders
+    }
+
+    fn folders_mut(&mut self) -> &mut Folders {
+        &mut self.cpu.process.folders
+    }
+}
+
+impl Call<'_> {
+    pub(super) fn read(
+        &mut self,
+        number: u32,
+        place: Option<u64>,
+        address: u32,
+        length: u32,
+    ) -> Served {
+        let bytes = self.look_at(number, place, self.clamped(length))?;
+        self.store(address, &bytes)?;
+        if place.is_none() {
+            self.open_file(number)?.position += bytes.len() as u64;
+        }
+        Ok(bytes.len() as u32)
     }
 
     /// The path, from the granted folder, of the name at an address.
@@ -77,93 +94,14 @@ impl Call<'_> {
         Ok(self.resolved(&self.string(address)?)?)
     }
 
-    /// The path by which a file was opened.
-    pub(super) fn path_of(&mut self, number: u32) -> Served<String> {
-        match &self.open_file(number)?.target {
-            Target::Path(path) => Ok(path.clone()),
-            _ => Err(Errno::INVALID.into()),
-        }
-    }
-
-    pub(super) fn open_with_flags(&mut self, path: String, flags: u32, permissions: u32) -> Served {
-        let (has, access) = (|flag: u32| flags & flag != 0, flags & (WRITE_ONLY | READ_WRITE));
-        let write = access == WRITE_ONLY || access == READ_WRITE;
-        let mode = OpenMode {
-            read: !has(WRITE_ONLY),
-            write,
-            create: has(CREATE),
-            truncate: has(TRUNCATE),
-            append: has(APPEND) && write,
-            exclusive: has(CREATE) && has(EXCLUSIVE),
-            withheld: (!permissions | self.cpu.process.folders.umask) & 0o777,
-        };
-        if has(NO_LINK)
-            && self.files()?.status(&path, false).is_ok_and(|own| own.kind == FileKind::Link)
-        {
-            return Err(Errno::LINK_LOOP.into());
-        }
-        if has(FOLDER_ONLY) {
-            self.check_folder(&path)?;
-        }
-        self.open(path, mode)
-    }
-
-    fn check_folder(&self, path: &str) -> Result<(), Errno> {
-        (self.files()?.status(path, true)?.kind == FileKind::Folder)
-            .then_some(())
-            .ok_or(Errno::NOT_A_FOLDER)
-    }
-
-    pub(super) fn change(&self, path: &str, change: FileChange) -> Served {
-        Ok(self.files()?.change(path, change).map(|()| 0)?)
-    }
-
-    /// C's `remove`, which takes a file or a folder.
-    pub(super) fn remove(&self, path: &str) -> Served {
-        let is_folder =
-            self.files()?.status(path, false).is_ok_and(|own| own.kind == FileKind::Folder);
-        self.change(path, if is_folder { FileChange::RemoveFolder } else { FileChange::Remove })
-    }
-
-    pub(super) fn truncate(&mut self, path: String, length: u32) -> Served {
-        let number = self.open_with_flags(path, WRITE_ONLY, 0)?;
-        let done = self.set_length(number, length);
-        self.close(number).and(done)
-    }
-
-    /// `wanted` has 4 for reading, 2 for writing and 1 for running.
-    pub(super) fn access(&self, path: &str, wanted: u32) -> Served {
-        match self.files()?.status(path, true)?.permissions >> 6 {
-            _ if wanted > 7 => Err(Errno::INVALID.into()),
-            granted if granted & wanted == wanted => Ok(0),
-            _ => Err(Errno::DENIED.into()),
-        }
-    }
-
     /// Fills newlib's `struct stat`, which is 13 words.
     pub(super) fn store_status(&self, address: u32, status: FileStatus) -> Served {
-        let kind = match status.kind {
-            FileKind::File => 0o100_000,
-            FileKind::Folder => 0o040_000,
-            FileKind::Link => 0o120_000,
-            FileKind::Stream => 0o010_000,
-        };
         let size = i32::try_from(status.bytes).or(Err(Errno::OVERFLOW))? as u32;
-        let (mode, time) = (kind | status.permissions & 0o7777, status.modified as u32);
+        let (mode, time) = (mode_of(&status), status.modified as u32);
         let names = [1, status.identity as u32, mode, status.links as u32];
         let (owners, sizes) =
             ([super::linux::USER, super::linux::USER, 0], [size, 4096, size.div_ceil(512)]);
         self.store_words(address, &[&names[..], &owners, &sizes, &[time; 3]].concat()).map(|()| 0)
-    }
-
-    pub(super) fn change_folder(&mut self, path: &str) -> Served {
-        self.check_folder(path)?;
-        let mut working = Vec::new();
-        for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
-            if name == ".." { _ = working.pop() } else { working.push(name.into()) }
-        }
-        self.cpu.process.folders.working = working;
-        Ok(0)
     }
 
     /// `getcwd`. No path of the host is shown, and a name that is added to this one opens.
@@ -178,7 +116,7 @@ impl Call<'_> {
     /// `stem` and six characters that make it the name of no file yet.
     pub(super) fn unused_name(&mut self, stem: &[u8]) -> Served<Vec<u8>> {
         for _ in 0..10_000 {
-            let count = &mut self.cpu.process.folders.names_made;
+            let count = &mut self.cpu.process.listings.names_made;
             *count = (*count + 1) & 0xffff;
             let ending = format!("{:02x}{count:04x}", self.cpu.spu.id.index());
             let name = [stem, ending.as_bytes()].concat();
@@ -204,12 +142,10 @@ impl Call<'_> {
         self.open_with_flags(self.path(address)?, READ_WRITE | CREATE | EXCLUSIVE, 0o600)
     }
 
-    /// `opendir`. The names are sorted, so that every host gives the same order.
+    /// `opendir`.
     pub(super) fn open_listing(&mut self, path: &str) -> Served<u64> {
-        let mut names = self.files()?.list(path)?;
-        names.sort();
-        let names = [".".into(), "..".into()].into_iter().chain(names).collect();
-        let listings = &mut self.cpu.process.folders.listings;
+        let names = self.names_in(path)?.into();
+        let listings = &mut self.cpu.process.listings.open;
         let handle = (1..=MAX_LISTINGS)
             .find(|own| !listings.contains_key(own))
             .ok_or(Errno::TOO_MANY_FILES)?;
@@ -219,15 +155,15 @@ impl Call<'_> {
 
     /// The listing that the first argument names.
     pub(super) fn listing(&mut self) -> Result<&mut Listing, Errno> {
-        self.cpu.process.folders.listings.get_mut(&self.arguments[0]).ok_or(Errno::BAD_FILE)
+        self.cpu.process.listings.open.get_mut(&self.arguments[0]).ok_or(Errno::BAD_FILE)
     }
 
     pub(super) fn close_listing(&mut self) -> Served {
         Ok(self
             .cpu
             .process
-            .folders
             .listings
+            .open
             .remove(&self.arguments[0])
             .map(|_| 0)
             .ok_or(Errno::BAD_FILE)?)

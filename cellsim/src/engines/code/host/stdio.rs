@@ -1,5 +1,7 @@
 //! `stop 0x2100`: C's stdio. Streams hold nothing back, so they mix freely with descriptors.
 
+use super::descriptors::FileCalls;
+use super::folders::PathCalls;
 use super::paths::flags_of_mode;
 use super::posix::operations;
 use super::printf::{self, Arguments};

@@ -1,0 +1,3 @@
+//! Linux as one PowerPC process sees it: memory, threads, files, clocks and SPE contexts.
+
+pub(crate) mod program;

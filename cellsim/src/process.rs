@@ -1,0 +1,3 @@
+//! Running a whole Cell program: a PowerPC process that starts SPEs through libspe2.
+
+pub use crate::os::program::{Executable, Host, Process, Segment};
