@@ -1,4 +1,4 @@
-//! Mends what Clang's front end leaves out because `main` is hidden from it.
+//! Mends what Clang's front end gets wrong for an SPU, before its optimiser relies on that.
 
 use crate::unit::is_main;
 
@@ -12,11 +12,21 @@ fn with_true_name(line: &str) -> Option<String> {
     })
 }
 
+/// Where the floating-point environment matters, an intrinsic's result depends on more than its operands.
+fn with_hidden_state(line: &str) -> Option<String> {
+    line.starts_with("attributes #").then(|| {
+        line.replace(" memory(none)", " memory(inaccessiblemem: readwrite)")
+            .replace(" readnone", " inaccessiblememonly")
+    })
+}
+
 /// Makes `main` know its name, and return 0 when it runs off its end. `ir` is not yet optimised.
 ///
 /// Clang refuses the parameters of an SPU's `main`, so it sees the function as `__spu_main`.
 pub fn prepare(ir: &str) -> String {
     let (mut prepared, mut since_start) = (String::with_capacity(ir.len() + 64), None);
+    let is_strict =
+        ir.lines().any(|line| line.starts_with("attributes #") && line.contains(" strictfp"));
     for line in ir.lines() {
         let name =
             line.strip_prefix("define ").and_then(|rest| rest.split_once('@')?.1.split('(').next());
@@ -26,6 +36,7 @@ pub fn prepare(ir: &str) -> String {
         };
         prepared += &match since_start {
             Some(_) => line.replace("ret i32 undef", "ret i32 0"),
+            None if is_strict && let Some(line) = with_hidden_state(line) => line,
             None => with_true_name(line).unwrap_or_else(|| line.into()),
         };
         prepared += "\n";

@@ -18,10 +18,20 @@ pub fn is_defined(symbol: &ir::Symbol) -> bool {
     !matches!(symbol.linkage, Linkage::External | Linkage::ExternalWeak)
 }
 
+/// Without debugging information, only a mangled name tells.
+fn is_c_plus_plus(module: &Module) -> bool {
+    let unit = module.metadata.nodes.values().find(|node| node.kind == "DICompileUnit");
+    match unit.and_then(|unit| unit.text("language")) {
+        Some(language) => language.contains("C_plus_plus"),
+        None => module.functions.iter().any(|function| function.symbol.name.starts_with("_Z")),
+    }
+}
+
 pub struct Unit<'a> {
     pub module: &'a Module,
     pub lines: Lines<'a>,
     pub tuning: Tuning,
+    pub is_c_plus_plus: bool,
     sources: HashMap<&'a str, Vec<&'a str>>,
     numbers: Cell<u32>,
 }
@@ -32,6 +42,7 @@ impl<'a> Unit<'a> {
             module,
             lines: Lines::new(&module.metadata, &options.system_folder),
             tuning: Tuning::of(options),
+            is_c_plus_plus: is_c_plus_plus(module),
             sources: options
                 .sources
                 .iter()

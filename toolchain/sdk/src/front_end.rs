@@ -35,6 +35,17 @@ fn suits(flag: &str, language: Language) -> bool {
     }
 }
 
+/// Whether the IR names a way to set the rounding mode, or to read the flags of floating point.
+fn uses_float_environment(ir: &str) -> bool {
+    const FUNCTIONS: &str = "fesetround fesetenv feupdateenv feholdexcept fetestexcept \
+        fegetexceptflag __si_fscrwr __si_fscrrd __si_fscrrd__words";
+    let declarations = ir.lines().filter(|line| line.starts_with("declare "));
+    let mut names = declarations.filter_map(|line| line.split_once('@')?.1.split('(').next());
+    names.any(|name| {
+        FUNCTIONS.split(' ').any(|own| own == name.trim_matches('"').trim_start_matches("\\01"))
+    })
+}
+
 impl Compiler {
     /// Clang with every flag for a language, but with no input and no stage.
     fn clang_for(&self, language: Language, settings: &Settings) -> Result<Command> {
@@ -149,7 +160,12 @@ impl Compiler {
         let mut stage = TO_IR.to_vec();
         stage.push(if settings.variables { "-g" } else { "-gline-tables-only" });
         stage.extend(["-Xclang", "-disable-llvm-passes"].into_iter().filter(|_| !is_plain));
-        let ir = cellsim_cc::prepare(&self.front_end(source, settings, &stage)?);
+        let mut ir = self.front_end(source, settings, &stage)?;
+        if uses_float_environment(&ir) && !settings.flags.contains(&"-fno-rounding-math".into()) {
+            stage.extend(["-frounding-math", "-ftrapping-math", "-w"]);
+            ir = self.front_end(source, settings, &stage)?;
+        }
+        let ir = cellsim_cc::prepare(&ir);
         if is_plain {
             return Ok(ir);
         }

@@ -37,6 +37,9 @@ fn is_for_tools(section: &Section) -> bool {
         .any(|own| section.name.starts_with(own))
 }
 
+/// A relocation's kind, what it is relative to, and its addend.
+type Relocated = (RelocationKind, Option<Base>, i64);
+
 impl Assembler {
     fn locate_base(&self, base: Base) -> Option<Value> {
         match base {
@@ -130,7 +133,7 @@ impl Assembler {
         fixup: &Fixup,
         expression: &Expression,
         kind: Option<RelocationKind>,
-    ) -> Result<Result<Resolved, (RelocationKind, Option<Base>, i64)>, Unknown> {
+    ) -> Result<Result<Resolved, Relocated>, Unknown> {
         use RelocationKind::*;
         let is_explicit = matches!(fixup.what, Unfinished::Relocation(..));
         let needs_linker =

@@ -37,6 +37,9 @@ pub(crate) struct Layout<'a> {
     pub(super) end: u64,
 }
 
+/// What orders the sections within one output section.
+type Rank<'a> = (u32, &'a str);
+
 fn outputs(program: &Program) -> Vec<Output> {
     let keeps_old_lists = program.objects.iter().any(|object| script::runs_old_lists(&object.name));
     let rule = |id: SectionId| {
@@ -52,7 +55,7 @@ fn outputs(program: &Program) -> Vec<Output> {
         outputs[index].2.push((rank, id));
     }
     outputs.sort_by_key(|(part, ..)| *part);
-    let output = |(part, name, mut ranked): (Part, &str, Vec<((u32, &str), SectionId)>)| {
+    let output = |(part, name, mut ranked): (Part, &str, Vec<(Rank, SectionId)>)| {
         ranked.sort_by_key(|(rank, _)| *rank);
         let members: Vec<_> = ranked.into_iter().map(|(_, id)| id).collect();
         let alignment = members.iter().map(|id| program.section(*id).alignment).max().unwrap_or(1);

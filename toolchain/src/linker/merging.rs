@@ -40,13 +40,13 @@ fn can_merge(section: &Section) -> bool {
     let (entry, alignment) = (section.entry_size, section.alignment);
     let entries_stay_aligned = match entry < alignment {
         true => holds_strings(section) && entry.is_power_of_two(),
-        false => entry % alignment == 0,
+        false => entry.is_multiple_of(alignment),
     };
     section.is_mergeable()
         && section.relocations.is_empty()
         && entry > 0
         && entries_stay_aligned
-        && section.size % entry == 0
+        && section.size.is_multiple_of(entry)
         && section.bytes.len() >= entry as usize
         && !(holds_strings(section)
             && section.bytes.iter().rev().take(entry as usize).any(|own| *own != 0))
@@ -118,7 +118,8 @@ fn merge_alike(program: &Program, members: &[SectionId], into: &mut FxHashMap<Se
         bytes.resize(piece.offset, 0);
         bytes.extend(piece.bytes);
     }
-    let were_padded = members.iter().all(|id| program.section(*id).size % first.alignment == 0);
+    let were_padded =
+        members.iter().all(|id| program.section(*id).size.is_multiple_of(first.alignment));
     if let Some(last) = pieces.last().filter(|_| were_padded) {
         let bytes = &mut into.entry(last.section).or_default().bytes;
         bytes.resize(bytes.len().next_multiple_of(first.alignment as usize), 0);

@@ -4,6 +4,7 @@
 //! nothing uses, `merging` shares equal constants, `layout` gives addresses in the order of
 //! `script`, and `output` copies the sections and fills their relocations.
 
+mod commons;
 mod layout;
 mod merging;
 mod messages;
@@ -70,6 +71,7 @@ struct SymbolId {
 /// An archive gives the members that define what is missing, whatever its place among the inputs.
 pub fn link(inputs: &[LinkInput], options: &LinkOptions) -> Result<Vec<u8>> {
     let mut program = Program::gather(inputs, options)?;
+    program.check_commons()?;
     if options.drop_unreferenced && program.duplicates.is_empty() {
         program.drop_unreferenced(options);
     }

@@ -102,6 +102,10 @@ pub fn coalesce(
         groups.groups[reg.index()].0 =
             spans.iter().map(|span| (span.start, (span.end, content(span)))).collect();
     }
+    // After a `longjmp`, a slot of the frame must not have been reused for a later value.
+    if function.calls_setjmp {
+        copies.clear();
+    }
     copies.sort_by(|a, b| b.0.total_cmp(&a.0));
     tied.iter()
         .copied()

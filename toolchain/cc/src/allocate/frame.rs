@@ -4,10 +4,9 @@
 //! slots, saved registers, and last the registers that may hold variable arguments.
 
 use crate::code::memory::{Memory, Origin};
-use crate::code::{BlockId, Function, Inst, Kind, Line, Place, Reg, SlotId, Way};
+use crate::code::{BlockId, Function, Inst, Kind, LINKAGE_BYTES, Line, Place, Reg, SlotId, Way};
 use cellsim_core::isa::{Field, Op};
 
-const LINKAGE_BYTES: u32 = 32;
 const LINK_OFFSET: i32 = 16;
 const LARGEST_FRAME: u64 = 16 << 20;
 
@@ -98,11 +97,11 @@ impl Sequence {
                 self.access(true, inst.sources[0], at, *memory)
             }
             Kind::ReadStack => self.push(Kind::Copy, &inst.results, &[Reg::STACK], 0),
-            Kind::SetStack => {
+            Kind::MoveStack => {
                 // The old back chain may lie in memory that is handed out or was.
                 let anywhere = Memory::of(Origin::Unknown);
                 self.access(false, Reg::SCRATCH, (Reg::STACK, 0), anywhere);
-                self.push(Kind::Copy, &[Reg::STACK], &inst.sources, 0);
+                self.push(Kind::Machine(Op::A), &[Reg::STACK], &[Reg::STACK, inst.sources[0]], 0);
                 self.access(true, Reg::SCRATCH, (Reg::STACK, 0), anywhere);
             }
             _ => self.insts.push(inst),

@@ -102,6 +102,13 @@ impl Liveness {
                     liveness.spans[reg.index()]
                         .push(Span { start: position + u32::from(!is_early), end });
                 }
+                if let Kind::Assembly(statement) = &inst.kind {
+                    // No result may take the register of another operand that has the same value.
+                    let is_tied = |number| statement.ties.iter().any(|tie| tie.1 == number);
+                    let untied = (0..inst.sources.len()).filter(|number| !is_tied(*number));
+                    untied
+                        .for_each(|number| read(&mut ends, &[inst.sources[number]], position + 2));
+                }
                 read(&mut ends, &inst.sources, position + 1);
                 liveness.calls.extend(matches!(inst.kind, Kind::Call(_)).then_some(position));
             }

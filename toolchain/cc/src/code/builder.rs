@@ -3,7 +3,7 @@
 use super::flow::Flow;
 use super::forms::splat;
 use super::{BlockId, Function, Inst, Kind, Line, Place, Reg, Regs};
-use cellsim_core::isa::Op;
+use cellsim_core::isa::{Class, Op};
 use rustc_hash::FxHashMap;
 
 /// An operand, however the instruction encodes it.
@@ -100,6 +100,13 @@ impl<'f> Builder<'f> {
 
     /// The result of a pure instruction, which is appended unless it is at hand.
     pub fn intern(&mut self, kind: Kind, sources: &[Reg], immediate: i32) -> Reg {
+        let is_float = |op: Op| matches!(op.class(), Class::Float | Class::Double);
+        if self.function.pins_floats && matches!(kind, Kind::Machine(op) if is_float(op)) {
+            let result = self.function.fresh();
+            let inst = Inst::new(kind, &[result], sources, immediate, self.line);
+            self.push(Inst { is_pinned: true, ..inst });
+            return result;
+        }
         let key = (kind, Regs::from(sources), immediate);
         let reaches = |home| {
             home == self.block || self.flow.is_some_and(|flow| flow.dominates(home, self.block))

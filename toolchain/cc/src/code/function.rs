@@ -154,13 +154,29 @@ pub struct Function {
     pub registers: u32,
     /// Whether only the SPU's own instructions may be added now.
     pub is_expanded: bool,
+    /// Whether the rounding mode may change, or the flags of floating point be read.
+    pub pins_floats: bool,
+    /// Whether a call in it may return a second time.
+    pub calls_setjmp: bool,
 }
 
 impl Function {
     pub fn new(name: Rc<str>, line: Line) -> Function {
-        let (blocks, frame, tables, constants) = Default::default();
-        let (registers, is_expanded) = (Reg::PHYSICAL, false);
-        Function { name, line, blocks, frame, tables, constants, registers, is_expanded }
+        let (blocks, frame, tables, constants, is_expanded, pins_floats, calls_setjmp) =
+            Default::default();
+        let registers = Reg::PHYSICAL;
+        Function {
+            name,
+            line,
+            blocks,
+            frame,
+            tables,
+            constants,
+            registers,
+            is_expanded,
+            pins_floats,
+            calls_setjmp,
+        }
     }
 
     /// The name of a label in this function.

@@ -33,7 +33,7 @@ pub enum Kind {
     Multiply,
     /// Some bytes at the source plus the immediate. It becomes loads and shuffles.
     Read(Access),
-    /// The sources are the value and the address.
+    /// The sources are the value, the address, and perhaps a truth value that must hold for it.
     Write(Access),
     /// A quadword, at the sum of the place, the sources and the immediate.
     Load(Option<Place>, Memory),
@@ -46,8 +46,8 @@ pub enum Kind {
     Parameters(Vec<Reg>),
     Assembly(Rc<Assembly>),
     ReadStack,
-    /// Moves the stack pointer, and the back chain with it.
-    SetStack,
+    /// Adds the source to the stack pointer, and moves the back chain with it.
+    MoveStack,
     /// A block's exit, once the blocks are in order. Without a block, it goes to its source.
     Branch(Op, Option<BlockId>),
     /// Says that the branch with this number goes to a name or, without one, to the source.
@@ -61,11 +61,20 @@ pub struct Inst {
     pub sources: Regs,
     pub immediate: i32,
     pub line: Line,
+    /// It is floating point that depends on the FPSCR and sets its flags, so it stays in order.
+    pub is_pinned: bool,
 }
 
 impl Inst {
     pub fn new(kind: Kind, results: &[Reg], sources: &[Reg], immediate: i32, line: Line) -> Inst {
-        Inst { kind, results: results.into(), sources: sources.into(), immediate, line }
+        Inst {
+            kind,
+            results: results.into(),
+            sources: sources.into(),
+            immediate,
+            line,
+            is_pinned: false,
+        }
     }
 
     pub fn copy(to: Reg, from: Reg, line: Line) -> Inst {
@@ -94,7 +103,7 @@ impl Inst {
     /// Whether its result depends on its sources alone, and it does nothing else.
     pub fn is_pure(&self) -> bool {
         match self.kind {
-            Kind::Machine(op) => forms::computes(op),
+            Kind::Machine(op) => forms::computes(op) && !self.is_pinned,
             Kind::Constant(_) | Kind::Address(_) | Kind::Copy | Kind::Multiply => true,
             _ => false,
         }
@@ -110,14 +119,14 @@ impl Inst {
 
     /// Whether no instruction at all may move past it.
     pub fn is_barrier(&self) -> bool {
-        use Kind::{Assembly, Call, Machine, Parameters, ReadStack, SetStack};
+        use Kind::{Assembly, Call, Machine, MoveStack, Parameters, ReadStack};
         matches!(
             self.kind,
             Call(_)
                 | Parameters(_)
                 | Assembly(_)
                 | ReadStack
-                | SetStack
+                | MoveStack
                 | Machine(Op::Fscrrd | Op::Fscrwr)
         )
     }
@@ -136,7 +145,10 @@ impl Inst {
 
     /// The registers that a load or store adds up.
     pub fn address(&self) -> &[Reg] {
-        &self.sources[usize::from(self.stores())..]
+        match self.kind {
+            Kind::Write(_) => &self.sources[1..2],
+            _ => &self.sources[usize::from(self.stores())..],
+        }
     }
 
     /// Pairs of a result and a source that must be the same register.

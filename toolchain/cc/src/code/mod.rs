@@ -19,6 +19,9 @@ pub use inst::{Assembly, Inst, Kind, Piece};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
+/// The back chain and the saved link register, at the bottom of each frame.
+pub const LINKAGE_BYTES: u32 = 32;
+
 /// The first 128 are the machine's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Reg(pub u32);

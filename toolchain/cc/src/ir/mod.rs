@@ -270,6 +270,10 @@ pub struct Function {
     pub result: Attributes,
     pub parameters: Vec<Argument>,
     pub variadic: bool,
+    /// Whether it heeds the floating-point environment.
+    pub is_strict: bool,
+    /// Whether a call in it may return a second time.
+    pub calls_setjmp: bool,
     pub blocks: Vec<Block>,
     pub locals: usize,
 }

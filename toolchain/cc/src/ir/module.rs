@@ -106,6 +106,8 @@ impl Parser<'_, '_> {
             result,
             parameters: parameters.into_iter().flatten().collect(),
             variadic,
+            is_strict: self.has_attribute("strictfp"),
+            calls_setjmp: false,
             blocks: Vec::new(),
             locals: 0,
         })
@@ -128,6 +130,7 @@ impl Parser<'_, '_> {
             let numbered = self.names.locals.keys().filter(|name| name.parse::<u32>().is_ok());
             self.start_block(function, &numbered.count().to_string());
         }
+        function.calls_setjmp |= self.has_attribute("returns_twice");
         let instruction = self.instruction()?;
         function.locals = self.names.locals.len();
         function.blocks.last_mut().ok_or("a label")?.instructions.extend(instruction);
@@ -161,6 +164,8 @@ pub fn parse(text: &str) -> Result<Module> {
     let definitions =
         text.lines().filter_map(|line| line.strip_prefix('%')?.split_once(" = type "));
     names.unread_types = definitions.map(|(name, ty)| (name.trim_matches('"'), ty)).collect();
+    let groups = text.lines().filter_map(|line| line.strip_prefix("attributes #"));
+    names.attribute_groups = groups.filter_map(|group| group.split_once(" = ")).collect();
     for statement in statements(text).filter(|statement| !is_ignored(statement)) {
         let mut parser = Parser::new(statement, &mut names);
         let read = match module.functions.last_mut() {

@@ -58,6 +58,27 @@ fn declaration(arguments: &[Argument]) -> Option<Operation> {
     Some(Operation::Declare { address: address.operand.clone(), variable: variable? })
 }
 
+/// The plain form of `llvm.experimental.constrained.NAME`. Its whole function is marked as strict.
+fn unconstrained(name: &str, arguments: &[Argument]) -> Option<Operation> {
+    let text = |argument: &Argument| match &argument.operand.value {
+        Value::Bytes(text) => String::from_utf8(text.clone()).ok(),
+        _ => None,
+    };
+    let (values, texts) = arguments.split_at(arguments.iter().position(|own| text(own).is_some())?);
+    let (opcode, operand) = (name.split('.').next()?, |at: usize| values[at].operand.clone());
+    Some(match (values.len(), binary(opcode, &[]), cast(opcode)) {
+        (2, Some(binary), _) => Operation::Binary(binary, operand(0), operand(1)),
+        (1, _, Some(cast)) => Operation::Cast(cast, operand(0)),
+        (2, ..) if matches!(opcode, "fcmp" | "fcmps") => {
+            Operation::Compare(predicate(&text(&texts[0])?, true), operand(0), operand(1))
+        }
+        _ => {
+            let plain = Value::Global(format!("llvm.{name}").into());
+            Operation::Call(Callee::Value(plain), values.into())
+        }
+    })
+}
+
 impl Parser<'_, '_> {
     fn operands<const N: usize>(&mut self) -> Parsed<[Operand; N]> {
         let operands =
@@ -101,13 +122,16 @@ impl Parser<'_, '_> {
         };
         self.expect('(')?;
         let arguments = self.list(')', Self::argument)?;
-        let declared = match &callee {
+        let special = match &callee {
             Callee::Value(Value::Global(name)) if &**name == "llvm.dbg.declare" => {
                 declaration(&arguments)
             }
+            Callee::Value(Value::Global(name)) => name
+                .strip_prefix("llvm.experimental.constrained.")
+                .and_then(|name| unconstrained(name, &arguments)),
             _ => None,
         };
-        Ok((declared.unwrap_or(Operation::Call(callee, arguments)), ty))
+        Ok((special.unwrap_or(Operation::Call(callee, arguments)), ty))
     }
 
     fn control(&mut self, opcode: &str) -> Parsed<Option<Operation>> {

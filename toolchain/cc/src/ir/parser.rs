@@ -17,6 +17,8 @@ const DEEPEST: u32 = 200;
 pub struct Names<'a> {
     /// A type may be used before its definition.
     pub unread_types: FxHashMap<&'a str, &'a str>,
+    /// The text of each numbered group of attributes.
+    pub attribute_groups: FxHashMap<&'a str, &'a str>,
     types: FxHashMap<&'a str, Type>,
     pub locals: FxHashMap<&'a str, Local>,
     pub labels: FxHashMap<Rc<str>, Label>,
@@ -170,6 +172,15 @@ impl<'a, 'n> Parser<'a, 'n> {
         }
     }
 
+    /// Whether a group of attributes that the rest of the statement names has this one.
+    pub fn has_attribute(&self, attribute: &str) -> bool {
+        let mut groups = self.tokens.iter().skip(self.at).filter_map(|token| match token {
+            Token::Name('#', number) => self.names.attribute_groups.get(number),
+            _ => None,
+        });
+        groups.any(|group| group.split(' ').any(|own| own == attribute))
+    }
+
     pub fn alignment(&self) -> Option<u32> {
         match self.find(Token::Word("align"))? {
             Token::Word(bytes) => bytes.parse().ok(),
@@ -280,6 +291,7 @@ impl<'a, 'n> Parser<'a, 'n> {
                 }
                 Value::Metadata(id.parse().ok().map(NodeId))
             }
+            Token::Text(text) => Value::Bytes(unescape(text)),
             Token::Word("true") => Value::Number(1),
             Token::Word("false" | "null" | "zeroinitializer" | "none") => Value::Zero,
             Token::Word("undef" | "poison") => Value::Undefined,
@@ -330,7 +342,7 @@ impl<'a, 'n> Parser<'a, 'n> {
         // Older versions wrap the operands of debugging calls as `metadata i32* %x`.
         self.take_word("inrange");
         self.take_word("metadata");
-        if !matches!(self.peek(), Token::Name('!', _) | Token::Mark(',' | ')')) {
+        if !matches!(self.peek(), Token::Name('!', _) | Token::Text(_) | Token::Mark(',' | ')')) {
             ty = self.ty()?;
             attributes = self.attributes(&mut Vec::new())?;
         }

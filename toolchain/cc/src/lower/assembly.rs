@@ -7,12 +7,15 @@ use crate::code::forms::lane_value;
 use crate::code::{Assembly, Inst, Kind, Piece, Place, Reg, Regs};
 use crate::ir::{Argument, Type};
 
+/// Clang calls this register `lr`, which on the SPU is the name of `$0`.
+const LR_IN_GCC: Reg = Reg(65);
+
 /// Clang turns a register's number into the name that it has in GCC's list for the PowerPC.
 fn register_named(name: &str) -> Option<Reg> {
     const BANKS: [(&str, u32); 5] = [("r", 0), ("f", 32), ("cr", 68), ("v", 77), ("", 0)];
     const SINGLES: [(&str, u32); 10] = [
         ("mq", 64),
-        ("lr", 0),
+        ("lr", LR_IN_GCC.0),
         ("ctr", 66),
         ("ap", 67),
         ("xer", 76),
@@ -83,8 +86,12 @@ impl Lowering<'_> {
         let (mut arguments, mut sources, mut results) = (arguments.iter(), Regs::new(), 0);
         for constraint in constraints.split(',').filter(|constraint| !constraint.is_empty()) {
             let letters = constraint.trim_start_matches(['~', '=', '&', '*', '%']);
-            let named = register_named(letters);
+            let mut named = register_named(letters);
             statement.clobbers.extend(named.filter(|reg| *reg != Reg::STACK));
+            if named == Some(LR_IN_GCC) {
+                statement.clobbers.push(Reg::LINK);
+                named = if template.contains("$$65") { named } else { Some(Reg::LINK) };
+            }
             let named = named.map(|reg| Piece::Text(format!("${}", reg.0)));
             if constraint.starts_with('~') {
                 continue;
@@ -135,6 +142,8 @@ impl Lowering<'_> {
             });
             sources.push(reg);
         }
+        statement.clobbers.sort();
+        statement.clobbers.dedup();
         if results != register_count(ty) {
             return refuse("a result of an `asm` that takes several registers");
         }

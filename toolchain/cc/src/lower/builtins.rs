@@ -10,8 +10,8 @@ use crate::ir::{Argument, Binary, Cast, Predicate, Sign, Type, Value};
 use cellsim_core::isa::Op;
 
 /// They inform the optimiser, and do nothing.
-const NOTES: &str =
-    "lifetime assume experimental invariant prefetch va_end donothing sideeffect dbg var fake";
+const NOTES: &str = "lifetime assume experimental.noalias invariant prefetch va_end donothing \
+    sideeffect dbg var fake";
 /// Functions of `math.h`, with their names for doubles.
 const MATHEMATICS: &str = "sqrt sin cos tan asin acos atan atan2 sinh cosh tanh pow exp exp2 exp10 log log2 log10 \
     floor ceil trunc rint nearbyint round lround llround lrint llrint ldexp";
@@ -282,8 +282,9 @@ impl Lowering<'_> {
         ty: &Type,
     ) -> Lowered<Regs> {
         let words: Vec<_> = name.split('.').collect();
+        let is_named = |note: &str| words.starts_with(&note.split('.').collect::<Vec<_>>());
         match (words[0], arguments) {
-            (first, _) if NOTES.split(' ').any(|note| note == first) => {
+            _ if NOTES.split(' ').any(is_named) => {
                 return Ok(Regs::from_elem(self.code.reg(0), super::vectors::register_count(ty)));
             }
             (first @ ("memcpy" | "memmove" | "memset"), [to, from, bytes, volatile]) => {
@@ -311,7 +312,9 @@ impl Lowering<'_> {
             }
             ("stackrestore", [saved]) => {
                 let saved = self.operand(&saved.operand)?.reg();
-                self.code.effect(Kind::SetStack, 0, &[saved], 0);
+                let now = self.code.effect(Kind::ReadStack, 1, &[], 0)[0];
+                let distance = self.code.subtract(saved, now);
+                self.move_stack(distance);
             }
             ("frameaddress", [level]) if level.operand.number() == Some(0) => {
                 return Ok(Regs::from_elem(self.code.address(Place::Incoming, 0), 1));

@@ -8,11 +8,9 @@ use super::memory::Location;
 use super::vectors::register_count;
 use super::{Lowered, Lowering, refuse};
 use crate::code::memory::{Memory, Origin};
-use crate::code::{Kind, Place, Reg, Regs};
+use crate::code::{Kind, LINKAGE_BYTES, Place, Reg, Regs};
 use crate::ir::{Argument, Callee, Operand, Operation, Sign, Type, Value};
 
-/// The back chain and the saved link register, at the bottom of each frame.
-pub const LINKAGE_BYTES: u32 = 32;
 /// A larger structure is copied to the stack by `memcpy`.
 const MOST_COPIED_BYTES: u32 = 256;
 
@@ -76,7 +74,7 @@ impl Lowering<'_> {
         self.code.function.frame.named_registers =
             self.source.variadic.then_some(registers.min(Reg::ARGUMENTS));
         // An object of C++ may know its own address, so it must be built where it will stay.
-        let builds_in_place = self.source.symbol.name.starts_with("_Z");
+        let builds_in_place = self.unit.is_c_plus_plus;
         let homes = |(parameter, passing): (&Argument, &Passing)| match *passing {
             Passing::Registers(first) => {
                 (first..first + quadwords(parameter) as usize).map(Reg::argument).collect()

@@ -11,6 +11,7 @@ mod intrinsics;
 mod lanes;
 mod memory;
 pub mod origins;
+mod temporaries;
 mod values;
 pub mod vectors;
 
@@ -21,6 +22,7 @@ use crate::ir::metadata::NodeId;
 use crate::ir::{self, Instruction, Label, Local, Operand, Operation, Type, Value};
 use crate::unit::Unit;
 use arithmetic::Typed;
+use cellsim_core::isa::Op;
 use cellsim_files::Result;
 use memory::Location;
 use origins::Origins;
@@ -65,6 +67,7 @@ struct Lowering<'a> {
 pub fn lower(unit: &Unit, source: &ir::Function) -> Result<(code::Function, Vec<Declared>)> {
     let line = unit.lines.of_function(source.symbol.description);
     let mut function = code::Function::new(unit.name_of(&source.symbol.name), line);
+    (function.pins_floats, function.calls_setjmp) = (source.is_strict, source.calls_setjmp);
     let mut lowering = Lowering {
         code: Builder::new(&mut function),
         unit,
@@ -72,7 +75,7 @@ pub fn lower(unit: &Unit, source: &ir::Function) -> Result<(code::Function, Vec<
         values: vec![None; source.locals.max(source.parameters.len())],
         origins: Origins::new(unit.module),
         objects: FxHashMap::default(),
-        temporaries: origins::temporaries(source)
+        temporaries: temporaries::temporaries(source)
             .into_iter()
             .map(|local| (local, Regs::new()))
             .collect(),
@@ -143,26 +146,39 @@ impl Lowering<'_> {
         self.code.and(beyond, (align as i32).wrapping_neg())
     }
 
+    /// Word 1 of the stack pointer counts the space that is left, and so moves as far.
+    fn move_stack(&mut self, distance: Reg) {
+        let distance = self.code.permute(distance, code::forms::pattern(|byte| byte % 4));
+        self.code.effect(Kind::MoveStack, 0, &[distance], 0);
+    }
+
     fn grow_stack(&mut self, element: &Type, count: Option<&Operand>, align: u32) -> Lowered<Reg> {
         let count =
             count.map_or(Ok(self.code.reg(1)), |count| self.word(count, ir::Sign::Unsigned))?;
+        // A size that wrapped round might seem to fit.
+        let most = ((1 << 30) / element.size().max(1)) as i32;
+        let is_huge = self.code.binary(Op::Clgt, count, most);
+        let count = self.code.select(is_huge, most, count);
         let bytes = self.code.multiply(count, element.size() as i32);
         let bytes = self.code.add(bytes, align.max(16) as i32 - 1);
         let bytes = self.code.and(bytes, -16);
-        // Word 1 of the stack pointer counts the space that is left.
-        let bytes = self.code.permute(bytes, code::forms::pattern(|byte| byte % 4));
-        let old = self.code.effect(Kind::ReadStack, 1, &[], 0)[0];
-        let new = self.code.subtract(old, bytes);
-        self.code.effect(Kind::SetStack, 0, &[new], 0);
+        let distance = self.code.subtract(0, bytes);
+        self.move_stack(distance);
+        let new = self.code.effect(Kind::ReadStack, 1, &[], 0)[0];
         self.code.function.frame.grows = true;
         let start = self
             .code
-            .add(new, (calls::LINKAGE_BYTES + self.code.function.frame.outgoing_bytes) as i32);
+            .add(new, (code::LINKAGE_BYTES + self.code.function.frame.outgoing_bytes) as i32);
         Ok(self.aligned_up(start, align))
     }
 
     fn location(&mut self, address: &Operand, align: u32, volatile: bool) -> Lowered<Location> {
-        let memory = Memory { volatile, ..Memory::of(self.origins.of(&address.value)) };
+        let origin = match self.origins.of(&address.value) {
+            // DMA may write a variable that is `const volatile`.
+            Origin::Constant if volatile => Origin::Unknown,
+            origin => origin,
+        };
+        let memory = Memory { volatile, ..Memory::of(origin) };
         let mut location = Location::new(self.operand(address)?.reg(), align, memory);
         location.padded_after = match &address.value {
             Value::Local(local) => self.objects.get(local).map(|object| object.1),

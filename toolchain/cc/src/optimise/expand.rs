@@ -5,7 +5,7 @@ use crate::code::builder::Builder;
 use crate::code::flow::Flow;
 use crate::code::forms::{lane_value, pattern, splat};
 use crate::code::memory::{Access, Memory};
-use crate::code::{Function, Inst, Kind, Reg};
+use crate::code::{Function, Inst, Kind, Place, Reg};
 use crate::lower::vectors::{first_byte, inserter};
 use cellsim_core::isa::Op;
 
@@ -16,6 +16,8 @@ struct At {
     offset: i32,
     /// Where in its quadword it starts, if that is known.
     start: Option<u32>,
+    /// The truth value on which a store depends, and an address that takes it where that fails.
+    guard: Option<(Reg, Reg)>,
 }
 
 impl At {
@@ -23,7 +25,7 @@ impl At {
         let (base, offset) = (inst.address()[0], inst.immediate);
         let start =
             if access.align >= 16 { Some(0) } else { residues.get(base).within_quadword(offset) };
-        At { access, base, offset, start }
+        At { access, base, offset, start, guard: None }
     }
 
     fn may_cross(&self) -> bool {
@@ -39,6 +41,14 @@ impl At {
 impl Builder<'_> {
     fn load(&mut self, at: &At, offset: i32, memory: Memory) -> Reg {
         self.effect(Kind::Load(None, memory), 1, &[at.base], offset)[0]
+    }
+
+    fn store(&mut self, value: Reg, at: &At, offset: i32, memory: Memory) {
+        let (base, offset) = at.guard.map_or((at.base, offset), |(truth, waste)| {
+            let address = self.add(at.base, offset);
+            (self.select(truth, address, waste), 0)
+        });
+        self.effect(Kind::Store(None, memory), 0, &[value, base], offset);
     }
 
     /// A register whose low four bits say where the access starts, plus `more`.
@@ -67,7 +77,7 @@ impl Builder<'_> {
         let Access { size, align, first_byte: first, alone, memory } = at.access;
         if at.start == Some(0) && (size == 16 || alone) {
             let value = self.binary(Op::Rotqby, value, first as i32);
-            self.effect(Kind::Store(None, memory), 0, &[value, at.base], at.offset);
+            self.store(value, at, at.offset, memory);
             return;
         }
         let memory = Memory { whole_quadword: true, ..memory };
@@ -103,7 +113,7 @@ impl Builder<'_> {
         for (new, offset) in
             new_second.map(|new| (new, at.last())).into_iter().chain([(new, at.offset)])
         {
-            self.effect(Kind::Store(None, memory), 0, &[new, at.base], offset);
+            self.store(new, at, offset, memory);
         }
     }
 
@@ -152,6 +162,7 @@ pub fn expand(function: &mut Function) {
     let mut renames = super::tidy::Renames::new(function);
     let mut code = Builder::new(function);
     code.forget_definitions();
+    let mut waste = None;
     for &id in &flow.order {
         code.block = id;
         for mut inst in std::mem::take(&mut code.function[id].insts) {
@@ -163,7 +174,13 @@ pub fn expand(function: &mut Function) {
             let at = at.map(|at| At { base: renames.get(at.base), ..at });
             inst.sources.iter_mut().for_each(|reg| *reg = renames.get(*reg));
             match (&inst.kind, at) {
-                (Kind::Write(_), Some(at)) => code.expand_write(inst.sources[0], &at),
+                (Kind::Write(_), Some(at)) => {
+                    let guard = inst.sources.get(2).map(|truth| {
+                        let slot = *waste.get_or_insert_with(|| code.function.frame.slot(16));
+                        (*truth, code.address(Place::Slot(slot), 0))
+                    });
+                    code.expand_write(inst.sources[0], &At { guard, ..at });
+                }
                 (_, Some(at)) => renames.insert(inst.results[0], code.expand_read(&at)),
                 (Kind::Multiply, _) => renames.insert(
                     inst.results[0],

@@ -84,8 +84,8 @@ impl Reduction<'_, '_> {
             self.code.line = inst.line;
             if let Some((pointer, distance)) = self.pointer_for(address) {
                 let inst = &mut self.code.function[id].insts[index];
-                inst.sources.pop();
-                inst.sources.push(pointer);
+                let position = usize::from(inst.stores());
+                inst.sources[position] = pointer;
                 inst.immediate = distance;
             }
         }

@@ -7,12 +7,13 @@ mod expand;
 mod forward;
 mod induction;
 mod linear;
+pub mod loops;
 mod motion;
 mod number;
 mod predicate;
 pub mod replicate;
 pub mod tidy;
-pub mod unroll;
+mod unroll;
 
 use crate::code::Function;
 use crate::options::Tuning;

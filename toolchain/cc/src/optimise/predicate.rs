@@ -103,19 +103,20 @@ impl Conversion<'_> {
         Some(())
     }
 
-    /// What a store would overwrite, if `head` has just read that.
-    fn overwritten(&self, head: BlockId, store: &Inst) -> Option<Reg> {
-        let Kind::Write(written) = store.kind else { return None };
-        let is_same = |inst: &&Inst| {
-            matches!(inst.kind, Kind::Read(read) if read == written && !read.memory.volatile)
+    /// Whether `store` is an unguarded one to what `head` has just read. Reading that again is safe.
+    fn is_update(&self, head: BlockId, store: &Inst) -> bool {
+        let (Kind::Write(written), [_, _]) = (&store.kind, &store.sources[..]) else {
+            return false;
+        };
+        let is_same = |inst: &Inst| {
+            matches!(&inst.kind, Kind::Read(read) if read == written && !read.memory.volatile)
                 && (inst.address(), inst.immediate) == (store.address(), store.immediate)
         };
-        let mut latest =
-            self.code.function[head].insts.iter().rev().take_while(|inst| inst.is_removable());
-        Some(latest.find(is_same)?.results[0])
+        let latest = self.code.function[head].insts.iter().rev();
+        latest.take_while(|inst| inst.is_removable()).any(is_same)
     }
 
-    /// As in `if (x < a[i]) a[i] = x`. The old value is stored again where the test fails.
+    /// As in `if (x < a[i]) a[i] = x`. The store is guarded by the test.
     fn convert_update(
         &mut self,
         head: BlockId,
@@ -128,9 +129,9 @@ impl Conversion<'_> {
         if !is_own || !is_triangle || self.changed[side.index()] || self.changed[join.index()] {
             return None;
         }
-        let olds: Vec<_> = block.insts.iter().map(|inst| self.overwritten(head, inst)).collect();
-        let costs = (block.insts.iter().zip(&olds))
-            .map(|(inst, old)| old.map(|_| STORE_CYCLES).or_else(|| self.cost(inst)));
+        let costs = block.insts.iter().map(|inst| {
+            if self.is_update(head, inst) { Some(STORE_CYCLES) } else { self.cost(inst) }
+        });
         let wasted = costs.sum::<Option<u32>>()? + self.selects(join, [side, head]);
         let misses = chance.min(1.0 - chance);
         if wasted as f32 * (1.0 - chance) > misses * self.tuning.pipeline.branch_miss_cycles as f32
@@ -138,14 +139,8 @@ impl Conversion<'_> {
             return None;
         }
         let truth = self.truth(head, side);
-        for (mut inst, old) in
-            std::mem::take(&mut self.code.function[side].insts).into_iter().zip(olds)
-        {
-            if let (Some(old), Kind::Write(access)) = (old, &inst.kind) {
-                let is_word = access.first_byte + access.size <= 4;
-                let mask = if is_word { truth } else { self.code.unary(Op::Fsm, truth) };
-                inst.sources[0] = self.code.select(mask, inst.sources[0], old);
-            }
+        for mut inst in std::mem::take(&mut self.code.function[side].insts) {
+            inst.sources.extend(inst.stores().then_some(truth));
             self.code.push(inst);
         }
         self.changed[side.index()] = true;

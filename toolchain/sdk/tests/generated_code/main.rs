@@ -5,6 +5,7 @@
 mod kernels;
 mod loops;
 mod operations;
+mod ordering;
 mod reference;
 mod spu_only;
 

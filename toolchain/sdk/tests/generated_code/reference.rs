@@ -8,7 +8,12 @@ const GCC: &str = "powerpc-linux-gnu-gcc";
 const FLAGS: [&str; 3] = ["-w", "-fno-strict-aliasing", "-I/usr/include/csmith"];
 
 fn are_installed(tools: &[&str]) -> bool {
-    let missing = tools.iter().find(|tool| Command::new(tool).arg("--version").output().is_err());
+    // csmith leaves a file behind.
+    let folder = tempfile::tempdir().unwrap();
+    let missing = tools
+        .iter()
+        .find(|tool| Command::new(tool).arg("--version").current_dir(&folder).output().is_err());
+    assert!(missing.is_none() || std::env::var_os("CI").is_none(), "CI needs {missing:?}");
     // Not `eprintln!`, which the test harness would hide.
     missing.inspect(|tool| {
         _ = std::io::Write::write_all(
@@ -92,9 +97,7 @@ fn random_operations_agree_with_gcc() {
 #[test]
 fn csmith_programs_agree_with_gcc() {
     let folder = tempfile::tempdir().unwrap();
-    if !are_installed(&[GCC, "qemu-ppc"])
-        || !std::path::Path::new("/usr/include/csmith").exists() && !are_installed(&["csmith"])
-    {
+    if !are_installed(&[GCC, "qemu-ppc", "csmith"]) {
         return;
     }
     let ending = (1..).filter_map(|seed: u64| {

@@ -1,9 +1,9 @@
 //! What no other machine's compiler can vouch for.
 
-use crate::{LEVELS, compile, run};
-use cellsim_sdk::Level;
+use crate::{COMPILER, LEVELS, compile, run};
+use cellsim_sdk::{Level, Settings, Source};
 
-fn mailbox_at_every_level(text: &str, input: &[u32]) -> Vec<u32> {
+pub fn mailbox_at_every_level(text: &str, input: &[u32]) -> Vec<u32> {
     let [first, others @ ..] =
         LEVELS.map(|level| run(compile(text, level, &[]).unwrap(), input, text).0.mailbox);
     assert!(others.iter().all(|other| *other == first), "{first:?} {others:?}");
@@ -62,6 +62,57 @@ fn inline_assembly_takes_every_kind_of_operand() {
             for (int i = 0; i < 6; i++) spu_write_out_mbox(all[i]);
         }"#;
     assert_eq!(mailbox_at_every_level(text, &[7]), [103, 14, 21, 42, 0, 13]);
+}
+
+#[test]
+fn inline_assembly_keeps_its_operands_and_clobbers_apart() {
+    let each = |text: &str| (0..70).map(|n| text.replace('#', &n.to_string())).collect::<String>();
+    let text = format!(
+        r#"#include <spu_mfcio.h>
+        volatile int one = 1;
+        int main(void) {{
+            int n = spu_read_in_mbox(), tied = n, next;
+            asm("ai %0, %0, 1\n\ta %0, %0, %1" : "+&r"(tied) : "r"(n));
+            spu_write_out_mbox(tied);
+            register int fixed asm("65") = spu_read_in_mbox();
+            asm("ai %0, $65, 1" : "=r"(next) : "r"(fixed));
+            spu_write_out_mbox(next);
+            {} asm volatile("il $65, 1000" : : : "65"); {}
+            spu_write_out_mbox(next);
+        }}"#,
+        each("int v# = one;"),
+        each("next = next * one + v#;")
+    );
+    assert_eq!(mailbox_at_every_level(&text, &[5, 8]), [11, 9, 79]);
+}
+
+#[test]
+fn c_plus_plus_builds_a_result_in_place_whatever_its_linkage() {
+    let text = r#"struct Own { Own *self; Own() : self(this) {} Own(const Own &) : self(this) {} };
+        extern "C" __attribute__((noinline)) Own make() { return Own(); }
+        int main() { Own own = make(); return own.self != &own; }"#;
+    for level in LEVELS {
+        let program = COMPILER.program(&Source::text("test.cpp", text), &Settings::new(level));
+        run(cellsim_toolchain::read_elf("test.cpp", &program.unwrap().elf).unwrap(), &[], text);
+    }
+}
+
+#[test]
+fn a_definition_that_replaces_a_common_variable_needs_whole_quadwords() {
+    let settings = Settings::new(Level::O2);
+    let object = |name: &str, text: &str| {
+        (name.to_string(), COMPILER.object(&Source::text(name, text), &settings).unwrap())
+    };
+    let user = object("a.c", "int c; extern int d; int main(void) { c = 6; return d - 4; }");
+    let link = |other| COMPILER.link(&[user.clone(), other], &settings);
+    let data = |text| object("b.s", &format!(".data\n.global c, d\n.balign 16\n{text}\n"));
+    for bad in ["c: .long 3\nd: .long 4\n.balign 16", "d: .long 4\nc: .long 3\n.space 32"] {
+        let message = link(data(bad)).unwrap_err().message;
+        assert!(message.contains("`c`") && message.contains("extern"), "{message}");
+    }
+    for good in [data("c: .long 3\n.balign 16\nd: .long 4"), object("b.c", "int c = 3, d = 4;")] {
+        run(cellsim_toolchain::read_elf("a", &link(good).unwrap()).unwrap(), &[], "linked");
+    }
 }
 
 #[test]
