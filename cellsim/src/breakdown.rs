@@ -55,6 +55,8 @@ activities! {
     Initialisation "initialisation",
     /// Not started, or finished.
     Idle "idle",
+    /// The PPE inside the operating system.
+    System "system",
 }
 
 pub(crate) const ACTIVITIES: usize = Activity::ALL.len();

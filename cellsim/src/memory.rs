@@ -192,6 +192,41 @@ impl MainMemory {
         }
     }
 
+    /// Up to 16 bytes at any address, as a big-endian number.
+    #[inline(always)]
+    pub(crate) fn load_number(&self, address: u32, bytes: u32) -> u128 {
+        match bytes {
+            1 => u8::from_be_bytes(self.load(address)).into(),
+            2 if address.is_multiple_of(2) => u16::from_be_bytes(self.load(address)).into(),
+            4 if address.is_multiple_of(4) => u32::from_be_bytes(self.load(address)).into(),
+            8 if address.is_multiple_of(8) => u64::from_be_bytes(self.load(address)).into(),
+            16 if address.is_multiple_of(16) => u128::from_be_bytes(self.load(address)),
+            _ => {
+                let mut all = [0; 16];
+                self.copy_out(EffAddr(address.into()), &mut all[16 - bytes as usize..]);
+                u128::from_be_bytes(all)
+            }
+        }
+    }
+
+    /// The low bytes of a number. Only for a run on one host thread, as it takes no lock on a word.
+    #[inline(always)]
+    pub(crate) fn store_number(&self, address: u32, bytes: u32, value: u128) {
+        match bytes {
+            1 | 2 if address.is_multiple_of(bytes) => {
+                let Some([word, ..]) = self.writable(address as usize) else { return };
+                let shift = 8 * (4 - bytes - address % 4);
+                let mask = ((1 << (8 * bytes)) - 1) << shift;
+                let others = u32::from_be(word.load(Relaxed)) & !mask;
+                word.store((others | (value as u32) << shift & mask).to_be(), Relaxed);
+            }
+            4 if address.is_multiple_of(4) => self.store(address, (value as u32).to_be_bytes()),
+            8 if address.is_multiple_of(8) => self.store(address, (value as u64).to_be_bytes()),
+            16 if address.is_multiple_of(16) => self.store(address, value.to_be_bytes()),
+            _ => self.copy_in(EffAddr(address.into()), &value.to_be_bytes()[16 - bytes as usize..]),
+        }
+    }
+
     /// Copies bytes out.
     #[track_caller]
     pub fn read(&self, address: EffAddr, into: &mut [u8]) {

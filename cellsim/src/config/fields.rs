@@ -228,14 +228,38 @@ sections! {
         integer_cycles: u32 = 2, 1..=1000;
         /// Latency of a word multiply, which blocks the pipeline.
         multiply_cycles: u32 = 11, 1..=1000;
+        /// The same for a doubleword multiply.
+        long_multiply_cycles: u32 = 14, 1..=1000;
+        /// An integer division blocks it for this long, and a cycle for each bit of the quotient.
+        divide_cycles: u32 = 15, 1..=1000;
+        /// The most that a division of words takes.
+        most_divide_cycles: u32 = 38, 1..=1000;
+        /// The same for doublewords.
+        most_long_divide_cycles: u32 = 70, 1..=1000;
+        /// Time for which a microcoded instruction blocks the pipeline.
+        microcode_cycles: u32 = 11, 1..=1000;
+        /// Added for each word that microcode loads or stores.
+        microcode_word_cycles: u32 = 4, 0..=1000;
+        /// Time for which reading the time base blocks the pipeline.
+        timebase_read_cycles: u32 = 46, 1..=1000;
+        /// The same for a move from or to the FPSCR or the VSCR.
+        status_move_cycles: u32 = 31, 1..=1000;
+        /// Time for which `sync` or `lwsync` holds its thread.
+        barrier_cycles: u32 = 41, 1..=10_000;
         /// Latency of scalar floating point.
         float_cycles: u32 = 10, 1..=1000;
+        /// Latency of `fdiv`, which blocks the floating-point unit.
+        float_divide_cycles: u32 = 74, 1..=1000;
+        /// The same for `fsqrt`.
+        float_root_cycles: u32 = 84, 1..=1000;
         /// Latency of simple and permuting VMX instructions.
         vector_cycles: u32 = 4, 1..=1000;
         /// Latency of VMX multiplies and sums.
         vector_multiply_cycles: u32 = 9, 1..=1000;
         /// Latency of VMX floating point.
         vector_float_cycles: u32 = 12, 1..=1000;
+        /// Latency of VMX estimates.
+        vector_estimate_cycles: u32 = 14, 1..=1000;
         /// How much earlier than other operands an address must be ready.
         address_lead_cycles: u32 = 3, 0..=1000;
         /// From a store to a load of the same bytes.
@@ -246,6 +270,10 @@ sections! {
         l1_ways: u32 = 4, 1..=64;
         /// From a load that hits the L1 to a load that depends on it.
         l1_cycles: u32 = 5, 1..=1000;
+        /// Size of the L1 instruction cache.
+        l1i_kib: u32 = 32, 1..=65_536;
+        /// Its associativity.
+        l1i_ways: u32 = 2, 1..=64;
         /// Size of the L2 cache.
         l2_kib: u32 = 512, 1..=65_536;
         /// Associativity of the L2.
@@ -266,6 +294,12 @@ sections! {
         predictor_entries: u32 = 4096, 1..=1_048_576;
         /// Branch outcomes that the predictor remembers.
         history_bits: u32 = 6, 0..=20;
+        /// Return addresses that it remembers.
+        link_stack_entries: u32 = 4, 0..=64;
+        /// The longest wait for an operand, within a pair, that stops the other hardware thread too.
+        shared_stall_cycles: u32 = 4, 0..=1000;
+        /// Least time between two pairs of a low-priority thread, beside a normal one.
+        low_priority_cycles: u32 = 32, 0..=1000;
         /// Time to read one of an SPE's registers, such as a mailbox.
         spe_read_cycles: u32 = 290, 1..=1_000_000;
         /// Time to write one.

@@ -193,7 +193,11 @@ impl Machine {
             ));
         }
         let ppe = &self.ppe;
-        for (level, kib, ways) in [(1, ppe.l1_kib, ppe.l1_ways), (2, ppe.l2_kib, ppe.l2_ways)] {
+        for (level, kib, ways) in [
+            ("1", ppe.l1_kib, ppe.l1_ways),
+            ("1i", ppe.l1i_kib, ppe.l1i_ways),
+            ("2", ppe.l2_kib, ppe.l2_ways),
+        ] {
             let lines = kib * 8;
             if lines % ways != 0 || !(lines / ways).is_power_of_two() {
                 return refuse(format!(

@@ -1,4 +1,6 @@
-//! The SPU instruction set.
+//! The SPU instruction set, and in [`ppc`] the PPE's.
+
+pub mod ppc;
 
 mod class;
 mod double;

@@ -1,4 +1,4 @@
-//! The PPE's data caches.
+//! The PPE's caches.
 
 use crate::{LINE_BYTES, config};
 use std::ops::Range;
@@ -14,6 +14,7 @@ struct Line {
 const EMPTY: Line = Line { number: u32::MAX, ready: 0, is_dirty: false };
 
 /// Each set keeps its most recently used line first.
+#[derive(Clone)]
 struct Level {
     lines: Vec<Line>,
     ways: usize,
@@ -63,15 +64,21 @@ impl Level {
 }
 
 /// The L1 writes through, and takes no line for a store. The L2 writes back.
+#[derive(Clone)]
 pub(super) struct Caches {
     l1: Level,
+    instructions: Level,
     l2: Level,
 }
 
 /// Each lookup gives the time at which the line's data is there.
 impl Caches {
     pub fn new(ppe: &config::Ppe) -> Caches {
-        Caches { l1: Level::new(ppe.l1_kib, ppe.l1_ways), l2: Level::new(ppe.l2_kib, ppe.l2_ways) }
+        Caches {
+            l1: Level::new(ppe.l1_kib, ppe.l1_ways),
+            instructions: Level::new(ppe.l1i_kib, ppe.l1i_ways),
+            l2: Level::new(ppe.l2_kib, ppe.l2_ways),
+        }
     }
 
     #[inline]
@@ -84,6 +91,15 @@ impl Caches {
         let line = self.l2.find(address / LINE_BYTES)?;
         line.is_dirty |= stores;
         Some(line.ready)
+    }
+
+    #[inline]
+    pub fn has_instructions(&mut self, address: u32) -> bool {
+        self.instructions.find(address / LINE_BYTES).is_some()
+    }
+
+    pub fn fill_instructions(&mut self, address: u32) {
+        self.instructions.fill(Line { number: address / LINE_BYTES, ..EMPTY });
     }
 
     pub fn fill_l1(&mut self, address: u32, ready: u64) {

@@ -1,9 +1,15 @@
 //! The PPE's timing: in-order issue of two instructions a cycle, caches and a branch predictor.
 //!
-//! It is coarser than the SPU's. One hardware thread runs, and instruction fetch always hits.
+//! It is coarser than the SPU's. This file applies it to a Rust program, which has one hardware
+//! thread and no instructions to fetch. `code` applies the same parts to PowerPC code.
 
 mod cache;
+#[allow(dead_code, unused_imports)]
+pub(crate) mod code;
+mod issue;
 pub(crate) mod port;
+mod predictor;
+mod stores;
 
 use crate::engines::outbox::TICK;
 use crate::engines::unwinding::abandon;
@@ -12,22 +18,15 @@ use crate::isa::{Class, Op};
 use crate::machine::request::Reply;
 use crate::program::backend::{Timing, latest};
 use crate::site::source_key;
-use crate::{Activity, CoreId, Cycle, EffAddr, Fault, LINE_BYTES, Site, Work, config};
+use crate::{Activity, CoreId, Cycle, EffAddr, Fault, LINE_BYTES, Site, config};
 use cache::Caches;
+use issue::{Issue, Unit};
 use port::Port;
+use predictor::Predictor;
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::panic::Location;
-
-/// Two instructions share a cycle only if they go to different units.
-#[derive(Clone, Copy, PartialEq)]
-enum Unit {
-    Integer,
-    Memory,
-    Branch,
-    Arithmetic,
-    Permute,
-}
+use stores::RecentStores;
 
 /// How many VMX instructions do the job of an SPU instruction that VMX lacks.
 #[inline(always)]
@@ -41,25 +40,13 @@ fn vmx_length(op: Op) -> u32 {
     }
 }
 
-/// The last store to a group of quadwords: its address, size, and when a load may follow.
-type RecentStore = (u32, u32, u64);
-
 pub struct PpeCore<'p> {
-    cycle: Cell<u64>,
-    /// The unit of the last instruction, while its cycle has room for another.
-    open: Cell<Option<Unit>>,
-    instructions: Cell<u64>,
-    pairs: Cell<u64>,
-    /// When fetch has brought the next branch.
-    branch_fetched: Cell<u64>,
-    miss_until: Cell<u64>,
-    stalls: [Cell<u64>; Activity::ALL.len()],
+    clock: Issue,
     /// Numbers the branches as they are first met, so that moving a line of source moves no cycle.
     branches: RefCell<FxHashMap<u32, u32>>,
     recent_branches: [Cell<(u32, u32)>; 256],
-    counters: Box<[Cell<u8>]>,
-    history: Cell<u32>,
-    stores: [Cell<RecentStore>; 64],
+    predictor: Predictor,
+    stores: RecentStores,
     caches: RefCell<Caches>,
     next_tick: Cell<u64>,
     pub(crate) port: Port<'p>,
@@ -69,19 +56,11 @@ pub struct PpeCore<'p> {
 impl<'p> PpeCore<'p> {
     pub(crate) fn new(config: &config::Ppe, port: Port<'p>) -> Self {
         PpeCore {
-            cycle: Cell::new(0),
-            open: Cell::new(None),
-            instructions: Cell::new(0),
-            pairs: Cell::new(0),
-            branch_fetched: Cell::new(0),
-            miss_until: Cell::new(0),
-            stalls: Default::default(),
+            clock: Issue::default(),
             branches: RefCell::default(),
             recent_branches: [const { Cell::new((0, 0)) }; 256],
-            counters: vec![Cell::new(1); config.predictor_entries.next_power_of_two() as usize]
-                .into(),
-            history: Cell::new(0),
-            stores: [const { Cell::new((0, 0, 0)) }; 64],
+            predictor: Predictor::new(config),
+            stores: RecentStores::new(config),
             caches: RefCell::new(Caches::new(config)),
             next_tick: Cell::new(port.outbox.limit.0.min(TICK.0 << 6)),
             port,
@@ -90,56 +69,13 @@ impl<'p> PpeCore<'p> {
     }
 
     pub(crate) fn now(&self) -> Cycle {
-        Cycle(self.cycle.get())
-    }
-
-    #[inline]
-    fn issue(&self, unit: Unit, ready: u64) -> u64 {
-        let last = self.cycle.get();
-        self.instructions.update(|count| count + 1);
-        if ready <= last && self.open.get().is_some_and(|open| open != unit) {
-            self.pairs.update(|pairs| pairs + 1);
-            self.open.set(None);
-            return last;
-        }
-        let cycle = ready.max(last + 1);
-        let missing = cycle.min(self.miss_until.get()).saturating_sub(last + 1);
-        self.stalls[Activity::CacheMiss as usize].update(|total| total + missing);
-        self.cycle.set(cycle);
-        self.open.set(Some(unit));
-        cycle
-    }
-
-    #[inline]
-    fn stall_until(&self, cause: Activity, cycle: u64) {
-        let length = cycle.saturating_sub(self.cycle.get());
-        if length > 0 {
-            self.stalls[cause as usize].update(|total| total + length);
-            self.cycle.set(cycle);
-            self.open.set(None);
-        }
-    }
-
-    fn total(&self) -> Work {
-        let mut work = Work::default();
-        work.instructions = self.instructions.get();
-        Activity::ALL
-            .iter()
-            .zip(&self.stalls)
-            .for_each(|(activity, stall)| work[*activity] = stall.get());
-        work[Activity::DualIssue] = self.pairs.get();
-        work[Activity::SingleIssue] = work.instructions - 2 * self.pairs.get();
-        work[Activity::Dependency] = self.cycle.get() - work.cycles().0;
-        work
+        Cycle(self.clock.now())
     }
 
     fn load(&self, address: u32, bytes: u32, base: u64) -> u64 {
         let lead = u64::from(self.config.address_lead_cycles);
-        let (stored, size, forwarded) = self.stores[address as usize / 16 % 64].get();
-        let hits_store =
-            stored.wrapping_sub(address) < bytes || address.wrapping_sub(stored) < size;
-        let cycle =
-            self.issue(Unit::Memory, (base + lead).max(if hits_store { forwarded } else { 0 }));
+        let forwarded = self.stores.forwarded(address, bytes);
+        let cycle = self.clock.issue(Unit::Memory, (base + lead).max(forwarded));
         let in_l1 = self.caches.borrow_mut().in_l1(address);
         let soonest = cycle + u64::from(self.config.l1_cycles);
         let ready = in_l1.map(|ready| ready.max(soonest)).unwrap_or_else(|| {
@@ -149,7 +85,7 @@ impl<'p> PpeCore<'p> {
             ready
         });
         if ready > soonest {
-            self.miss_until.update(|until| until.max(ready));
+            self.clock.note_miss(ready);
         }
         ready.saturating_sub(lead)
     }
@@ -166,12 +102,12 @@ impl<'p> PpeCore<'p> {
     fn miss(&self, address: u32, stores: bool) -> u64 {
         let evicted = self.caches.borrow_mut().make_room(address).map(|line| EffAddr(line.into()));
         let line = EffAddr((address - address % LINE_BYTES).into());
-        self.open.set(None);
-        let mut total = self.total();
+        self.clock.close();
+        let mut total = self.clock.total();
         let answer = match self.port.miss_at_once(&total, self.now(), line, evicted) {
             Some((answer, at)) => {
                 total[Activity::CacheMiss] += (at - self.now()).0;
-                self.stall_until(Activity::CacheMiss, at.0);
+                self.clock.stall_until(Activity::CacheMiss, at.0);
                 self.port.outbox.resumed(total);
                 answer
             }
@@ -181,7 +117,7 @@ impl<'p> PpeCore<'p> {
             }
         };
         let ready =
-            self.cycle.get() + if let Answer::Word(cycles) = answer { cycles.into() } else { 0 };
+            self.clock.now() + if let Answer::Word(cycles) = answer { cycles.into() } else { 0 };
         self.caches.borrow_mut().fill_l2(address, ready, stores);
         ready
     }
@@ -189,10 +125,8 @@ impl<'p> PpeCore<'p> {
     fn store(&self, address: u32, bytes: u32, base: u64, value: u64) {
         let config = &self.config;
         let cycle =
-            self.issue(Unit::Memory, value.max(base + u64::from(config.address_lead_cycles)));
-        let delay = (config.store_to_load_cycles + config.address_lead_cycles)
-            .saturating_sub(config.l1_cycles);
-        self.stores[address as usize / 16 % 64].set((address, bytes, cycle + u64::from(delay)));
+            self.clock.issue(Unit::Memory, value.max(base + u64::from(config.address_lead_cycles)));
+        self.stores.note(address, bytes, cycle);
         self.bring_to_l2(address, true);
     }
 
@@ -214,32 +148,27 @@ impl<'p> PpeCore<'p> {
 
     fn predict(&self, taken: bool, condition: u64, address: u32, site: &'static Location<'static>) {
         let config = &self.config;
-        let cycle = self.issue(Unit::Branch, condition.max(self.branch_fetched.get()));
-        let index = address ^ self.history.get();
-        let counter = &self.counters[index as usize & (self.counters.len() - 1)];
-        let predicted = counter.get() >= 2;
-        counter.update(|count| if taken { (count + 1).min(3) } else { count.saturating_sub(1) });
-        self.history
-            .update(|history| (history << 1 | u32::from(taken)) & ((1 << config.history_bits) - 1));
-        let fetch =
-            if predicted { config.taken_branch_cycles } else { config.untaken_branch_cycles };
-        self.branch_fetched.set(cycle + u64::from(fetch));
+        let cycle =
+            self.clock.issue(Unit::Branch, condition.max(self.predictor.next_branch_fetched()));
+        let predicted = self.predictor.predict(address, taken);
+        self.predictor.fetch_after(cycle, predicted);
         if predicted != taken {
-            self.stall_until(
+            self.clock.stall_until(
                 Activity::BranchMiss,
                 cycle + u64::from(config.branch_miss_cycles) - 1,
             );
         }
-        if self.cycle.get() > self.next_tick.get() {
+        if self.clock.now() > self.next_tick.get() {
             self.tick(site);
         }
     }
 
     /// Moves a value between the integer and vector registers, which takes a store and a load.
     fn through_memory(&self, value: u64) -> u64 {
-        let stored = self.issue(Unit::Memory, value);
+        let stored = self.clock.issue(Unit::Memory, value);
         let lead = self.config.store_to_load_cycles.saturating_sub(self.config.integer_cycles);
-        self.issue(Unit::Memory, stored + u64::from(lead)) + u64::from(self.config.integer_cycles)
+        self.clock.issue(Unit::Memory, stored + u64::from(lead))
+            + u64::from(self.config.integer_cycles)
     }
 
     /// A tuned `memcpy`: it prefetches ahead and moves quadwords.
@@ -262,10 +191,10 @@ impl<'p> PpeCore<'p> {
 
     /// Acts through a store to a device register, which takes a cycle of its own.
     pub(crate) fn send(&self, action: Action, site: Site, waits: bool) {
-        self.open.set(None);
-        self.issue(Unit::Memory, 0);
-        self.open.set(None);
-        self.port.send(self.total(), action, site, waits);
+        self.clock.close();
+        self.clock.issue(Unit::Memory, 0);
+        self.clock.close();
+        self.port.send(self.clock.total(), action, site, waits);
     }
 
     pub(crate) async fn call(&self, action: Action, site: Site) -> Answer {
@@ -275,8 +204,8 @@ impl<'p> PpeCore<'p> {
     }
 
     fn resume(&self, cause: Activity, reply: Reply) -> Answer {
-        self.stall_until(cause, reply.at.0);
-        self.port.outbox.resumed(self.total());
+        self.clock.stall_until(cause, reply.at.0);
+        self.port.outbox.resumed(self.clock.total());
         reply.overwritten.into_iter().for_each(|bytes| self.caches.borrow_mut().invalidate(bytes));
         reply.answer
     }
@@ -293,10 +222,10 @@ impl<'p> PpeCore<'p> {
     #[cold]
     fn tick(&self, site: &'static Location<'static>) {
         // The PPE's requests pile up until it next waits, so it reports seldom.
-        self.next_tick.set(self.port.outbox.limit.0.min(self.cycle.get() + (TICK.0 << 6)));
+        self.next_tick.set(self.port.outbox.limit.0.min(self.clock.now() + (TICK.0 << 6)));
         if !self.port.outbox.is_fresh(self.now()) {
-            self.open.set(None);
-            self.port.send(self.total(), Action::Tick, Site::Source(site), false);
+            self.clock.close();
+            self.port.send(self.clock.total(), Action::Tick, Site::Source(site), false);
         }
     }
 }
@@ -306,7 +235,7 @@ impl Timing for PpeCore<'_> {
 
     #[inline]
     fn at_entry(&self) -> u64 {
-        self.cycle.get()
+        self.clock.now()
     }
 
     #[inline(always)]
@@ -317,17 +246,17 @@ impl Timing for PpeCore<'_> {
             Class::Multiply => (Unit::Arithmetic, config.vector_multiply_cycles, vmx_length(op)),
             // VMX has no doubles, so each lane is a scalar instruction.
             Class::Double => {
-                let first = self.issue(Unit::Arithmetic, latest(inputs));
-                self.issue(Unit::Arithmetic, first);
+                let first = self.clock.issue(Unit::Arithmetic, latest(inputs));
+                self.clock.issue(Unit::Arithmetic, first);
                 return first + u64::from(config.float_cycles);
             }
             class if class.is_odd() => (Unit::Permute, config.vector_cycles, vmx_length(op)),
             _ => (Unit::Arithmetic, config.vector_cycles, vmx_length(op)),
         };
         // A compiler would interleave a sequence with its neighbours, so only its result is late.
-        let first = self.issue(unit, latest(inputs));
+        let first = self.clock.issue(unit, latest(inputs));
         (1..length).for_each(|step| {
-            _ = self.issue([Unit::Permute, Unit::Arithmetic][step as usize % 2], 0)
+            _ = self.clock.issue([Unit::Permute, Unit::Arithmetic][step as usize % 2], 0)
         });
         first + u64::from(latency * length)
     }
@@ -336,17 +265,17 @@ impl Timing for PpeCore<'_> {
     fn scalar<const N: usize>(&self, op: Op, _: i32, inputs: [u64; N]) -> u64 {
         if op == Op::Selb {
             // There is no integer select: it is `and`, `andc` and `or`.
-            self.issue(Unit::Integer, latest(inputs));
-            let second = self.issue(Unit::Integer, 0) + u64::from(self.config.integer_cycles);
-            return self.issue(Unit::Integer, second) + u64::from(self.config.integer_cycles);
+            self.clock.issue(Unit::Integer, latest(inputs));
+            let second = self.clock.issue(Unit::Integer, 0) + u64::from(self.config.integer_cycles);
+            return self.clock.issue(Unit::Integer, second) + u64::from(self.config.integer_cycles);
         }
-        self.issue(Unit::Integer, latest(inputs)) + u64::from(self.config.integer_cycles)
+        self.clock.issue(Unit::Integer, latest(inputs)) + u64::from(self.config.integer_cycles)
     }
 
     fn multiply(&self, a: u64, b: u64) -> u64 {
-        let ready = self.issue(Unit::Integer, a.max(b)) + u64::from(self.config.multiply_cycles);
-        self.cycle.set(ready - 1);
-        self.open.set(None);
+        let ready =
+            self.clock.issue(Unit::Integer, a.max(b)) + u64::from(self.config.multiply_cycles);
+        self.clock.block_through(ready - 1);
         ready
     }
 
@@ -379,7 +308,7 @@ impl Timing for PpeCore<'_> {
     }
 
     fn prefetch(&self, address: u32, base: u64) {
-        self.issue(Unit::Memory, base);
+        self.clock.issue(Unit::Memory, base);
         self.bring_to_l2(address, false);
     }
 

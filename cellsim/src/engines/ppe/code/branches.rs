@@ -1,0 +1,66 @@
+//! Branches: where they go, and whether fetch foresaw it.
+
+use super::cpu::{Cpu, Flow};
+use super::decoded::Decoded;
+use super::exit::EXECUTE;
+use crate::Activity;
+use crate::engines::ppe::issue::Unit;
+use crate::isa::ppc::{Target, resource};
+
+/// The options of a branch that neither tests nor counts.
+const ALWAYS: usize = 0b10100;
+
+impl Cpu<'_> {
+    #[inline(always)]
+    pub fn branch(&mut self, decoded: &Decoded, target: Target) -> Flow {
+        let (w, registers) = (decoded.word, &mut self.context.registers);
+        let (pc, count) = (registers.pc, registers.ctr);
+        let from = if w.bits & 2 == 0 { u64::from(pc) } else { 0 };
+        let to = w.cut(
+            !3 & match target {
+                Target::Far => from.wrapping_add(((w.bits << 6) as i32 >> 6) as u64),
+                Target::Near => from.wrapping_add(w.signed()),
+                Target::Link => registers.lr,
+                Target::Count => count,
+            },
+        );
+        let is_certain = target == Target::Far || w.rt() & ALWAYS == ALWAYS;
+        let taken = is_certain || registers.takes_branch(w);
+        if taken && to > u32::MAX.into() {
+            registers.ctr = count;
+            return self.deny(to, EXECUTE);
+        }
+        let (to, predictor) = (to as u32, &self.thread.predictor);
+        let ready = self.thread.sources_ready(&decoded.needs, 0);
+        let cycle = self.core.clock.issue(Unit::Branch, ready.max(predictor.next_branch_fetched()));
+        let predicted = is_certain || predictor.predict(pc / 4, taken);
+        predictor.fetch_after(cycle, predicted);
+        let mut was_foreseen = predicted == taken;
+        if w.last_bit() {
+            self.link(decoded, cycle, taken && to != pc + 4);
+        } else if taken && target == Target::Link {
+            was_foreseen &= self.thread.links.pop_back() == Some(to);
+            self.context.leave_calls();
+        }
+        if !was_foreseen {
+            let cost = u64::from(self.core.config.branch_miss_cycles);
+            self.pause(Activity::BranchMiss, cycle + cost - 1);
+        }
+        self.context.registers.pc = if taken { to } else { pc + 4 };
+        Ok(())
+    }
+
+    /// A branch to the next instruction only finds its own address, and is no call.
+    fn link(&mut self, decoded: &Decoded, cycle: u64, is_call: bool) {
+        let next = self.context.registers.pc + 4;
+        self.context.registers.lr = next.into();
+        self.thread.set_ready(resource::LR, cycle + u64::from(self.core.config.integer_cycles));
+        if is_call {
+            self.context.enter_call(decoded.has_line);
+            self.thread.links.push_back(next);
+            if self.thread.links.len() > self.core.config.link_stack_entries as usize {
+                self.thread.links.pop_front();
+            }
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! The processor as one running thread sees it.
+
+use super::context::Context;
+use super::decoded::Decoded;
+use super::exit::{DataAccess, EXECUTE, Exit, PAGE_BYTES, Trap};
+use super::hardware::{Core, HardwareThread};
+use crate::address_map::WINDOWS;
+use crate::check::footprint::Recorder;
+use crate::isa::ppc::Class;
+use crate::{Activity, EffAddr, LINE_BYTES, MainMemory};
+
+/// The interpreter must stop. The reason is in [`Cpu::exit`], so that the usual path carries little.
+pub(super) struct Stopped;
+
+pub(super) type Flow<T = ()> = Result<T, Stopped>;
+
+pub(super) struct Cpu<'a> {
+    pub slot: usize,
+    pub context: &'a mut Context,
+    /// What the other hardware thread runs.
+    pub sibling: Option<&'a mut Context>,
+    pub thread: &'a mut HardwareThread,
+    pub core: &'a mut Core,
+    pub pages: &'a [u8],
+    pub memory: &'a MainMemory,
+    pub recorder: Option<&'a mut Recorder>,
+    pub last_access: Option<DataAccess>,
+    pub exit: Exit,
+    /// Whether a miss in `exit` is one of fetch.
+    pub is_fetching: bool,
+    /// The address that an `icbi` has just named.
+    pub stale: Option<u32>,
+}
+
+impl Cpu<'_> {
+    #[cold]
+    pub fn stop<T>(&mut self, exit: Exit) -> Flow<T> {
+        self.exit = exit;
+        Err(Stopped)
+    }
+
+    pub fn trap<T>(&mut self, cause: Trap) -> Flow<T> {
+        self.stop(Exit::Trap { slot: self.slot, cause })
+    }
+
+    #[cold]
+    pub fn deny<T>(&mut self, address: u64, need: u8) -> Flow<T> {
+        self.stop(Exit::Denied { slot: self.slot, address, need })
+    }
+
+    /// Whether an address is in main memory, on a page with the bit `need`.
+    #[inline(always)]
+    pub fn allows(&self, address: u64, need: u8) -> bool {
+        address < WINDOWS && self.pages[(address / u64::from(PAGE_BYTES)) as usize] & need != 0
+    }
+
+    /// The miss leaves when the instruction's operands are `ready`.
+    #[cold]
+    pub fn miss<T>(&mut self, address: u32, ready: u64) -> Flow<T> {
+        self.core.clock.approach(ready);
+        let evicted = self.core.caches.make_room(address).map(|line| EffAddr(line.into()));
+        self.stop(Exit::Miss { line: EffAddr((address & !(LINE_BYTES - 1)).into()), evicted })
+    }
+
+    /// The thread stands aside through a cycle, and leaves the core to the other.
+    #[inline]
+    pub fn pause(&mut self, cause: Activity, through: u64) {
+        match self.sibling {
+            Some(_) => self.thread.pause(cause, through),
+            None => self.core.clock.stall_until(cause, through),
+        }
+    }
+
+    pub fn end_pause(&mut self) {
+        let (through, cause) = self.thread.paused;
+        self.core.clock.stall_until(cause, through);
+    }
+
+    /// Brings the next instruction's line from the caches, if they have it.
+    #[inline(always)]
+    pub fn try_fetch(&mut self) -> bool {
+        let pc = self.context.registers.pc;
+        if self.thread.fetched_line != pc / LINE_BYTES && !self.core.caches.has_instructions(pc) {
+            let Some(there) = self.core.caches.in_l2(pc, false) else { return false };
+            self.core.caches.fill_instructions(pc);
+            let config = &self.core.config;
+            let longer = u64::from(config.l2_cycles.saturating_sub(config.l1_cycles));
+            self.pause(Activity::CacheMiss, there.max(self.core.clock.now() + longer));
+        }
+        self.thread.fetched_line = pc / LINE_BYTES;
+        true
+    }
+
+    #[inline(always)]
+    pub fn fetch(&mut self) -> Flow {
+        let pc = self.context.registers.pc;
+        if !self.allows(pc.into(), EXECUTE) {
+            return self.deny(pc.into(), EXECUTE);
+        }
+        if !self.try_fetch() {
+            self.is_fetching = true;
+            return self.miss(pc, 0);
+        }
+        Ok(())
+    }
+
+    /// Issues an instruction that touches no memory, and returns its cycle.
+    #[inline(always)]
+    pub fn issue(&mut self, decoded: &Decoded) -> u64 {
+        let cost = self.core.costs[decoded.class as usize];
+        let cycle = self.core.clock.issue(cost.unit, self.thread.sources_ready(&decoded.needs, 0));
+        let latency = if cost.blocks { self.block(decoded, cycle) } else { cost.latency };
+        self.thread.set_targets_ready(&decoded.needs, cycle + u64::from(latency));
+        cycle
+    }
+
+    #[inline(never)]
+    fn block(&mut self, decoded: &Decoded, cycle: u64) -> u32 {
+        let mut latency = self.core.costs[decoded.class as usize].latency;
+        if matches!(decoded.class, Class::Divide | Class::LongDivide) {
+            latency = latency.min(self.core.config.divide_cycles + self.quotient_bits(decoded));
+        }
+        let last = cycle + u64::from(latency) - 1;
+        match decoded.class {
+            Class::Barrier => self.pause(Activity::Dependency, last),
+            _ => self.core.clock.block_through(last),
+        }
+        latency
+    }
+
+    /// The divider stops early when the quotient is short.
+    fn quotient_bits(&self, decoded: &Decoded) -> u32 {
+        let (w, gpr) = (decoded.word, &self.context.registers.gpr);
+        let is_signed = w.field(6, 1) != 0;
+        let [dividend, divisor] = [gpr[w.ra()], gpr[w.rb()]].map(|value| {
+            let top = (value << if decoded.class == Class::Divide { 32 } else { 0 }) as i64;
+            if is_signed { top.unsigned_abs() } else { top as u64 }.leading_zeros()
+        });
+        (divisor + 1).saturating_sub(dividend)
+    }
+
+    #[inline(always)]
+    pub fn advance(&mut self) {
+        self.context.registers.pc += 4;
+    }
+}

@@ -1,0 +1,17 @@
+//! The PPE as a processor of PowerPC code: two hardware threads on one timing model.
+
+mod accesses;
+mod branches;
+mod context;
+mod cpu;
+mod decoded;
+mod exit;
+mod hardware;
+mod interpreter;
+mod processor;
+
+pub(crate) use crate::isa::ppc::Registers;
+pub(crate) use context::{Call, Context};
+pub(crate) use decoded::Code;
+pub(crate) use exit::{DataAccess, EXECUTE, Exit, PAGE_BYTES, READ, Trap, WRITE};
+pub(crate) use processor::Processor;
