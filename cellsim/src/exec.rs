@@ -19,6 +19,7 @@ fn to_the_end<T>(session: Result<Session<T>, Fault>) -> Execution<T> {
         outcome: Outcome::of_host(Err(fault)),
         spes: Vec::new(),
         memory: MainMemory::new(0).into(),
+        process: None,
     };
     session.map_or_else(refused, Session::finish)
 }

@@ -53,7 +53,7 @@ impl Drop for CancelOnExit<'_> {
 pub(crate) enum Halt {
     Ended,
     AtBound,
-    Watched(SpeId, Cycle),
+    Watched(CoreId, Cycle),
     /// The PPE, which called, may go on.
     Replied(Reply),
 }
@@ -120,9 +120,9 @@ impl<E: Engine> Scheduler<E> {
                 (None, PpeIs::Here(engine)) => take_turn(&mut kernel, *engine, &mut bounds, until),
                 (None, _) => None,
             };
-            if let Some((CoreId::Spe(spe), at)) = watched {
+            if let Some((core, at)) = watched {
                 kernel.advance(at, &*self.spes.borrow());
-                return Halt::Watched(spe, at);
+                return Halt::Watched(core, at);
             }
         }
     }

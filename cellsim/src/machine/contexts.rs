@@ -160,9 +160,11 @@ impl Kernel {
             return;
         }
         self.process.awaited_lines.clear();
+        self.process.roll_call = None;
         reply.parcel = self.process.parcel.take();
         let machine = &self.setup.machine;
         reply.spes.extend(self.spes.iter().map(|unit| SpeNews {
+            is_started: unit.started,
             has_stopped: unit.stop.is_some(),
             has_transfers: !unit.queue.entries.is_empty() || unit.atomic.is_some(),
             outbound: unit.outbound.each_ref().map(|words| words.len() as u32),

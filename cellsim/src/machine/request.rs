@@ -64,6 +64,7 @@ pub(crate) struct ProcessNotes {
 /// What the PPE of a whole program knows of an SPE when it resumes.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct SpeNews {
+    pub is_started: bool,
     pub has_stopped: bool,
     pub has_transfers: bool,
     /// The words in each outbound mailbox.

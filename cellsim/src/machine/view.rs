@@ -3,6 +3,7 @@
 use super::kernel::Kernel;
 use super::mfc::queue::Part;
 use crate::dma::Command;
+use crate::event::Action;
 use crate::{CoreId, Cycle, DmaId, SpeId};
 
 /// What is under way between an SPE and the rest of the machine.
@@ -48,6 +49,11 @@ impl Kernel {
     pub fn disturb(&mut self, spe: Option<SpeId>) {
         self.last_change = self.now;
         self.notice_ppe_stores();
+        if self.cores[0].current.as_ref().is_some_and(|own| matches!(own.action, Action::Await(..)))
+        {
+            self.process.alarm = Some(self.now);
+            self.retry(CoreId::Ppe);
+        }
         if let Some(spe) = spe {
             self.spes[spe.index()].changes += 1;
             self.wake(spe);

@@ -9,6 +9,8 @@ use crate::engines::outbox::Outbox;
 use crate::engines::spu::core::SpuCore;
 use crate::local_store::LocalStore;
 use crate::machine::request::Reply;
+use crate::os::engine::ProcessEngine;
+use crate::os::state::Linux;
 
 /// An engine that is plain data, or a Rust program.
 pub(crate) enum Core<'p, Plain> {
@@ -16,7 +18,29 @@ pub(crate) enum Core<'p, Plain> {
     Rust(Adapter<'p>),
 }
 
-pub(crate) type PpeEngine<'p> = Core<'p, MailServer>;
+/// A PPE that is plain data.
+pub(crate) enum PlainPpe {
+    Mail(Box<MailServer>),
+    Process(Box<ProcessEngine>),
+}
+
+impl Engine for PlainPpe {
+    fn run(&mut self, reply: Option<Reply>, bounds: &mut Bounds) -> Yield {
+        match self {
+            PlainPpe::Mail(engine) => engine.run(reply, bounds),
+            PlainPpe::Process(engine) => engine.run(reply, bounds),
+        }
+    }
+
+    fn outbox(&self) -> &Outbox {
+        match self {
+            PlainPpe::Mail(engine) => engine.outbox(),
+            PlainPpe::Process(engine) => engine.outbox(),
+        }
+    }
+}
+
+pub(crate) type PpeEngine<'p> = Core<'p, PlainPpe>;
 pub(crate) type SpeEngine<'p> = Core<'p, CodeEngine>;
 
 impl<Plain: Engine> Core<'_, Plain> {
@@ -29,6 +53,16 @@ impl<Plain: Engine> Core<'_, Plain> {
             Core::Plain(engine) => &**engine,
             Core::Rust(adapter) => adapter,
         }
+    }
+}
+
+impl PpeEngine<'_> {
+    pub fn mail(&self) -> Option<&MailServer> {
+        if let PlainPpe::Mail(engine) = self.plain()? { Some(engine) } else { None }
+    }
+
+    pub fn linux(&self) -> Option<&Linux> {
+        if let PlainPpe::Process(engine) = self.plain()? { Some(&engine.linux) } else { None }
     }
 }
 

@@ -1,12 +1,14 @@
 //! What a paused session shows, and what may be changed in it.
 
-use super::cores::Core;
+use super::cores::{Core, PlainPpe};
 use super::running::Session;
 use crate::dma::Piece;
 use crate::engines::code::engine::CodeState;
+use crate::engines::code::image::Image;
 use crate::engines::code::probe::View;
 use crate::isa::Quad;
 use crate::machine::view::Queues;
+use crate::os::view::ProcessView;
 use crate::{Cycle, EffAddr, Fault, FaultKind, LsAddr, MainMemory, SpeId};
 use std::sync::Arc;
 
@@ -73,6 +75,18 @@ impl<T> Session<'_, T> {
         })
     }
 
+    /// The program that an SPE holds, if it runs machine code.
+    pub fn image_of(&self, spe: SpeId) -> Option<Arc<Image>> {
+        self.with_code(spe, |state| {
+            state.cpu.is_loaded.then(|| Arc::clone(&state.cpu.launch.image))
+        })?
+    }
+
+    /// The PowerPC program, if there is one.
+    pub fn process(&self) -> Option<ProcessView<'_>> {
+        self.ppe.linux().map(ProcessView)
+    }
+
     /// What an SPE has printed to standard output, from byte `from` on.
     pub fn printed(&self, spe: SpeId, from: usize) -> Vec<u8> {
         self.with_code(spe, |state| state.cpu.stdout.since(from)).unwrap_or_default()
@@ -105,6 +119,12 @@ impl<T> Session<'_, T> {
         let mut kernel = self.scheduler.shared.kernel.lock();
         kernel.setup.memory.copy_in(address, bytes);
         kernel.disturb(None);
+        if let Core::Plain(ppe) = &mut self.ppe
+            && let PlainPpe::Process(engine) = &mut **ppe
+        {
+            let start = address.0.min(MainMemory::MAX_BYTES) as u32;
+            engine.disturb(start..start.saturating_add(bytes.len() as u32));
+        }
     }
 
     fn change(

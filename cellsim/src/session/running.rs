@@ -3,12 +3,15 @@
 use super::cores::{PpeEngine, SpeEngine};
 use crate::engines::code::engine::CodeEngine;
 use crate::engines::code::probe::View;
-use crate::engines::engine::{Bounds, Watch};
+use crate::engines::engine::{Bounds, PpeView, PpeWatch, Watch};
 use crate::engines::scheduler::{Halt, PpeIs, Scheduler};
 use crate::engines::spu::profile::Lines;
 use crate::engines::unwinding::foreign_future;
 use crate::isa::Quad;
-use crate::{Audit, Cycle, Cycles, Fault, LsAddr, MainMemory, Outcome, SpeId};
+use crate::os::view::{ProcessEnd, ProcessView};
+use crate::{
+    Audit, CoreId, Cycle, Cycles, EffAddr, Fault, LsAddr, MainMemory, Outcome, SpeId, ThreadId,
+};
 use parking_lot::Mutex;
 use std::cell::Cell;
 use std::rc::Rc;
@@ -26,6 +29,8 @@ pub enum Status {
     Finished,
     /// A fault, a deadlock or the cycle limit has ended it.
     Faulted(Fault),
+    /// It can go on, and this thread is just before the instruction at which the condition held.
+    ReachedOnPpe(ThreadId),
 }
 
 /// An SPE's state when the run ended.
@@ -55,6 +60,8 @@ pub struct Execution<T> {
     pub spes: Vec<SpeState>,
     /// Main memory.
     pub memory: Arc<MainMemory>,
+    /// The PowerPC program, if there was one.
+    pub process: Option<ProcessEnd>,
 }
 
 /// A simulated run that stops when it is told to, shows the whole machine, and goes on.
@@ -113,7 +120,7 @@ impl<T> Session<'_, T> {
 
     /// Runs until `cycles` have passed, or the run ends.
     pub fn run_for(&mut self, cycles: Cycles) -> Status {
-        self.advance(cycles, None)
+        self.advance(cycles, None, None)
     }
 
     /// Like [`Session::run_for`], but stops the whole machine before the first instruction of machine
@@ -124,7 +131,11 @@ impl<T> Session<'_, T> {
         cycles: Cycles,
         mut condition: impl FnMut(&View) -> bool,
     ) -> Status {
-        self.advance(cycles, Some(Watch { addresses: None, stops: &mut condition, in_order: true }))
+        self.advance(
+            cycles,
+            Some(Watch { addresses: None, stops: &mut condition, in_order: true }),
+            None,
+        )
     }
 
     /// Like [`Session::run_for`], and shows `visit` the instructions at `addresses`, or all if there
@@ -140,15 +151,55 @@ impl<T> Session<'_, T> {
             visit(view);
             false
         };
-        self.advance(cycles, Some(Watch { addresses, stops, in_order: false }))
+        self.advance(cycles, Some(Watch { addresses, stops, in_order: false }), None)
     }
 
-    pub(super) fn advance(&mut self, cycles: Cycles, watch: Option<Watch>) -> Status {
+    /// Like [`Session::run_until`], with a condition for PowerPC code too.
+    pub fn run_watching(
+        &mut self,
+        cycles: Cycles,
+        mut ppe: impl FnMut(&PpeView) -> bool,
+        mut spu: impl FnMut(&View) -> bool,
+    ) -> Status {
+        let watch = Watch { addresses: None, stops: &mut spu, in_order: true };
+        self.advance(cycles, Some(watch), Some(PpeWatch { addresses: None, stops: &mut ppe }))
+    }
+
+    /// Like [`Session::run_visiting`], with addresses and a visitor for PowerPC code too. That runs
+    /// at full speed only if its list is empty.
+    pub fn run_visiting_both(
+        &mut self,
+        cycles: Cycles,
+        (on_ppe, mut ppe): (Option<&[EffAddr]>, impl FnMut(&PpeView)),
+        (addresses, mut spu): (Option<&[LsAddr]>, impl FnMut(&View)),
+    ) -> Status {
+        let stops = &mut |view: &PpeView| {
+            ppe(view);
+            false
+        };
+        let ppe = PpeWatch { addresses: on_ppe, stops };
+        let stops = &mut |view: &View| {
+            spu(view);
+            false
+        };
+        self.advance(cycles, Some(Watch { addresses, stops, in_order: false }), Some(ppe))
+    }
+
+    pub(super) fn advance<'a>(
+        &mut self,
+        cycles: Cycles,
+        watch: Option<Watch<'a>>,
+        ppe: Option<PpeWatch<'a>>,
+    ) -> Status {
         let until = Cycle(self.cycle.0.saturating_add(cycles.0));
-        match self.scheduler.run(PpeIs::Here(&mut self.ppe), Bounds { until, watch }) {
-            Halt::Watched(spe, at) => {
+        match self.scheduler.run(PpeIs::Here(&mut self.ppe), Bounds { until, watch, ppe }) {
+            Halt::Watched(core, at) => {
                 self.cycle = self.cycle.max(at);
-                return Status::Reached(spe);
+                let thread = self.ppe.linux().and_then(|linux| linux.stopped_before);
+                return match core {
+                    CoreId::Spe(spe) => Status::Reached(spe),
+                    CoreId::Ppe => Status::ReachedOnPpe(thread.unwrap_or_default().0),
+                };
             }
             Halt::AtBound => self.cycle = until.max(self.scheduler.shared.kernel.lock().now()),
             _ => self.cycle = self.scheduler.shared.kernel.lock().now(),
@@ -168,6 +219,8 @@ impl<T> Session<'_, T> {
             .iter()
             .filter_map(SpeEngine::spu)
             .for_each(|spu| spu.add_profile_to(&mut self.profile));
+        let of_ppe = self.ppe.linux().and_then(|linux| linux.profile.as_ref());
+        of_ppe.into_iter().for_each(|own| own.add_to(&mut self.profile));
         let mut profile: Vec<_> = self.profile.into_values().collect();
         profile.sort_by_key(|line| std::cmp::Reverse(line.breakdown.cycles()));
         let audit = self.audit.map(|audit| std::mem::take(&mut *audit.lock()));
@@ -176,7 +229,7 @@ impl<T> Session<'_, T> {
                 stop: cpu.stop,
                 mailbox: self
                     .ppe
-                    .plain()
+                    .mail()
                     .map(|ppe| ppe.received[cpu.spu.id.index()].since(0))
                     .unwrap_or_default(),
                 stdout: cpu.stdout.since(0),
@@ -196,6 +249,7 @@ impl<T> Session<'_, T> {
             },
             spes: engines.iter().filter_map(SpeEngine::plain).map(state).collect(),
             memory: Arc::clone(&kernel.setup.memory),
+            process: self.ppe.linux().map(|linux| ProcessView(linux).end()),
         }
     }
 }

@@ -1,14 +1,22 @@
 //! Copies of a whole machine.
 
-use super::cores::SpeEngine;
+use super::cores::{PlainPpe, SpeEngine};
 use super::running::Session;
 use crate::engines::code::engine::CodeState;
 use crate::engines::mail::MailServer;
 use crate::event::Observer;
 use crate::machine::kernel::Kernel;
 use crate::memory::SavedPages;
+use crate::os::engine::ProcessEngine;
+use crate::os::state::Linux;
 use crate::{Cycle, MainMemory};
 use std::sync::{Arc, Mutex};
+
+#[derive(Clone)]
+enum SavedPpe {
+    Mail(Box<MailServer>),
+    Process(Box<Linux>),
+}
 
 /// A machine at one moment. It is plain data, which another thread may resume.
 ///
@@ -19,7 +27,7 @@ use std::sync::{Arc, Mutex};
 pub struct Snapshot {
     kernel: Kernel,
     memory: SavedPages,
-    ppe: MailServer,
+    ppe: SavedPpe,
     spes: Vec<CodeState>,
     cycle: Cycle,
 }
@@ -43,15 +51,30 @@ impl Snapshot {
             if memory.bytes() == bytes { memory } else { Arc::new(MainMemory::new(bytes)) };
         memory.restore(&self.memory);
         let mut kernel = self.kernel.clone();
-        kernel.setup.memory = memory;
-        Session::of_plain(kernel, self.ppe.clone(), self.spes.iter().cloned(), self.cycle)
+        kernel.setup.memory = Arc::clone(&memory);
+        let ppe = match self.ppe.clone() {
+            SavedPpe::Mail(server) => PlainPpe::Mail(server),
+            SavedPpe::Process(mut linux) => {
+                linux.memory = memory;
+                PlainPpe::Process(Box::new(ProcessEngine::new(*linux)))
+            }
+        };
+        Session::of_plain(kernel, ppe, self.spes.iter().cloned(), self.cycle)
     }
 }
 
 impl<T> Session<'_, T> {
     /// A copy of the machine; `None` while a Rust program is loaded.
     pub fn snapshot(&self) -> Option<Snapshot> {
-        let (ppe, engines) = (self.ppe.plain()?.clone(), self.scheduler.spes.borrow());
+        let ppe = match self.ppe.plain()? {
+            PlainPpe::Mail(server) => SavedPpe::Mail(server.clone()),
+            PlainPpe::Process(engine) => {
+                let mut linux = Box::new(engine.linux.clone());
+                linux.memory = Arc::new(MainMemory::new(0));
+                SavedPpe::Process(linux)
+            }
+        };
+        let engines = self.scheduler.spes.borrow();
         let spes = engines
             .iter()
             .map(|own| Some(SpeEngine::plain(own)?.state.clone()))

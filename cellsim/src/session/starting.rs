@@ -1,6 +1,6 @@
 //! Makes sessions of machine code, of Rust programs, and of both.
 
-use super::cores::{Core, SpeEngine};
+use super::cores::{Core, PlainPpe, SpeEngine};
 use super::running::Session;
 use crate::backend::loading::{Workers, master_engine};
 use crate::backend::ppe::{SimulatedPpe, WorkerMailboxes};
@@ -14,9 +14,12 @@ use crate::engines::ppe::port::CatchUp;
 use crate::engines::scheduler::{CancelOnExit, Halt, PpeIs, Scheduler, SharedKernel};
 use crate::engines::spu::core::SpuCore;
 use crate::engines::spu::profile::{self, Lines};
-use crate::machine::kernel::{Kernel, Setup};
+use crate::machine::kernel::{Kernel, Program, Setup};
+use crate::os::engine::ProcessEngine;
+use crate::os::program::Process;
+use crate::os::state::Linux;
 use crate::program::{PpeProgram, SpeProgram};
-use crate::{Audit, Cycle, Cycles, EffAddr, Fault, FaultKind, Options, SpeId};
+use crate::{Audit, Cycle, Cycles, EffAddr, Fault, FaultKind, MainMemory, Options, SpeId};
 use parking_lot::Mutex;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -69,13 +72,37 @@ impl Session<'static> {
             cpu.load(launch.clone());
             CodeState::loaded(cpu)
         });
-        let ppe = MailServer::new(options.spes, mail, setup.limit);
+        let ppe = PlainPpe::Mail(Box::new(MailServer::new(options.spes, mail, setup.limit)));
         Ok(Session::of_plain(Kernel::new(setup.clone()), ppe, spes, Cycle(0)))
+    }
+
+    /// Stands before the first instruction of a PowerPC program, which may use `options.spes` SPEs.
+    pub fn of_process(options: &Options, process: &Process) -> Result<Self, Fault> {
+        check_for_machine_code(&Options { spes: options.spes.max(1), ..options.clone() })?;
+        let executable = Arc::clone(&process.executable);
+        let setup = Setup {
+            memory: Arc::new(MainMemory::new(MainMemory::MAX_BYTES)),
+            checks: options.checks,
+            process: Some(Program { is_64_bit: executable.is_64_bit, symbols: executable }),
+            ..Setup::new(options, true)
+        };
+        let ppe = ProcessEngine::new(Linux::new(&setup, process, options.profile)?);
+        let spes = SpeId::first(options.spes).map(|id| {
+            let mut cpu = Interpreter::new(SpuCore::new(id, &setup, options, true), options);
+            cpu.has_company = true;
+            CodeState::vacant(cpu)
+        });
+        Ok(Session::of_plain(
+            Kernel::new(setup.clone()),
+            PlainPpe::Process(Box::new(ppe)),
+            spes,
+            Cycle(0),
+        ))
     }
 
     pub(super) fn of_plain(
         kernel: Kernel,
-        ppe: MailServer,
+        ppe: PlainPpe,
         spes: impl Iterator<Item = CodeState>,
         cycle: Cycle,
     ) -> Self {

@@ -98,7 +98,7 @@ pub(crate) struct Interpreter {
     pub(super) stopped_before: Option<u64>,
     pub(super) longest_line: u64,
     pub(super) logs: bool,
-    pub(super) has_company: bool,
+    pub has_company: bool,
     pub(super) has_limit: bool,
 }
 

@@ -44,10 +44,14 @@ pub(crate) struct Profiler {
     open: Option<(u64, Work)>,
     /// Those of the programs that ran here before.
     earlier: Lines,
-    pub is_ppe: bool,
+    is_ppe: bool,
 }
 
 impl Profiler {
+    pub fn of_ppe() -> Profiler {
+        Profiler { is_ppe: true, ..Profiler::default() }
+    }
+
     pub fn close(&mut self, total: Work) {
         if let Some((key, before)) = self.open.take()
             && let Some((_, line)) = self.sites.get_mut(&key)
