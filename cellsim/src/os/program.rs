@@ -97,6 +97,9 @@ pub trait Host: Send + Sync {
     fn read_input(&self, _position: u64, _into: &mut [u8]) -> usize {
         0
     }
+
+    /// Hears each write to standard output, which is stream 1, and to standard error, which is 2.
+    fn printed(&self, _stream: u8, _bytes: &[u8]) {}
 }
 
 /// A PowerPC program with what it finds when it starts.
