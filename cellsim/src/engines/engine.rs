@@ -37,7 +37,7 @@ pub struct PpeView<'a> {
 impl PpeView<'_> {
     pub(crate) fn of(context: &Context, cycle: Cycle) -> PpeView<'_> {
         let Context { thread, ref registers, instructions, .. } = *context;
-        PpeView { thread, cycle, registers, instructions, call_depth: context.call_depth() }
+        PpeView { thread, cycle, registers, instructions, call_depth: context.calls.len() as u64 }
     }
 }
 

@@ -33,7 +33,11 @@ impl FileCalls for Call<'_> {
 
     fn print(&mut self, is_errors: bool, bytes: &[u8]) -> Served<()> {
         self.linux.printed[usize::from(is_errors)].extend(bytes);
-        self.linux.process.host.iter().for_each(|host| host.printed(1 + u8::from(is_errors), bytes));
+        self.linux
+            .process
+            .host
+            .iter()
+            .for_each(|host| host.printed(1 + u8::from(is_errors), bytes));
         if self.linux.printed.iter().map(|log| log.len()).sum::<usize>() <= MAX_OUTPUT_BYTES {
             return Ok(());
         }

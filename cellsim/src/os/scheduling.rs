@@ -91,7 +91,8 @@ impl Linux {
 
     /// The thread keeps its hardware thread, but runs none of its own instructions.
     pub(super) fn leave_processor(&mut self, slot: usize) {
-        if let Some(context) = self.processor.slots[slot].take() {
+        if let Some(mut context) = self.processor.slots[slot].take() {
+            context.reservation = None;
             let id = context.thread;
             self.thread(id).context = Some(context);
         }
@@ -122,7 +123,7 @@ impl Linux {
         let Some(context) = &mut self.thread(id).context else { return };
         let registers = &mut context.registers;
         registers.gpr[3] = result.unwrap_or_else(|errno| errno.0.into());
-        registers.set_cr(registers.cr() & !(1 << 28) | u32::from(result.is_err()) << 28);
+        registers.cr = registers.cr & !(1 << 28) | u32::from(result.is_err()) << 28;
     }
 }
 

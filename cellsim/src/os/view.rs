@@ -87,7 +87,7 @@ impl ProcessView<'_> {
                     .iter()
                     .map(|call| (address(call.pc), address(call.stack)))
                     .collect(),
-                call_depth: context.call_depth(),
+                call_depth: context.calls.len() as u64,
                 doing: doing.describe(&self.0.process.executable),
             })
         };

@@ -4,7 +4,6 @@
 //! thread and no instructions to fetch. `code` applies the same parts to PowerPC code.
 
 mod cache;
-#[allow(dead_code, unused_imports)]
 pub(crate) mod code;
 mod issue;
 pub(crate) mod port;

@@ -10,8 +10,7 @@ mod hardware;
 mod interpreter;
 mod processor;
 
-pub(crate) use crate::isa::ppc::Registers;
-pub(crate) use context::{Call, Context};
+pub(crate) use context::Context;
 pub(crate) use decoded::Code;
-pub(crate) use exit::{DataAccess, EXECUTE, Exit, PAGE_BYTES, READ, Trap, WRITE};
+pub(crate) use exit::{Exit, Trap};
 pub(crate) use processor::Processor;
