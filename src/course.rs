@@ -1,8 +1,9 @@
 //! `cellsim lab` and `cellsim grade`.
 
-use crate::submission::{USUAL_SECONDS, mark_all};
+use crate::process::is_whole_program;
+use crate::submission::{USUAL_SECONDS, make, mark_one};
 use crate::{Exit, print};
-use cellsim_course::{Assignment, LABS, Lab, Mark};
+use cellsim_course::{Assignment, LABS, Lab, Mark, folders_below};
 use cellsim_files::{Error, Result, Text, write_csv, write_file};
 use cellsim_reports::Table;
 use serde_json::{Value, json};
@@ -129,10 +130,10 @@ impl LabCommand {
                     ))
                 })?;
                 let (assignment, program) =
-                    (lab_named(&marker.content)?.assignment(0), [program_in(&folder)]);
-                let mark = &mark_all(&assignment, &program, USUAL_SECONDS)?[0];
+                    (lab_named(&marker.content)?.assignment(0), program_in(&folder));
+                let mark = &mark_one(&assignment, &program, USUAL_SECONDS)?;
                 print(mark)?;
-                print(mark.debug_commands(&program[0], &folder.join(INPUTS))?)?;
+                print(mark.debug_commands(&program, &folder.join(INPUTS))?)?;
                 return Ok(if mark.passed() { Exit::Done } else { Exit::Failed });
             }
         }
@@ -145,7 +146,7 @@ pub struct Grade {
     /// The lecturer's file, or a lab's name
     #[arg(value_name = "SPEC.ron")]
     spec: PathBuf,
-    /// A file for each student, or a folder with one in it
+    /// A file for each student, or a folder with one program in it
     folder: PathBuf,
     /// The folder for marks.csv, marks.json and the feedback
     #[arg(long, value_name = "DIR", default_value = "marks")]
@@ -156,6 +157,10 @@ pub struct Grade {
     /// The processor time that each stage of compiling a submission may take
     #[arg(long, value_name = "N", default_value_t = USUAL_SECONDS, value_parser = clap::value_parser!(u32).range(1..))]
     compile_seconds: u32,
+    /// First run `cellsim make` in each student's folder that has a Makefile. A Makefile can run
+    /// any command as you, so use an account or a container that holds nothing of value
+    #[arg(long)]
+    make: bool,
 }
 
 fn ends_in(path: &Path, extensions: &[&str]) -> bool {
@@ -183,7 +188,63 @@ fn program_of(path: &Path) -> PathBuf {
     }
 }
 
+/// A submission's PowerPC executable, if it is to have one: the file itself, or in a folder the one
+/// that the lecturer names, or else the only one.
+fn whole_program_of(path: &Path, assignment: &Assignment) -> Option<Result<PathBuf>> {
+    if path.is_symlink() || !path.is_dir() {
+        return is_whole_program(path).then(|| Ok(path.into()));
+    }
+    if let Some(name) = assignment.program() {
+        let is_inside = |real: PathBuf| path.canonicalize().is_ok_and(|top| real.starts_with(top));
+        return Some(match path.join(name).canonicalize().map(is_inside) {
+            Ok(false) => {
+                Err(Error::input(format!("{name} is a link that leads out of the folder")))
+            }
+            _ => Ok(path.join(name)),
+        });
+    }
+    let inside = folders_below(path).into_iter().flat_map(|own| entries(&own).unwrap_or_default());
+    let is_built =
+        |own: &PathBuf| !ends_in(own, &["o"]) && !own.is_symlink() && is_whole_program(own);
+    let why = match &inside.filter(is_built).collect::<Vec<_>>()[..] {
+        [only] => return Some(Ok(only.clone())),
+        [] if has_makefile(path) && program_of(path) == path
+            || assignment.is_for_whole_programs() =>
+        {
+            "holds no PowerPC executable; build it, or mark with --make"
+        }
+        [] => return None,
+        _ => "holds several PowerPC executables; name one as `program` in the assignment",
+    };
+    Some(Err(Error::input(format!("{}: {why}", path.display()))))
+}
+
+fn has_makefile(path: &Path) -> bool {
+    !path.is_symlink() && ["Makefile", "makefile"].iter().any(|name| path.join(name).is_file())
+}
+
 impl Grade {
+    /// A student's program, and its mark.
+    fn mark(&self, assignment: &Assignment, path: &Path) -> Result<(PathBuf, Mark)> {
+        let made = match self.make && has_makefile(path) {
+            true => make(path, self.compile_seconds)?,
+            false => Ok(()),
+        };
+        let whole = made.map_or_else(|why| Some(Err(why)), |()| whole_program_of(path, assignment));
+        Ok(match whole {
+            Some(Ok(program)) => {
+                let mark = assignment.mark_whole(Ok(&program), program != path);
+                (program, mark)
+            }
+            Some(Err(why)) => (path.into(), assignment.mark_whole(Err(why), false)),
+            None => {
+                let program = program_of(path);
+                let mark = mark_one(assignment, &program, self.compile_seconds)?;
+                (program, mark)
+            }
+        })
+    }
+
     pub fn execute(self) -> Result<Exit> {
         let lab = self
             .spec
@@ -207,11 +268,11 @@ impl Grade {
                 && path.canonicalize().ok() != self.spec.canonicalize().ok()
                 || path.is_symlink()
         });
-        let programs: Vec<_> = paths.iter().map(|path| program_of(path)).collect();
+        let marked = paths.iter().map(|path| self.mark(&assignment, path));
+        let (programs, marks): (Vec<_>, Vec<_>) = marked.collect::<Result<_>>()?;
         let students =
             paths.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy().into());
-        let marks: Vec<(String, Mark)> =
-            students.zip(mark_all(&assignment, &programs, self.compile_seconds)?).collect();
+        let marks: Vec<(String, Mark)> = students.zip(marks).collect();
         let Some((_, first)) = marks.first() else {
             return Err(Error::input(format!("{}: holds no submissions", self.folder.display())));
         };

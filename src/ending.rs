@@ -83,5 +83,5 @@ pub fn watch_signals() {}
 #[cold]
 pub fn out_of_memory() -> ! {
     tidy_up("error: the host is out of memory; use a smaller input, or allow the process more");
-    std::process::exit(crate::Exit::Failed as i32)
+    std::process::exit(crate::Exit::Failed.code().into())
 }

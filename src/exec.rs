@@ -4,6 +4,7 @@ use crate::c::COptions;
 use crate::granted::{GrantedFolder, Unchanged};
 use crate::options::{SimulationOptions, refuse_in_sweep};
 use crate::outcome::Account;
+use crate::process::{ProcessOptions, WholeProgram, is_whole_program};
 use crate::{Exit, progress, toolchain};
 use cellsim_core::exec::{self, Launch, SpeState};
 use cellsim_core::isa::Quad;
@@ -20,11 +21,12 @@ use std::time::Instant;
 
 /// The text shows this many mailbox words of each SPE.
 const SHOWN_WORDS: usize = 16;
+const USUAL_ARGP: u64 = 0x10000;
 const DEBUG_MAX_CYCLES: Cycles = Cycles(500_000_000);
 
 #[derive(clap::Args)]
 pub struct Exec {
-    /// C, C++, SPU assembly or an ELF file
+    /// A PowerPC executable; or for the SPU, C, C++, assembly or an ELF file
     program: PathBuf,
     /// Fill main memory from a file
     #[arg(long, value_name = "ADDRESS=FILE", value_parser = load)]
@@ -35,15 +37,16 @@ pub struct Exec {
     /// Send a word to every SPE; repeat it to send more, in order
     #[arg(long, value_name = "VALUE", value_parser = word, allow_negative_numbers = true)]
     mailbox: Vec<u32>,
-    /// $4 at entry
-    #[arg(long, value_name = "N", value_parser = whole_number, default_value = "0x10000")]
-    argp: u64,
+    /// $4 at entry [default: 0x10000]
+    #[arg(long, value_name = "N", value_parser = whole_number)]
+    argp: Option<u64>,
     /// $5 at entry [default: the number of SPEs]
     #[arg(long, value_name = "N", value_parser = whole_number)]
     envp: Option<u64>,
-    /// Let the program open files in this folder; otherwise it reaches none
+    /// Let the program open files in this folder. An SPU program reaches no other; a PowerPC
+    /// program also has the current one, and may be given several
     #[arg(long, value_name = "DIR")]
-    allow_dir: Option<PathBuf>,
+    allow_dir: Vec<PathBuf>,
     /// Warn of loads and stores that drop low address bits
     #[arg(long)]
     warn_unaligned: bool,
@@ -54,6 +57,8 @@ pub struct Exec {
     simulation: SimulationOptions,
     #[command(flatten)]
     c: COptions,
+    #[command(flatten)]
+    process: ProcessOptions,
 }
 
 /// What `--load` puts into main memory.
@@ -147,8 +152,46 @@ impl Exec {
     /// The files and the folder that its arguments name for reading.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let loaded = self.load.iter().map(|(_, path)| path);
-        let own = loaded.chain([&self.program]).chain(&self.allow_dir).cloned();
-        own.chain(self.simulation.machine.file().map(PathBuf::from)).collect()
+        // A whole program says afterwards which files it has read.
+        let granted = self.allow_dir.iter().filter(|_| !is_whole_program(&self.program));
+        let own = loaded.chain([&self.program]).chain(granted).cloned();
+        let more = self.simulation.machine.file().into_iter().chain(self.process.input_file());
+        own.chain(more.map(PathBuf::from)).collect()
+    }
+
+    /// The program, if it is the PPE's. It refuses the options of the other kind.
+    fn whole_program(&self) -> Result<Option<WholeProgram<'_>>> {
+        let refuse = |why: String| Err(Error::input(format!("{}: {why}", self.program.display())));
+        if !is_whole_program(&self.program) {
+            let several = (self.allow_dir.len() > 1).then_some("a second --allow-dir");
+            return match self.process.given().or(several).filter(|_| self.program.is_file()) {
+                Some(option) => refuse(format!(
+                    "is no PowerPC executable, which {option} is for; `cellsim make` or `cellsim cc --ppu` builds one"
+                )),
+                None => Ok(None),
+            };
+        }
+        self.c.refuse_unless_c(&self.program)?;
+        let for_spu = [
+            (!self.load.is_empty(), "load"),
+            (!self.dump.is_empty(), "dump"),
+            (!self.mailbox.is_empty(), "mailbox"),
+            (self.argp.is_some(), "argp"),
+            (self.envp.is_some(), "envp"),
+            (self.registers, "registers"),
+        ];
+        if let Some((_, option)) = for_spu.into_iter().find(|(is_given, _)| *is_given) {
+            return refuse(format!(
+                "is a PowerPC program, and --{option} is for an SPU program; its own arguments go after `--`"
+            ));
+        }
+        Ok(Some(WholeProgram {
+            path: &self.program,
+            granted: &self.allow_dir,
+            warn_unaligned: self.warn_unaligned,
+            simulation: &self.simulation,
+            own: &self.process,
+        }))
     }
 
     fn output_option(&self) -> Option<&'static str> {
@@ -159,6 +202,10 @@ impl Exec {
     pub fn check(self, with_input: bool) -> Result<Checked> {
         refuse_in_sweep(self.output_option())?;
         let mut checked = Checked::default();
+        if let Some(program) = self.whole_program()? {
+            checked.machine = program.options()?.machine;
+            return with_input.then(|| program.read()).transpose().map(|_| checked);
+        }
         checked.machine = self.options()?.machine;
         if with_input {
             checked.included = self.prepare()?.included;
@@ -180,9 +227,10 @@ impl Exec {
         let Assembled { image, included, .. } =
             toolchain::load(&self.program, &options.machine, &self.c)?;
         let mut launch = Launch::new(Arc::new(image));
-        (launch.argp, launch.envp) = (self.argp, self.envp.unwrap_or(options.spes as u64));
+        (launch.argp, launch.envp) =
+            (self.argp.unwrap_or(USUAL_ARGP), self.envp.unwrap_or(options.spes as u64));
         launch.warn_unaligned = self.warn_unaligned;
-        if let Some(folder) = &self.allow_dir {
+        if let Some(folder) = self.allow_dir.first() {
             launch.files = Some(Arc::new(GrantedFolder::new(folder)?));
         }
         let mut contents = Vec::new();
@@ -199,6 +247,9 @@ impl Exec {
             return Err(Error::input(format!(
                 "`--{option}` needs a whole run; give it to `cellsim exec`"
             )));
+        }
+        if let Some(program) = self.whole_program()? {
+            return program.debug(full_screen);
         }
         // Only unoptimised code keeps its local variables.
         if Source::is_c(&self.program) {
@@ -218,6 +269,9 @@ impl Exec {
     }
 
     pub fn execute(self) -> Result<Exit> {
+        if let Some(program) = self.whole_program()? {
+            return program.execute();
+        }
         let Prepared { mut options, launch, contents, included } = self.prepare()?;
         // A dump may replace the file that was loaded, to update it in place.
         let (mut taken, mut dumps) = (vec![&*self.program], Vec::new());

@@ -2,6 +2,7 @@
 
 mod allocator;
 mod c;
+mod console;
 mod course;
 mod debug;
 mod demo;
@@ -13,9 +14,12 @@ mod generate;
 mod granted;
 mod machine;
 mod manual;
+mod new;
 mod options;
 mod outcome;
+mod process;
 mod progress;
+mod reachable;
 mod report;
 mod run;
 mod screen;
@@ -49,7 +53,7 @@ enum Command {
     /// Run one workload
     #[command(subcommand)]
     Run(run::Run),
-    /// Run an SPU program: C, assembly or an ELF file
+    /// Run a whole Cell program, or an SPU program in C, assembly or an ELF file
     Exec(exec::Exec),
     /// Step through a program, forwards and backwards, with GDB's commands
     Debug {
@@ -59,6 +63,8 @@ enum Command {
         #[command(flatten)]
         program: exec::Exec,
     },
+    /// Write a small whole program to start from
+    New(new::New),
     /// Install the front end that compiling C needs, for this user
     Setup,
     /// Compile, assemble and link, with GCC's options
@@ -104,12 +110,28 @@ enum Command {
 /// How the process ends.
 #[derive(Clone, Copy)]
 enum Exit {
-    Done = 0,
-    Failed = 1,
-    BadInput = 2,
-    Fault = 3,
-    Deadlock = 4,
-    CycleLimit = 5,
+    Done,
+    Failed,
+    BadInput,
+    Fault,
+    Deadlock,
+    CycleLimit,
+    /// With the simulated program's own status.
+    Program(u8),
+}
+
+impl Exit {
+    fn code(self) -> u8 {
+        match self {
+            Exit::Done => 0,
+            Exit::Failed => 1,
+            Exit::BadInput => 2,
+            Exit::Fault => 3,
+            Exit::Deadlock => 4,
+            Exit::CycleLimit => 5,
+            Exit::Program(status) => status,
+        }
+    }
 }
 
 /// Prints to standard output. Unlike `print!`, it survives a closed pipe.
@@ -129,7 +151,7 @@ fn main() -> ExitCode {
         tell(format_args!("error: {error}"));
         if error.kind == ErrorKind::Input { Exit::BadInput } else { Exit::Failed }
     });
-    ExitCode::from(exit as u8)
+    ExitCode::from(exit.code())
 }
 
 fn execute() -> Result<Exit> {
@@ -151,6 +173,7 @@ fn execute() -> Result<Exit> {
         Command::Completions(command) => command.execute(),
         Command::Man(command) => command.execute(),
         Command::CompileSubmission(command) => command.execute(),
+        Command::New(command) => command.execute(),
         Command::Setup => c::set_up(),
         Command::Cc(command) => command.execute(),
         Command::Asm(command) => command.execute(),

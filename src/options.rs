@@ -89,7 +89,7 @@ pub fn host_threads() -> usize {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Simulation")]
 pub struct SimulationOptions {
-    /// SPEs to use [default: all for run, where 0 is the PPE alone; 1 for exec]
+    /// SPEs to use [default: all, where 0 is the PPE alone; 1 for an SPU program]
     #[arg(long, value_name = "N")]
     spes: Option<usize>,
     /// Host threads: the native workers, or those that drive the simulation [default: all]
@@ -107,7 +107,7 @@ pub struct SimulationOptions {
     /// Also record every SPE instruction in this window of up to a million cycles
     #[arg(long, value_name = "FROM:TO", value_parser = window, requires = "trace")]
     trace_detail: Option<Range<Cycle>>,
-    /// Attribute the SPEs' cycles to source lines, and give advice
+    /// Attribute cycles to source lines, and give advice
     #[arg(long)]
     profile: bool,
     /// Make a DMA race a fault

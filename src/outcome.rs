@@ -6,6 +6,7 @@ use cellsim_files::Result;
 use cellsim_reports::{Table, duration, percent, significant, thousands};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// The version of the JSON object.
@@ -43,11 +44,20 @@ fn share(part: u64, whole: u64) -> f64 {
 
 impl Account<'_> {
     pub fn print(self, form: Form) -> Result<Exit> {
+        self.print_with(form, None)
+    }
+
+    /// For a whole program, which has read those files.
+    pub fn print_process(self, form: Form, inputs: &[PathBuf]) -> Result<Exit> {
+        self.print_with(form, Some(inputs))
+    }
+
+    fn print_with(self, form: Form, inputs: Option<&[PathBuf]>) -> Result<Exit> {
         self.outcome.warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
         match form {
-            Form::Json => print(format_args!("{:#}\n", self.json()))?,
-            Form::Text => print(self.text())?,
-            Form::Aside => tell(self.text().trim_end()),
+            Form::Json => print(format_args!("{:#}\n", self.json(inputs)))?,
+            Form::Text => print(self.text(inputs.is_some()))?,
+            Form::Aside => tell(self.text(inputs.is_some()).trim_end()),
         }
         if let Err(fault) = &self.outcome.result {
             tell(format_args!("fault: {fault}"));
@@ -64,7 +74,7 @@ impl Account<'_> {
         }))
     }
 
-    fn json(&self) -> Value {
+    fn json(&self, inputs: Option<&[PathBuf]>) -> Value {
         let (options, outcome) = (self.options, &self.outcome);
         let backend = if options.native { "native" } else { "cell" };
         let mut object = json!({"format": FORMAT, "version": env!("CARGO_PKG_VERSION"), "workload": self.workload, "backend": backend});
@@ -111,10 +121,14 @@ impl Account<'_> {
         }
         object["host"] =
             json!({"seconds": self.host_time.as_secs_f64(), "threads": options.threads});
+        if let Some(inputs) = inputs {
+            object["host"]["files_read"] =
+                inputs.iter().map(|path| path.to_string_lossy()).collect();
+        }
         object
     }
 
-    fn text(&self) -> String {
+    fn text(&self, is_process: bool) -> String {
         let (options, host) = (self.options, duration(self.host_time.as_secs_f64()));
         let mut text = format!("{} on {}\n", self.workload, self.input);
         if let Some((_, summary)) = self.result.as_ref().filter(|(_, summary)| !summary.is_empty())
@@ -125,7 +139,12 @@ impl Account<'_> {
             return text
                 + &format!("\nHost time: {host}, natively on {} thread(s)\n", options.threads);
         };
+        // A whole program starts as many SPEs as it likes.
+        let is_shown =
+            |&(index, work): &(usize, &Work)| index == 0 || !is_process || work.instructions > 0;
+        let shown: Vec<_> = stats.cores.iter().enumerate().filter(is_shown).collect();
         let cores = match options.spes {
+            spes if is_process => format!("the PPE and {} of its {spes} SPEs", shown.len() - 1),
             0 => "the PPE alone (a coarser model than the SPEs')".to_owned(),
             1 => "1 SPE".to_owned(),
             spes => format!("{spes} SPEs"),
@@ -152,14 +171,24 @@ impl Account<'_> {
                 audit.code_bytes, audit.declared_code_bytes, audit.live_registers
             );
         }
-        text += &format!("\n{}", breakdown_table(stats));
+        text += &format!("\n{}", breakdown_table(&shown));
         if stats.phases.len() > 1 {
             text += &format!("\n{}", self.phase_table(stats));
         }
         if options.profile {
-            text += &format!("\n{}", profile_table(&self.outcome.profile));
-            if self.outcome.profile.iter().any(|line| line.function.is_some()) {
-                text += &format!("\n{}", function_table(&self.outcome.profile));
+            for (is_ppe, side) in [(true, "PPE "), (false, "SPE ")] {
+                let own = self.outcome.profile.iter().filter(|line| line.is_ppe == is_ppe);
+                let lines: Vec<_> = own.collect();
+                let [line, function] = match is_process {
+                    true => ["line", "function"].map(|heading| format!("{side}{heading}")),
+                    false => ["Line", "Function"].map(String::from),
+                };
+                if !lines.is_empty() || !is_process && !is_ppe {
+                    text += &format!("\n{}", profile_table(&line, &lines));
+                }
+                if lines.iter().any(|line| line.function.is_some()) {
+                    text += &format!("\n{}", function_table(&function, &lines));
+                }
             }
             for advice in cellsim_course::advise(stats, &self.outcome.profile) {
                 text += &format!(
@@ -196,17 +225,18 @@ impl Account<'_> {
     }
 }
 
-fn profile_table(lines: &[ProfileLine]) -> Table {
-    dearest("Line", lines.iter().map(|line| (&line.place[..], line.breakdown)).collect())
+fn profile_table(heading: &str, lines: &[&ProfileLine]) -> Table {
+    dearest(heading, lines.iter().map(|line| (&line.place[..], line.breakdown)).collect())
 }
 
-fn function_table(lines: &[ProfileLine]) -> Table {
+fn function_table(heading: &str, lines: &[&ProfileLine]) -> Table {
     let mut functions = BTreeMap::<&str, Work>::new();
     for line in lines {
-        *functions.entry(line.function.as_deref().unwrap_or("(assembly)")).or_default() +=
+        let unnamed = if line.is_ppe { "(library)" } else { "(assembly)" };
+        *functions.entry(line.function.as_deref().unwrap_or(unnamed)).or_default() +=
             line.breakdown;
     }
-    dearest("Function", functions.into_iter().collect())
+    dearest(heading, functions.into_iter().collect())
 }
 
 fn dearest(heading: &str, mut parts: Vec<(&str, Work)>) -> Table {
@@ -232,15 +262,13 @@ fn dearest(heading: &str, mut parts: Vec<(&str, Work)>) -> Table {
 }
 
 /// A column for each core, or for the mean of the SPEs when there are too many for a terminal.
-fn breakdown_table(stats: &Stats) -> Table {
-    let mut columns: Vec<_> = stats
-        .cores
+fn breakdown_table(cores: &[(usize, &Work)]) -> Table {
+    let mut columns: Vec<_> = cores
         .iter()
-        .enumerate()
-        .map(|(index, work)| (CoreId::from_index(index).to_string(), *work))
+        .map(|(index, work)| (CoreId::from_index(*index).to_string(), **work))
         .collect();
     if columns.len() > 9 {
-        columns.splice(1.., [("mean SPE".into(), stats.cores[1..].iter().copied().sum())]);
+        columns.splice(1.., [("mean SPE".into(), cores[1..].iter().map(|(_, work)| **work).sum())]);
     }
     let mut table =
         Table::new(std::iter::once("Cycles").chain(columns.iter().map(|(name, _)| &name[..])));

@@ -7,13 +7,18 @@ use std::path::Path;
 
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
 
-/// A name is relative to where the compiler ran: here, or in a folder that holds the program.
+/// A name is relative to where the compiler ran: here, in a folder that holds the program, or for
+/// an embedded program in one beside or below that.
 fn read(name: &str, program: &Path) -> Option<String> {
     let program = std::path::absolute(program).ok()?;
     let above = program.ancestors().skip(1).map(|folder| folder.join(name));
     let beside = Path::new(name).file_name().map(|file| program.with_file_name(file));
-    let path =
-        std::iter::once(name.into()).chain(above).chain(beside).find(|path| path.is_file())?;
+    let near = program.ancestors().skip(1).take(2).flat_map(cellsim_course::folders_below);
+    let mut paths = std::iter::once(name.into())
+        .chain(above)
+        .chain(beside)
+        .chain(near.map(|folder| folder.join(name)));
+    let path = paths.find(|path| path.is_file())?;
     let text = Text::read_up_to(&path, MAX_SOURCE_BYTES).ok()?;
     Some(text.lines().map(|(_, line)| format!("{line}\n")).collect())
 }

@@ -8,15 +8,19 @@ use cellsim_files::{Error, Output, Result};
 use cellsim_sdk::Source;
 use cellsim_sdk::process::{self, Ending};
 use cellsim_toolchain::Includes;
+use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 pub const USUAL_SECONDS: u32 = 10;
 const MEMORY_BYTES: u32 = 2 << 30;
 const MAX_ELF_BYTES: u64 = 8 << 20;
+const MAX_MESSAGE_BYTES: u64 = 16 << 10;
 /// Processor time is the limit that counts. A busy host may take this many times as long.
 const PATIENCE: u32 = 6;
+/// A whole program may take as long as this many files.
+const STAGES_OF_MAKE: u32 = 2;
 
 /// The other process. It writes the ELF file to standard output.
 #[derive(clap::Args)]
@@ -57,14 +61,46 @@ fn compile(path: &Path, seconds: u32) -> Result<(Image, String)> {
     )))
 }
 
-/// Marks programs in C and in assembly. Without Clang nobody could pass, so that is an error.
-pub fn mark_all(assignment: &Assignment, programs: &[PathBuf], seconds: u32) -> Result<Vec<Mark>> {
-    if programs.iter().any(|path| Source::is_c(path)) {
-        compiler().prepare()?;
+/// Marks an SPU program in C or in assembly. Without Clang nobody could pass, so that is an error.
+pub fn mark_one(assignment: &Assignment, path: &Path, seconds: u32) -> Result<Mark> {
+    if !Source::is_c(path) {
+        return Ok(assignment.mark(path));
     }
-    let mark = |path: &PathBuf| match Source::is_c(path) {
-        true => assignment.mark_compiled(path, || compile(path, seconds)),
-        false => assignment.mark(path),
+    compiler().prepare()?;
+    Ok(assignment.mark_compiled(path, || compile(path, seconds)))
+}
+
+/// Runs `cellsim make` in a student's folder. The inner error is the student's.
+pub fn make(folder: &Path, seconds: u32) -> Result<Result<()>> {
+    compiler().set_up()?;
+    let mut command = Command::new(sweep::own_path()?);
+    command.arg("make").current_dir(folder);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    let mut child =
+        command.spawn().map_err(|error| Error::host(format!("make did not start: {error}")))?;
+    let (stderr, (sender, receiver)) = (child.stderr.take(), std::sync::mpsc::channel());
+    std::thread::spawn(move || {
+        let (mut stderr, mut messages) = (stderr?, Vec::new());
+        stderr.by_ref().take(MAX_MESSAGE_BYTES).read_to_end(&mut messages).ok()?;
+        std::io::copy(&mut stderr, &mut std::io::sink()).ok()?;
+        sender.send(messages).ok()
+    });
+    let patience = Duration::from_secs(seconds.into()) * PATIENCE * STAGES_OF_MAKE;
+    let Ok(messages) = receiver.recv_timeout(patience) else {
+        // SAFETY: it only sends a signal, to the group of a child that has not been waited for.
+        #[cfg(unix)]
+        unsafe {
+            libc::killpg(child.id() as libc::pid_t, libc::SIGKILL)
+        };
+        let _ = child.kill().and_then(|()| child.wait());
+        let why = format!("make did not end within {} seconds", patience.as_secs());
+        return Ok(Err(Error::input(why)));
     };
-    Ok(programs.iter().map(mark).collect())
+    let messages = String::from_utf8_lossy(&messages);
+    Ok(match child.wait().map_err(Error::host)?.success() {
+        true => Ok(()),
+        false => Err(Error::input(format!("make failed:\n{}", messages.trim_end()))),
+    })
 }

@@ -45,7 +45,10 @@ fn parse(arguments: &[String]) -> Result<Command> {
                 !line.starts_with("Usage:") && !line.starts_with("For more information")
             })
             .filter(|line| !line.is_empty() && !line.contains("use '--"));
-        Error::input(cause.collect::<Vec<_>>().join("\n").trim_start_matches("error: "))
+        let is_unknown = error.kind() == clap::error::ErrorKind::UnknownArgument;
+        let hint = (is_unknown && arguments.first().is_some_and(|first| first == "exec"))
+            .then_some("for an axis that is the program's argument, write \"{NAME}\" after \"--\" in the command");
+        Error::input(cause.chain(hint).collect::<Vec<_>>().join("\n").trim_start_matches("error: "))
     })?;
     Ok(parsed.command)
 }
@@ -91,7 +94,7 @@ impl sweep::CommandLine for Points<'_> {
 /// The arguments that decide what is read, so that each input is loaded only once for the check.
 fn workload_arguments(arguments: &[String]) -> Vec<String> {
     const MACHINE_OPTIONS: [&str; 4] = ["--spes", "--set", "--machine", "--threads"];
-    let (mut words, mut kept) = (arguments.iter(), Vec::new());
+    let (mut words, mut kept) = (arguments.iter().take_while(|word| *word != "--"), Vec::new());
     while let Some(word) = words.next() {
         match word.split_once('=') {
             Some((name, _)) if MACHINE_OPTIONS.contains(&name) => {}

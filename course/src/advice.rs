@@ -24,7 +24,8 @@ const IN_C: [&str; 3] = [
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Advice {
-    /// `branch`, `dependency`, `dual-issue`, `small-dma`, `misaligned-dma`, `dma-overlap`, `load` or `ppe`.
+    /// `branch`, `dependency`, `dual-issue`, `small-dma`, `misaligned-dma`, `dma-overlap`, `load` or
+    /// `ppe`; for a whole program also `cache` or `system`.
     pub kind: &'static str,
     /// The most that it could save, in cycles of the mean SPE.
     pub cycles_at_stake: u64,
@@ -34,8 +35,18 @@ pub struct Advice {
 
 /// The few changes with the most cycles at stake, largest first.
 pub fn advise(stats: &Stats, profile: &[ProfileLine]) -> Vec<Advice> {
-    let spes = stats.cores.get(1..).unwrap_or_default();
+    let (ppe_lines, profile): (Vec<_>, Vec<_>) = profile.iter().partition(|line| line.is_ppe);
+    // A whole program starts as many SPEs as it likes.
+    let is_used = |spe: &&Work| ppe_lines.is_empty() || spe.instructions > 0;
+    let spes: Vec<Work> = stats.cores.iter().skip(1).filter(is_used).copied().collect();
     let (count, all): (u64, Work) = (spes.len().max(1) as u64, spes.iter().copied().sum());
+    let ppe = stats.cores.first().copied().unwrap_or_default();
+    let on_ppe = |cycles: &dyn Fn(&Work) -> u64| {
+        let dearest = ppe_lines.iter().max_by_key(|line| cycles(&line.breakdown));
+        dearest.map(|line| format!(", most at {}", line.place)).unwrap_or_default()
+    };
+    let of_ppe = |activity: Activity| if ppe_lines.is_empty() { 0 } else { ppe[activity] * count };
+    let computes = on_ppe(&|work| work.computing().0);
     let worst = |cycles: &dyn Fn(&ProfileLine) -> u64| {
         profile.iter().max_by_key(|line| cycles(line)).map_or("", |line| &line.place[..])
     };
@@ -80,10 +91,15 @@ pub fn advise(stats: &Stats, profile: &[ProfileLine]) -> Vec<Advice> {
         ),
         (all[Activity::ChannelDma], dma),
         (busiest * count - all.computing().0, ("load", "the busiest SPE computes for longer than the mean; divide the work more evenly, or hand it out in smaller tasks".into())),
-        (
-            (stats.cores.first().map_or(0, |ppe| ppe.computing().0) * count).min(all[Activity::ChannelMailbox] + all[Activity::Idle]),
-            ("ppe", "the SPEs wait while the PPE computes; move that work to them, or overlap it with theirs".into()),
-        ),
+        match spes.is_empty() && !ppe_lines.is_empty() {
+            true => (ppe.computing().0, ("ppe", format!("the PPE does all the work{computes}; divide it among the SPEs"))),
+            false => (
+                (ppe.computing().0 * count).min(all[Activity::ChannelMailbox] + all[Activity::Idle]),
+                ("ppe", format!("the SPEs wait while the PPE computes{computes}; move that work to them, or overlap it with theirs")),
+            ),
+        },
+        (of_ppe(Activity::CacheMiss), ("cache", format!("the PPE waits for memory{}; go through arrays in order, or fetch ahead with __dcbt", on_ppe(&|work| work[Activity::CacheMiss])))),
+        (of_ppe(Activity::System), ("system", format!("the PPE is inside Linux{}; start each context and thread once and send it work by mailbox, and read and write in large pieces", on_ppe(&|work| work[Activity::System])))),
     ];
     let advice = pieces.into_iter().map(|(cycles, (kind, message))| Advice {
         kind,

@@ -2,6 +2,7 @@
 
 use cellsim_core::{Cycles, EffAddr, Machine};
 use cellsim_files::{Result, shell_word, write_file};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 pub(crate) const USUAL_ARGP: u64 = 0x1_0000;
@@ -16,12 +17,33 @@ pub(crate) struct Input {
     pub memory: Vec<(EffAddr, Vec<u8>)>,
     pub mail: Vec<u32>,
     pub max_cycles: Cycles,
+    pub process: Option<ProcessInput>,
+}
+
+/// What only a whole program is given.
+#[derive(Clone, Debug)]
+pub(crate) struct ProcessInput {
+    pub arguments: Vec<String>,
+    pub stdin: String,
+    pub files: BTreeMap<String, String>,
+}
+
+fn word_of(path: &Path) -> String {
+    shell_word(&path.to_string_lossy()).to_string()
+}
+
+/// Every student's failure asks for the same file.
+fn keep(path: &Path, bytes: &[u8]) -> Result<()> {
+    if std::fs::read(path).is_ok_and(|own| own == bytes) { Ok(()) } else { write_file(path, bytes) }
 }
 
 impl Input {
     /// Writes the memory of test `number` into `folder`. Options at their defaults are left out.
     pub fn debug_command(&self, program: &Path, folder: &Path, number: usize) -> Result<String> {
-        let mut words = vec![format!("cellsim debug {}", shell_word(&program.to_string_lossy()))];
+        if let Some(process) = &self.process {
+            return self.debug_process(process, program, &folder.join(number.to_string()));
+        }
+        let mut words = vec![format!("cellsim debug {}", word_of(program))];
         words.extend(
             (self.machine != Machine::default().name)
                 .then(|| format!("--machine {}", self.machine)),
@@ -31,13 +53,31 @@ impl Input {
         words.extend((self.envp != self.spes as u64).then(|| format!("--envp {}", self.envp)));
         for (address, bytes) in &self.memory {
             let path = folder.join(format!("{number}-{address}.bin"));
-            if std::fs::read(&path).ok().as_ref() != Some(bytes) {
-                write_file(&path, bytes)?;
-            }
+            keep(&path, bytes)?;
             words.push(format!("--load {}", shell_word(&format!("{address}={}", path.display()))));
         }
         words.extend(self.mail.iter().map(|word| format!("--mailbox {word}")));
         words.push(format!("--max-cycles {}", self.max_cycles));
+        Ok(words.join(" "))
+    }
+
+    /// The test's files go into `folder`, and the program may open no others, so it starts there.
+    fn debug_process(&self, own: &ProcessInput, program: &Path, folder: &Path) -> Result<String> {
+        let (Input { machine, spes, max_cycles, .. }, mut words) = (self, Vec::new());
+        let absolute = |path: &Path| word_of(&std::path::absolute(path).unwrap_or(path.into()));
+        for (name, text) in &own.files {
+            keep(&folder.join(name), text.as_bytes())?;
+        }
+        words.extend((!own.files.is_empty()).then(|| format!("cd {} &&", word_of(folder))));
+        words.push(format!("cellsim debug {}", absolute(program)));
+        words.push(format!("--machine {machine} --spes {spes} --max-cycles {max_cycles}"));
+        if !own.stdin.is_empty() {
+            let path = folder.with_extension("txt");
+            keep(&path, own.stdin.as_bytes())?;
+            words.push(format!("--stdin {}", absolute(&path)));
+        }
+        words.extend((!own.arguments.is_empty()).then(|| "--".into()));
+        words.extend(own.arguments.iter().map(|word| shell_word(word).to_string()));
         Ok(words.join(" "))
     }
 }

@@ -5,9 +5,11 @@ mod debugger;
 mod input;
 mod labs;
 mod marking;
+mod nearby;
 mod unfinished;
 
 pub use advice::{Advice, advise};
 pub use debugger::{Debugger, Panes};
 pub use labs::{LABS, Lab};
 pub use marking::{Assignment, Mark, Verdict};
+pub use nearby::{folders_below, spu_programs};

@@ -34,6 +34,9 @@ fn parse(bytes: &[u8]) -> std::result::Result<Image, String> {
         "is not a whole ELF file for the SPU (32-bit, big-endian, machine 23); build it with spu-gcc or `cellsim asm`".to_owned()
     };
     let damaged = |why: &dyn std::fmt::Display| format!("is damaged ({why}); build it again");
+    if crate::is_powerpc(bytes) {
+        return Err("is for the PowerPC, where a program for the SPU is needed; a whole program runs with `cellsim exec`".into());
+    }
     let header = FileHeader32::<BigEndian>::parse(bytes)
         .ok()
         .filter(|header| header.endian().is_ok())

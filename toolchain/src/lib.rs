@@ -20,6 +20,8 @@ pub mod dwarf;
 mod elf;
 mod linker;
 mod objects;
+mod powerpc;
+mod spu_programs;
 mod timing;
 
 pub use assembler::{Assembled, AssembledObject, AssemblerOptions, Diagnostic, Includes};
@@ -28,6 +30,8 @@ pub use disassembler::{disassemble, instruction_text};
 pub use elf::read_elf;
 pub use linker::{LinkOptions, link};
 pub use objects::{LinkInput, read_archive, write_archive, write_elf};
+pub use powerpc::{embedded_programs, is_powerpc, read_powerpc};
+pub use spu_programs::SpuPrograms;
 pub use timing::timing_listing;
 
 use cellsim_core::exec::Image;
@@ -37,7 +41,8 @@ use std::path::Path;
 /// The largest program, and the largest local store.
 pub const MAX_IMAGE_BYTES: u32 = 16 << 20;
 
-const MAX_FILE_BYTES: u64 = 64 << 20;
+/// The largest file of a program.
+pub const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_SOURCE_BYTES: usize = 8 << 20;
 
 /// Assembles text, or fails with every error in it.

@@ -1,10 +1,11 @@
 //! Registers, memory, code and queues, as text.
 
+use super::cores::Core;
 use super::expression::{Address, Expression, register};
 use super::state::{Answer, State};
-use cellsim_core::exec::SourcePlace;
-use cellsim_core::isa::Quad;
-use cellsim_core::{EffAddr, LsAddr, QueuedCommand, SpeId};
+use cellsim_core::exec::{Image, SourcePlace};
+use cellsim_core::isa::{Instruction, Quad};
+use cellsim_core::{EffAddr, LsAddr, QueuedCommand, Queues};
 use cellsim_files::excerpt;
 
 const LISTED_LINES: usize = 10;
@@ -45,11 +46,13 @@ pub(super) fn numbered_lines(
     (1..).zip(place.file.text.lines()).skip(first.saturating_sub(1)).take(count).map(shown)
 }
 
+pub(super) fn name_in(image: &Image, address: LsAddr) -> String {
+    image.name_of(address).map_or(address.to_string(), |name| format!("{address} <{name}>"))
+}
+
 impl State {
     pub fn name(&self, address: LsAddr) -> String {
-        self.image
-            .name_of(address)
-            .map_or(address.to_string(), |name| format!("{address} <{name}>"))
+        name_in(&self.image, address)
     }
 
     pub fn name_in_either(&self, address: Address) -> String {
@@ -60,14 +63,20 @@ impl State {
     }
 
     pub fn instruction(&self, address: LsAddr) -> String {
+        if self.is_ppe() {
+            return self.ppe_instruction(address);
+        }
         let label = |distance| self.image.name_of(LsAddr(address.0.wrapping_add_signed(distance)));
-        self.decoded(address).map_or("(not an instruction)".into(), |instruction| {
-            cellsim_toolchain::instruction_text(&instruction, label)
-        })
+        Instruction::decode(self.own_word(address))
+            .map_or("(not an instruction)".into(), |instruction| {
+                cellsim_toolchain::instruction_text(&instruction, label)
+            })
     }
 
     pub fn print(&self, argument: &str, format: &str) -> Answer {
-        if self.formula(argument, None).is_some() {
+        if let Some(register) = self.print_ppe_register(argument, format) {
+            return Ok(register);
+        } else if self.formula(argument, None).is_some() {
             return self.print_c(argument, format);
         }
         let (name, view) = argument.split_once('.').unwrap_or((argument, ""));
@@ -186,8 +195,16 @@ impl State {
         ))
     }
 
+    /// `list`, in the first program that has the place.
+    pub fn list_anywhere(&mut self, argument: &str) -> Answer {
+        let all = self.programs_for(argument).into_iter();
+        let mut answers = all.map(|image| self.within(&image, |own| own.list(argument)));
+        let first = answers.next().unwrap_or(Ok(String::new()));
+        first.or_else(|why| answers.flatten().next().ok_or(why))
+    }
+
     /// Ten lines around a place, or the next ten.
-    pub fn list(&mut self, argument: &str) -> Answer {
+    fn list(&mut self, argument: &str) -> Answer {
         let around = |place: &SourcePlace, line: usize| {
             place.at_line(line.saturating_sub(LISTED_LINES / 2).max(1))
         };
@@ -242,14 +259,12 @@ impl State {
                 ends.unwrap_or_default()
             )
         };
-        self.timeline
-            .session
-            .queues(self.focus)
-            .unwrap_or_default()
-            .dma
-            .into_iter()
-            .map(describe)
-            .collect()
+        self.queues().dma.into_iter().map(describe).collect()
+    }
+
+    fn queues(&self) -> Queues {
+        let Core::Spe(spe) = self.focus else { return Queues::default() };
+        self.timeline.session.queues(spe).unwrap_or_default()
     }
 
     pub fn info(&self, topic: &str) -> Answer {
@@ -258,8 +273,7 @@ impl State {
         {
             return self.print(register.trim(), "");
         }
-        let (spu, queues) =
-            (self.spu()?, self.timeline.session.queues(self.focus).unwrap_or_default());
+        let (spu, queues) = (self.spu(), self.queues());
         let topics = [
             "registers",
             "breakpoints",
@@ -274,7 +288,10 @@ impl State {
             "threads",
         ];
         Ok(match topics.into_iter().find(|name| !topic.is_empty() && name.starts_with(topic)) {
+            Some("registers") if self.is_ppe() => lines(self.used_ppe_registers().into_iter(), ""),
+            Some("dma" | "mailboxes" | "signals") if let Err(why) = spu => return Err(why),
             Some("registers") => {
+                let spu = spu?;
                 let used =
                     spu.registers.iter().enumerate().filter(|(_, value)| **value != Quad::ZERO);
                 lines(used.map(|(number, value)| format!("${number} = {value:?}")), "All are zero.")
@@ -295,6 +312,7 @@ impl State {
                 format!("signal 1: {first}; signal 2: {second}")
             }
             Some("pipeline") => {
+                let spu = spu?;
                 let late = spu.ready.iter().enumerate().filter(|(_, ready)| **ready > spu.cycle);
                 lines(
                     late.map(|(number, ready)| format!("${number} is ready at cycle {ready}")),
@@ -307,11 +325,8 @@ impl State {
                 };
                 lines((1..).zip(&self.displays).map(shown), "None.")
             }
-            Some(_) => lines(
-                (0..self.timeline.session.spes() as u8).map(|spe| self.position_of(SpeId(spe))),
-                "",
-            ),
-            None => return Err(format!("info takes one of {}", topics[..10].join(", "))),
+            Some(name) => self.list_cores(name == "threads")?,
+            None => return Err(format!("info takes one of {}", topics.join(", "))),
         })
     }
 }

@@ -1,8 +1,9 @@
 //! The numbers, addresses and conditions that commands take.
 
 use super::c::Formula;
-use cellsim_core::exec::{Image, View};
-use cellsim_core::{EffAddr, LsAddr, MainMemory};
+use super::cores::{Core, Scope, Unit};
+use cellsim_core::exec::Image;
+use cellsim_core::{EffAddr, LsAddr};
 use cellsim_files::{excerpt, whole_number};
 use std::sync::Arc;
 
@@ -28,6 +29,7 @@ pub(super) enum Expression {
     /// One of a register's four words.
     Word(u8, usize),
     Pc,
+    Link,
     Spe,
     Cycle,
     /// `ea:` makes an address one of main memory.
@@ -41,16 +43,9 @@ pub(super) enum Expression {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Address {
+    /// In a core's own memory, which for a thread is main memory too.
     Local(LsAddr),
     Main(EffAddr),
-}
-
-/// What an expression is worked out from.
-#[derive(Clone, Copy)]
-pub(super) struct Scope<'a> {
-    pub view: &'a View<'a>,
-    pub memory: &'a MainMemory,
-    pub local_store_bytes: u32,
 }
 
 impl Address {
@@ -74,9 +69,10 @@ impl Scope<'_> {
     /// The word that holds `address`.
     pub fn word(&self, address: Address) -> u32 {
         let mut bytes = [0; 4];
-        match address {
-            Address::Local(address) => return self.view.word(address),
-            Address::Main(address) => self.memory.read(EffAddr(address.0 & !3), &mut bytes),
+        match (address, self.unit) {
+            (Address::Local(address), Unit::Spu(view)) => return view.word(address),
+            _ if u64::from(address.number()) >= self.memory.bytes() => {}
+            _ => self.memory.read(EffAddr((address.number() & !3).into()), &mut bytes),
         }
         u32::from_be_bytes(bytes)
     }
@@ -158,6 +154,7 @@ impl Parser<'_> {
                 Expression::Number(address.0.into())
             }
             "$pc" => Expression::Pc,
+            "$lr" if self.rest.first() != Some(&"[") => Expression::Link,
             "$spe" => Expression::Spe,
             "$cycle" => Expression::Cycle,
             _ if token.starts_with('$') => Expression::Word(register(token)?, self.lane()?),
@@ -210,13 +207,24 @@ impl Expression {
         let signed = |word: u32| i64::from(word as i32);
         match self {
             Expression::Number(number) => *number,
-            Expression::Word(register, lane) => {
-                signed(scope.view.registers[usize::from(*register)].words()[*lane])
-            }
+            Expression::Word(register, lane) => match scope.unit {
+                Unit::Spu(view) => signed(view.registers[usize::from(*register)].words()[*lane]),
+                Unit::Ppe(_) => match scope.register((*register).into()).unwrap_or(0) {
+                    whole if scope.is_64_bit => whole as i64,
+                    word => signed(word as u32),
+                },
+            },
+            Expression::Link => match scope.unit {
+                Unit::Spu(_) => Expression::Word(0, 0).value(scope),
+                Unit::Ppe(registers) => scope.cut(registers.lr) as i64,
+            },
             Expression::C(formula) => formula.number(scope).unwrap_or(0),
-            Expression::Pc => scope.view.pc.0.into(),
-            Expression::Spe => scope.view.spe.0.into(),
-            Expression::Cycle => scope.view.cycle.0 as i64,
+            Expression::Pc => scope.pc.0.into(),
+            Expression::Spe => match scope.core {
+                Core::Spe(spe) => spe.0.into(),
+                Core::Thread(_) => -1,
+            },
+            Expression::Cycle => scope.cycle.0 as i64,
             Expression::Effective(address) => address.value(scope),
             Expression::Contents(address) => signed(scope.word(address.address(scope))),
             Expression::Binary(operator, operands) => {
@@ -245,7 +253,7 @@ impl Expression {
     /// An address past the local store is one of main memory too.
     pub fn address(&self, scope: Scope) -> Address {
         match self.value(scope) as u32 {
-            local if local < scope.local_store_bytes && !self.is_effective() => {
+            local if local < scope.own_bytes && !self.is_effective() => {
                 Address::Local(LsAddr(local))
             }
             effective => Address::Main(EffAddr(effective.into())),

@@ -2,19 +2,23 @@
 
 mod c;
 mod commands;
+mod cores;
 mod display;
 mod expression;
 mod panes;
+mod powerpc;
 mod state;
 mod stops;
 mod traps;
 mod travel;
 
 use c::Stride;
-use cellsim_core::exec::Launch;
-use cellsim_core::{EffAddr, MainMemory, Options, Session, Snapshot, SpeId};
+use cellsim_core::exec::{Image, Launch};
+use cellsim_core::process::Process;
+use cellsim_core::{EffAddr, Fault, MainMemory, Options, Session, Snapshot, SpeId};
 use cellsim_files::{excerpt, whole_number};
 use cellsim_toolchain::dwarf::DebugInfo;
+use cores::{Core, Setting, cores};
 pub use panes::Panes;
 use state::{Answer, State};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -35,7 +39,8 @@ print a[i].x, print *p@4        variables of C; also whatis, ptype, set x = 5
 x/NF PLACE                      N values; F: x u d f i, and b h w g
 set $3 = 5, set *PLACE = 5      also $3 = {1, 2, 3, 4}, and $pc = PLACE
 list [PLACE], disassemble, backtrace, up, down, frame N, undisplay [N], spe N, quit
-info locals|args|registers|breakpoints|dma|mailbox|signal|pipeline|display|spes";
+info locals|args|registers|breakpoints|dma|mailbox|signal|pipeline|display|spes
+thread N, info threads          of a whole program; break PLACE thread N";
 
 const ALIASES: &[(&str, &str)] = &[
     ("bt", "backtrace"),
@@ -45,7 +50,6 @@ const ALIASES: &[(&str, &str)] = &[
     ("rs", "reverse-step"),
     ("rsi", "reverse-stepi"),
     ("rc", "reverse-continue"),
-    ("thread", "spe"),
 ];
 
 /// A session between two commands, as plain data, so that a debugger may move to another thread.
@@ -114,6 +118,7 @@ impl Debugger {
         "down",
         "whatis",
         "ptype",
+        "thread",
     ];
 
     /// Stops before the first instruction of SPE 0. The arguments are those of [`exec`](cellsim_core::exec::exec).
@@ -126,25 +131,59 @@ impl Debugger {
         // A race must stop at its line.
         options.strict = true;
         let local_store_bytes = options.machine.local_store_bytes();
-        let state = Session::new(&options, &launch, &memory, &mail).map(|session| {
-            let mut timeline = Timeline::new(session, local_store_bytes);
-            timeline.forward(Target::Instruction(SpeId(0), 0), &[], SpeId(0));
-            State {
+        let setting = Setting { local_store_bytes, ppe: None, is_64_bit: false };
+        let session = Session::new(&options, &launch, &memory, &mail);
+        Debugger::of_session(session, setting, launch.image, Vec::new())
+    }
+
+    /// Stops before the first instruction of a whole program. Breakpoints may be set at once in
+    /// `spu_programs`, which must be the very images that the process's host gives when they are
+    /// loaded. Any other program is known once the run has stopped in it.
+    pub fn of_process(
+        mut options: Options,
+        process: &Process,
+        spu_programs: Vec<Arc<Image>>,
+    ) -> Debugger {
+        options.strict = true;
+        let image = Arc::clone(&process.executable.image);
+        let setting = Setting {
+            local_store_bytes: options.machine.local_store_bytes(),
+            ppe: Some(Arc::clone(&image)),
+            is_64_bit: process.executable.is_64_bit,
+        };
+        Debugger::of_session(Session::of_process(&options, process), setting, image, spu_programs)
+    }
+
+    fn of_session(
+        session: Result<Session<'static>, Fault>,
+        setting: Setting,
+        image: Arc<Image>,
+        others: Vec<Arc<Image>>,
+    ) -> Debugger {
+        let state = session.map(|session| {
+            let thread = cores(&session).into_iter().find(|core| core.is_thread());
+            let (focus, spes) = (thread.unwrap_or(Core::Spe(SpeId(0))), session.spes());
+            let (mut timeline, info) =
+                (Timeline::new(session, setting), Arc::new(DebugInfo::of(&image)));
+            timeline.forward(Target::Instruction(focus, 0), &[], focus);
+            let mut state = State {
                 timeline,
-                info: Arc::new(DebugInfo::of(&launch.image)),
-                image: launch.image,
+                programs: vec![(Arc::clone(&image), Arc::clone(&info))],
+                image,
+                info,
                 frame: None,
                 counts_instructions: false,
-                local_store_bytes,
                 traps: Vec::new(),
                 displays: Vec::new(),
-                focus: SpeId(0),
+                focus,
                 cause: None,
                 has_moved: false,
                 listed: None,
                 warnings_shown: 0,
-                output_shown: vec![0; options.spes],
-            }
+                output_shown: vec![0; if thread.is_some() { 2 } else { spes }],
+            };
+            others.iter().for_each(|image| state.within(image, |_| ()));
+            state
         });
         Debugger {
             refusal: state.as_ref().err().map(ToString::to_string).unwrap_or_default(),
@@ -236,13 +275,15 @@ fn dispatch(state: &mut State, name: &str, format: &str, argument: &str) -> Answ
         "until" => state.until(argument),
         "reverse-step" | "reverse-stepi" => state.reverse_step(count()?),
         "reverse-continue" => state.reverse_continue(),
-        "spe" => state.switch(argument),
+        "spe" => state.switch(state.spe_named(argument)?),
+        "thread" if argument.is_empty() => state.switch(state.focus),
+        "thread" => state.switch(state.thread_named(argument)?),
         "set" => state.set(argument),
         "print" => state.print(argument, format),
         "display" => state.display(argument, format),
         "undisplay" => state.undisplay(argument),
         "x" => state.examine(argument, format),
-        "list" => state.list(argument),
+        "list" => state.list_anywhere(argument),
         "disassemble" => state.disassemble(argument),
         "backtrace" => state.backtrace(),
         _ => state.info(argument.trim_start_matches("spu").trim()),

@@ -1,10 +1,11 @@
 //! What the full-screen mode shows.
 
+use super::cores::Core;
 use super::display::{lanes, numbered_lines};
 use super::state::State;
 use cellsim_core::exec::View;
 use cellsim_core::isa::{Instruction, Quad};
-use cellsim_core::{Cycle, Cycles, LsAddr};
+use cellsim_core::{Cycle, Cycles, LsAddr, Spu};
 
 /// The pipes show the instructions of this many cycles.
 const RECENT_CYCLES: u64 = 256;
@@ -14,7 +15,7 @@ const RECENT_CYCLES: u64 = 256;
 #[derive(Default)]
 #[non_exhaustive]
 pub struct Panes {
-    /// The SPE, the cycle and the count of instructions.
+    /// The SPE or the thread, the cycle and the count of instructions.
     pub status: String,
     /// The program's text around the current line; nothing if it has no source.
     pub source: Vec<String>,
@@ -53,36 +54,45 @@ fn issue_of(view: &View, last: Option<&Issue>) -> Option<Issue> {
     })
 }
 
+fn used_registers(spu: &Spu) -> Vec<String> {
+    let mut numbers: Vec<usize> =
+        (0..128).filter(|number| spu.registers[*number] != Quad::ZERO).collect();
+    numbers.sort_by_key(|number| std::cmp::Reverse(spu.ready[*number]));
+    let register = |number: usize| {
+        format!("{:>4} {}", format!("${number}"), lanes(spu.registers[number], 32, 'x'))
+    };
+    numbers.into_iter().map(register).collect()
+}
+
 impl State {
     pub fn panes(&self, rows: u32) -> Panes {
-        let Ok(spu) = self.spu() else { return Panes::default() };
-        let code = (0..rows).map(|row| LsAddr(spu.pc.0.saturating_sub(4 * (rows / 3)) + 4 * row));
+        let Ok(own) = self.standing() else { return Panes::default() };
+        let code = (0..rows).map(|row| LsAddr(own.pc.0.saturating_sub(4 * (rows / 3)) + 4 * row));
         let code = code.map(|at| {
             format!(
                 "{} {:05x} {}",
-                if at == spu.pc { "=>" } else { "  " },
+                if at == own.pc { "=>" } else { "  " },
                 at.0,
                 self.instruction(at)
             )
         });
-        let mut numbers: Vec<usize> =
-            (0..128).filter(|number| spu.registers[*number] != Quad::ZERO).collect();
-        numbers.sort_by_key(|number| std::cmp::Reverse(spu.ready[*number]));
-        let register = |number: usize| {
-            format!("{:>4} {}", format!("${number}"), lanes(spu.registers[number], 32, 'x'))
-        };
         Panes {
             status: format!(
                 "{}, cycle {}, after {} instructions",
                 self.focus,
                 self.cycle(),
-                spu.instructions
+                own.instructions
             ),
             source: self.source_pane(rows as usize),
             variables: self.frame_variables(true).chain(self.frame_variables(false)).collect(),
             code: code.collect(),
-            registers: numbers.into_iter().map(register).collect(),
-            pipes: self.pipes(spu.instructions, spu.cycle),
+            registers: self
+                .spu()
+                .map_or_else(|_| self.used_ppe_registers(), |spu| used_registers(&spu)),
+            pipes: self
+                .spu()
+                .map(|spu| self.pipes(spu.instructions, spu.cycle))
+                .unwrap_or_default(),
             transfers: self.transfers(),
         }
     }
@@ -111,7 +121,7 @@ impl State {
                 Cycles(clock.0.saturating_sub(session.cycle().0) + 1),
                 None,
                 |view| {
-                    if view.spe == self.focus && view.instructions < instructions {
+                    if Core::Spe(view.spe) == self.focus && view.instructions < instructions {
                         issues.extend(issue_of(view, issues.last()));
                     }
                 },

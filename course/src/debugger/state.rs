@@ -1,11 +1,13 @@
 //! A debugger's state, and the places in it that a command can name.
 
-use super::expression::{Address, Expression, Scope};
+use super::cores::{Core, Scope, Standing, standing};
+use super::expression::{Address, Expression};
+use super::powerpc::{self, Branch};
 use super::traps::{Cause, Trap};
 use super::travel::Timeline;
 use cellsim_core::exec::{Image, SourceLine, SourcePlace};
-use cellsim_core::isa::Instruction;
-use cellsim_core::{LsAddr, Session, SpeId, Spu};
+use cellsim_core::isa::{Class, Field, Instruction, Operand};
+use cellsim_core::{LsAddr, Session, Spu};
 use cellsim_files::excerpt;
 use cellsim_toolchain::dwarf::DebugInfo;
 use std::path::Path;
@@ -16,13 +18,15 @@ pub(super) type Answer = Result<String, String>;
 /// A program, and the place in its run that is being looked at.
 pub(super) struct State<S = Session<'static>> {
     pub timeline: Timeline<S>,
+    /// The program of the chosen core.
     pub image: Arc<Image>,
     pub info: Arc<DebugInfo>,
-    pub local_store_bytes: u32,
+    /// Every program that is known.
+    pub programs: Vec<(Arc<Image>, Arc<DebugInfo>)>,
     pub traps: Vec<Trap>,
     /// What `print` is given after each move: an expression and a format.
     pub displays: Vec<(String, String)>,
-    pub focus: SpeId,
+    pub focus: Core,
     /// The number of the frame that `up`, `down` or `frame` has chosen since the last move.
     pub frame: Option<usize>,
     /// Whether the last command counted instructions of compiled code, so that it shows them.
@@ -32,7 +36,7 @@ pub(super) struct State<S = Session<'static>> {
     pub has_moved: bool,
     /// Where a bare `list` goes on.
     pub listed: Option<SourcePlace>,
-    /// How many warnings, and how much of each SPE's output, have been shown.
+    /// How many warnings, and how much of each SPE's output or of the process's two streams, have been shown.
     pub warnings_shown: usize,
     pub output_shown: Vec<usize>,
 }
@@ -46,7 +50,7 @@ impl<S> State<S> {
             info: self.info,
             frame: self.frame,
             counts_instructions: self.counts_instructions,
-            local_store_bytes: self.local_store_bytes,
+            programs: self.programs,
             traps: self.traps,
             displays: self.displays,
             focus: self.focus,
@@ -61,24 +65,90 @@ impl<S> State<S> {
 
 impl State {
     pub fn spu(&self) -> Result<Spu, String> {
-        self.timeline.session.spu(self.focus).ok_or(format!("{} runs no program", self.focus))
+        match self.focus {
+            Core::Spe(spe) => self.timeline.session.spu(spe).ok_or(self.no_program()),
+            _ => Err(format!("that is for an SPE, not {}; choose one with `spe N`", self.focus)),
+        }
     }
 
-    /// Looks at the chosen SPE.
+    pub fn standing(&self) -> Result<Standing, String> {
+        standing(&self.timeline.session, self.focus).ok_or(self.no_program())
+    }
+
+    pub fn no_program(&self) -> String {
+        format!("{} runs no program", self.focus)
+    }
+
+    pub fn image_of(&self, core: Core) -> Option<Arc<Image>> {
+        match core {
+            Core::Thread(_) => self.timeline.setting.ppe.clone(),
+            Core::Spe(spe) => self.timeline.session.image_of(spe),
+        }
+    }
+
+    /// Has names and lines mean those of `image`.
+    pub fn speak_of(&mut self, image: Arc<Image>) {
+        let known = self.programs.iter().position(|(own, _)| Arc::ptr_eq(own, &image));
+        let index = known.unwrap_or_else(|| {
+            self.programs.push((Arc::clone(&image), Arc::new(DebugInfo::of(&image))));
+            self.programs.len() - 1
+        });
+        (self.image, self.info) = self.programs[index].clone();
+    }
+
+    /// Does `work` in the terms of another program.
+    pub fn within<T>(&mut self, image: &Arc<Image>, work: impl FnOnce(&mut State) -> T) -> T {
+        let own = Arc::clone(&self.image);
+        self.speak_of(Arc::clone(image));
+        let result = work(self);
+        self.speak_of(own);
+        result
+    }
+
+    /// The programs in which a place may lie, the chosen core's first. An address or a bare line
+    /// number means only that one.
+    pub fn programs_for(&self, place: &str) -> Vec<Arc<Image>> {
+        let is_named = place.starts_with(|c: char| c.is_alphabetic() || "_./".contains(c))
+            || self.line_named(place).is_some() && place.contains(':');
+        let others = self.programs.iter().map(|(image, _)| image);
+        let others = others.filter(|own| is_named && !Arc::ptr_eq(own, &self.image));
+        std::iter::once(&self.image).chain(others).cloned().collect()
+    }
+
+    pub fn choose(&mut self, core: Core) {
+        self.focus = core;
+        self.image_of(core).into_iter().for_each(|image| self.speak_of(image));
+    }
+
+    /// Whether names and lines are those of the PPE's program.
+    pub fn is_ppe(&self) -> bool {
+        self.timeline.setting.ppe.as_ref().is_some_and(|own| Arc::ptr_eq(own, &self.image))
+    }
+
+    /// Looks at the chosen core.
     pub fn with_scope<T: Default>(&self, look: impl FnOnce(Scope) -> T) -> T {
-        let (session, local_store_bytes) = (&self.timeline.session, self.local_store_bytes);
-        let memory = &session.memory();
-        session
-            .inspect(self.focus, |view| look(Scope { view, memory, local_store_bytes }))
-            .unwrap_or_default()
+        self.timeline.setting.inspect(&self.timeline.session, self.focus, look).unwrap_or_default()
     }
 
     pub fn pc(&self) -> LsAddr {
-        self.with_scope(|scope| scope.view.pc)
+        self.with_scope(|scope| scope.pc)
     }
 
-    pub fn decoded(&self, address: LsAddr) -> Option<Instruction> {
-        Instruction::decode(self.with_scope(|scope| scope.view.word(address)))
+    pub fn own_word(&self, address: LsAddr) -> u32 {
+        self.with_scope(|scope| scope.word(Address::Local(address)))
+    }
+
+    /// The branch that a word of this program is, if any.
+    pub fn branch(&self, word: u32) -> Option<Branch> {
+        if self.is_ppe() {
+            return powerpc::branch(word);
+        }
+        let own = Instruction::decode(word).filter(|own| own.op.class() == Class::Branch)?;
+        let is_relative = matches!(own.op.operands(), [.., Operand::Immediate(Field::Relative)]);
+        Some(Branch {
+            is_call: own.target().is_some(),
+            distance: is_relative.then_some(own.immediate),
+        })
     }
 
     /// Names mean what they do at `at`, or else in the chosen frame, where it must have a value.
@@ -108,7 +178,7 @@ impl State {
             Some(Address::Main(address)) if address.0 >= size => {
                 Err(format!("{address} lies outside main memory, which ends at {size:#x}"))
             }
-            address => address.ok_or(format!("{} runs no program", self.focus)),
+            address => address.ok_or(self.no_program()),
         }
     }
 
@@ -133,6 +203,9 @@ impl State {
                 return Ok(starts);
             } else if self.info.functions.iter().any(|function| function.name == text) {
                 return Err(format!("no code is left of `{text}`; call it, or compile with -O0"));
+            }
+            if let Some(label) = self.image.symbol(text).filter(|_| self.programs.len() > 1) {
+                return Ok(vec![LsAddr(label.0 & !3)]);
             }
             let is_name = text.chars().all(|c| c.is_alphabetic() || c == '_');
             let address =

@@ -1,28 +1,30 @@
 //! Says where the machine has stopped, and why.
 
 use super::c::Watched;
-use super::display::{lanes, lines};
+use super::cores::{Core, Standing, standing};
+use super::display::{lanes, lines, name_in};
 use super::state::{Answer, State};
-use super::traps::{Cause, Trigger};
+use super::traps::{Cause, Site, Trigger};
 use cellsim_core::dma::Piece;
 use cellsim_core::isa::Quad;
 use cellsim_core::{Cycle, QueuedCommand, SpeId, Status};
+use std::sync::Arc;
 
 impl State {
     pub fn describe_trap(&self, index: usize) -> String {
         let (trap, number, pc) = (&self.traps[index], index + 1, self.pc());
         let mut text = match trap.trigger {
-            Trigger::Break(ref addresses) => {
+            Trigger::Break => {
+                let is_here = |site: &&Site| Arc::ptr_eq(&site.image, &self.image);
+                let here = trap.sites.iter().find(is_here);
+                let Site { image, addresses, .. } = here.unwrap_or(&trap.sites[0]);
                 let address = *addresses.iter().find(|own| **own == pc).unwrap_or(&addresses[0]);
-                let copies = match addresses.len() {
-                    1 => String::new(),
+                let copies = match trap.sites.iter().map(|site| site.addresses.len()).sum() {
+                    1usize => String::new(),
                     count => format!("; one of {count} places"),
                 };
-                format!(
-                    "Breakpoint {number} at {}, {}{copies}",
-                    self.name(address),
-                    self.image.place_of(address)
-                )
+                let (name, place) = (name_in(image, address), image.place_of(address));
+                format!("Breakpoint {number} at {name}, {place}{copies}")
             }
             Trigger::Value(ref text, _) | Trigger::Variable(Watched { ref text, .. }) => {
                 format!("Watchpoint {number}: {text}")
@@ -32,46 +34,53 @@ impl State {
                 format!("Watchpoint {number}: the quadword at {}", self.name_in_either(address))
             }
         };
-        text.extend(
-            trap.spe.filter(|_| self.timeline.session.spes() > 1).map(|spe| format!(", on {spe}")),
-        );
-        text.extend(trap.condition.iter().map(|(condition, _)| format!(", if {condition}")));
+        let has_choice = self.timeline.session.spes() > 1 || self.timeline.setting.ppe.is_some();
+        text.extend(trap.core.filter(|_| has_choice).map(|core| format!(", on {core}")));
+        text.extend(trap.condition.iter().map(|condition| format!(", if {condition}")));
         text
     }
 
-    /// The chosen SPE's clock, or the machine's while that SPE waits.
+    /// The chosen SPE's clock, or the machine's while that SPE waits or a thread is chosen.
     pub fn cycle(&self) -> Cycle {
         self.cycle_of(self.focus)
     }
 
-    fn cycle_of(&self, spe: SpeId) -> Cycle {
+    fn cycle_of(&self, core: Core) -> Cycle {
         let session = &self.timeline.session;
+        let Core::Spe(spe) = core else { return session.cycle() };
         let spu = session
             .spu(spe)
             .filter(|spu| spu.is_between_instructions || spu.cycle > session.cycle());
         spu.map_or(session.cycle(), |spu| spu.cycle.max(session.cycle()))
     }
 
-    /// Where an SPE is, and what keeps it there.
-    pub fn position_of(&self, spe: SpeId) -> String {
+    /// Where a core is, and what keeps it there.
+    pub fn position_of(&self, core: Core) -> String {
         let session = &self.timeline.session;
-        let Some(spu) = session.spu(spe) else { return String::new() };
-        let mut open = spu.calls.iter().rev().copied();
-        let call = open.find(|call| self.source_of(*call).is_some());
-        let call = call.filter(|_| self.image.is_compiled() && self.source_of(spu.pc).is_none());
-        let own = call.unwrap_or(spu.pc);
-        let mut text = format!("{spe}, cycle {}, {}", self.cycle_of(spe), self.image.place_of(own));
-        text.extend(call.map(|_| format!(", inside {}", self.name(spu.pc))));
-        if spe == self.focus {
-            let source =
-                if self.image.is_compiled() { self.source_text(own) } else { String::new() };
+        let (Some(Standing { pc, calls, .. }), Some(image)) =
+            (standing(session, core), self.image_of(core))
+        else {
+            return String::new();
+        };
+        let call = calls.iter().map(|(call, _)| *call).rfind(|call| image.line_at(*call).is_some());
+        let call = call.filter(|_| image.is_compiled() && image.line_at(pc).is_none());
+        let own = call.unwrap_or(pc);
+        let mut text = format!("{core}, cycle {}, {}", self.cycle_of(core), image.place_of(own));
+        text.extend(call.map(|_| format!(", inside {}", name_in(&image, pc))));
+        if core == self.focus {
+            let source = if image.is_compiled() { self.source_text(own) } else { String::new() };
             if source.is_empty() || self.counts_instructions {
-                text += &format!(": {}", self.instruction(spu.pc));
+                text += &format!(": {}", self.instruction(pc));
             }
             text += &source;
         }
+        let spe = match core {
+            Core::Spe(spe) => spe,
+            Core::Thread(thread) => return text + &self.wait_of(thread),
+        };
         let wait = session.queues(spe).and_then(|queues| queues.waits_for);
-        let why = spu.stop.map(|code| format!("has stopped with {code:#x}")).or(wait);
+        let stop = session.spu(spe).and_then(|spu| spu.stop);
+        let why = stop.map(|code| format!("has stopped with {code:#x}")).or(wait);
         text.extend(
             why.filter(|_| session.status() == Status::Paused)
                 .map(|why| format!("\n  {spe} {why}")),
@@ -115,7 +124,7 @@ impl State {
 
     fn describe_change(&self, index: usize, values: [u128; 2]) -> String {
         let [old, new] = match self.traps[index].trigger {
-            Trigger::Break(_) => return String::new(),
+            Trigger::Break => return String::new(),
             Trigger::Variable(_) if self.has_expired(index) => {
                 return "\n  is deleted, as its function is no longer running".into();
             }
@@ -133,7 +142,8 @@ impl State {
     fn unfinished(&self, stopped: Cycle) -> Option<String> {
         let then =
             self.timeline.earlier(self.timeline.session.cycle().0.saturating_sub(stopped.0))?;
-        let tag = then.queues(self.focus)?.dma.first()?.command.tag;
+        let Core::Spe(spe) = self.focus else { return None };
+        let tag = then.queues(spe)?.dma.first()?.command.tag;
         Some(format!(
             "warning: {} stopped with a transfer of tag {tag} under way; wait for it before `stop`",
             self.focus
@@ -150,6 +160,12 @@ impl State {
         });
         let end = match self.timeline.session.status() {
             Status::Faulted(fault) => Some(format!("fault: {fault}")),
+            Status::Finished if let Some(process) = self.timeline.session.process() => {
+                let (status, cycle) = (process.exit().unwrap_or(0), self.timeline.session.cycle());
+                return Ok(format!(
+                    "The program ended with exit status {status}, at cycle {cycle}."
+                ));
+            }
             Status::Finished => {
                 let spu = self.spu()?;
                 let ending = format!("The program ended with stop {:#x}.", spu.stop.unwrap_or(0));

@@ -3,61 +3,68 @@
 //! A move runs at full speed in ever longer stretches, with a snapshot before each. Once a stretch
 //! has passed the goal it is run again in shorter ones, and the last by the cycle.
 
+use super::cores::{Core, Scope, Setting, cores, counts, has_ended};
 use super::traps::{Cause, Goal, Target, Trap};
-use cellsim_core::exec::View;
-use cellsim_core::{Cycle, Cycles, Session, Snapshot, SpeId, Status};
+use cellsim_core::{Cycle, Cycles, Session, Snapshot, Status};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const EXACT: u64 = 1 << 9;
 const LONGEST: u64 = 1 << 18;
+/// A process spends long in starting and in waiting, and its snapshots cost more.
+const LONGEST_OF_PROCESS: u64 = 1 << 24;
 /// Older snapshots are thinned out to this many.
 const MOST_MARKS: usize = 48;
 
 struct Mark {
     snapshot: Snapshot,
-    /// Each SPE's count of instructions.
-    counts: Vec<u64>,
-    /// The clock of the SPE that is furthest on, which a long instruction may put past the snapshot's.
+    /// Each core's count of instructions.
+    counts: BTreeMap<Core, u64>,
+    /// The clock of the core that is furthest on, which a long instruction may put past the snapshot's.
     reach: Cycle,
-    /// The SPE at which the user changed the machine here, so that no replay may pass it.
-    edited_at: Option<SpeId>,
+    /// The core at which the user changed the machine here, so that no replay may pass it.
+    edited_at: Option<Core>,
 }
 
 pub(super) struct Timeline<S = Session<'static>> {
     pub session: S,
     pub interrupt: Arc<AtomicBool>,
-    local_store_bytes: u32,
+    pub setting: Setting,
     /// In order of time, from the start up to the present.
     marks: Vec<Mark>,
 }
 
+impl Mark {
+    /// A thread that has yet to start has run nothing.
+    fn count(&self, core: Core) -> u64 {
+        self.counts.get(&core).copied().unwrap_or(0)
+    }
+}
+
 impl<S> Timeline<S> {
     pub fn map<T>(self, change: impl FnOnce(S) -> Option<T>) -> Option<Timeline<T>> {
-        let Timeline { session, interrupt, local_store_bytes, marks } = self;
-        Some(Timeline { session: change(session)?, interrupt, local_store_bytes, marks })
+        let Timeline { session, interrupt, setting, marks } = self;
+        Some(Timeline { session: change(session)?, interrupt, setting, marks })
     }
 }
 
 impl Timeline {
-    pub fn new(session: Session<'static>, local_store_bytes: u32) -> Timeline {
+    pub fn new(session: Session<'static>, setting: Setting) -> Timeline {
         let mut timeline =
-            Timeline { session, interrupt: Arc::default(), local_store_bytes, marks: Vec::new() };
+            Timeline { session, interrupt: Arc::default(), setting, marks: Vec::new() };
         timeline.mark(None);
         timeline
     }
 
-    pub fn instructions(&self, spe: SpeId) -> u64 {
-        self.session.inspect(spe, |view| view.instructions).unwrap_or(0)
+    fn longest(&self) -> u64 {
+        if self.setting.ppe.is_some() { LONGEST_OF_PROCESS } else { LONGEST }
     }
 
-    fn spes(&self) -> impl Iterator<Item = SpeId> + use<> {
-        (0..self.session.spes() as u8).map(SpeId)
-    }
-
-    pub fn mark(&mut self, edited_at: Option<SpeId>) {
-        let counts = self.spes().map(|spe| self.instructions(spe)).collect();
-        let clocks = self.spes().filter_map(|spe| self.session.inspect(spe, |view| view.cycle));
+    pub fn mark(&mut self, edited_at: Option<Core>) {
+        let counts = counts(&self.session);
+        let clock = |core: &Core| self.setting.inspect(&self.session, *core, |scope| scope.cycle);
+        let clocks = counts.keys().filter(|core| !core.is_thread()).filter_map(clock);
         let reach = clocks.fold(self.session.cycle(), Cycle::max);
         self.marks.extend(self.session.snapshot().map(|snapshot| Mark {
             snapshot,
@@ -103,27 +110,35 @@ impl Timeline {
         Some(session)
     }
 
-    /// Whether an SPE has gone past its instruction of that number, or has stopped short of it.
+    /// Whether a core has gone past its instruction of that number, or has stopped short of it.
     fn has_passed(&self, target: &Target) -> bool {
-        matches!(*target, Target::Instruction(spe, count) if self.instructions(spe) > count)
-            || self.is_left_behind(target)
+        let is_beyond = |core, count| counts(&self.session).get(&core) > Some(&count);
+        match *target {
+            Target::Instruction(core, count) if is_beyond(core, count) => true,
+            Target::Again(core, count, by) => is_beyond(core, count) || self.session.cycle() >= by,
+            _ => self.is_left_behind(target),
+        }
     }
 
-    /// Whether the target's SPE has stopped while others run on.
+    /// Whether the target's core has ended while others run on.
     fn is_left_behind(&self, target: &Target) -> bool {
-        let has_stopped = |spe| self.session.spu(spe).is_some_and(|spu| spu.stop.is_some());
-        matches!(*target, Target::Instruction(spe, _) | Target::Places(spe, _) if has_stopped(spe))
-            && !self.spes().all(has_stopped)
+        let (Target::Instruction(core, _) | Target::Places(core, _)) = *target else {
+            return false;
+        };
+        let has_ended = |core| has_ended(&self.session, core);
+        self.session.status() == Status::Paused
+            && has_ended(core)
+            && !cores(&self.session).into_iter().all(has_ended)
     }
 
-    /// Goes on to the target or the first trap, and says on which SPE; or to the end of the run.
+    /// Goes on to the target or the first trap, and says on which core; or to the end of the run.
     pub fn forward(
         &mut self,
         target: Target,
         traps: &[Trap],
-        focus: SpeId,
-    ) -> Option<(SpeId, Cause)> {
-        let mut goal = Goal::new(target, traps, &self.session, self.local_store_bytes);
+        focus: Core,
+    ) -> Option<(Core, Cause)> {
+        let mut goal = Goal::new(target, traps, &self.session, &self.setting);
         let (mut stretch, mut passed_by) = (EXACT, Cycle(0));
         while self.session.status() == Status::Paused {
             let is_stale = self
@@ -147,22 +162,22 @@ impl Timeline {
                 continue;
             }
             if self.session.cycle() >= passed_by {
-                stretch = LONGEST.min(8 * stretch);
+                stretch = self.longest().min(8 * stretch);
             }
         }
         None
     }
 
-    fn by_the_cycle(&mut self, goal: &mut Goal, focus: SpeId) -> Option<(SpeId, Cause)> {
+    fn by_the_cycle(&mut self, goal: &mut Goal, focus: Core) -> Option<(Core, Cause)> {
         let mut cause = None;
-        let status = self.session.run_until(Cycles(EXACT), |view| {
-            cause = goal.test(view);
+        let reached = self.setting.run_until(&mut self.session, Cycles(EXACT), |scope| {
+            cause = goal.test(scope);
             cause.is_some()
         });
-        match status {
-            Status::Reached(spe) => cause.map(|cause| (spe, cause)),
+        match reached {
+            Some(core) => cause.map(|cause| (core, cause)),
             _ if self.is_left_behind(&goal.target) => Some((focus, Cause::Target)),
-            _ => goal.test_main_memory(&self.session, focus).map(|cause| (focus, cause)),
+            _ => goal.test_main_memory(&self.session, &self.setting, focus).map(|own| (focus, own)),
         }
     }
 
@@ -171,53 +186,58 @@ impl Timeline {
         &mut self,
         mut goal: Goal<'a>,
         stretch: Cycles,
-        focus: SpeId,
+        focus: Core,
     ) -> Option<Goal<'a>> {
-        let mut found = false;
-        self.session.run_visiting(stretch, goal.addresses().as_deref(), |view| {
-            found = found || goal.test(view).is_some()
+        let (mut found, sought) = (false, goal.sought(&self.setting));
+        self.setting.run_visiting(&mut self.session, stretch, &sought, |scope| {
+            found = found || goal.test(scope).is_some()
         });
         (!found
             && !self.has_passed(&goal.target)
-            && goal.test_main_memory(&self.session, focus).is_none())
+            && goal.test_main_memory(&self.session, &self.setting, focus).is_none())
         .then_some(goal)
     }
 
-    /// Goes back to just before an SPE's instruction of that number.
-    pub fn back_to(&mut self, spe: SpeId, count: u64) -> Option<(SpeId, Cause)> {
-        let is_there =
-            |mark: &Mark| mark.edited_at == Some(spe) && mark.counts[spe.index()] == count;
-        let index = self
-            .marks
-            .iter()
-            .rposition(|mark| mark.counts[spe.index()] < count || is_there(mark))
-            .unwrap_or(0);
+    /// Goes back to just before a core's instruction of that number.
+    pub fn back_to(&mut self, core: Core, count: u64) -> Option<(Core, Cause)> {
+        self.back_by(core, count, self.session.cycle())
+    }
+
+    /// The same, for a core that had got there by that cycle, and may have ended since.
+    fn back_by(&mut self, core: Core, count: u64, by: Cycle) -> Option<(Core, Cause)> {
+        let is_there = |mark: &Mark| mark.edited_at == Some(core) && mark.count(core) == count;
+        let is_early = |mark: &Mark| !core.is_thread() || mark.snapshot.cycle() <= by;
+        let is_before = |mark: &Mark| mark.count(core) < count && is_early(mark) || is_there(mark);
+        let index = self.marks.iter().rposition(is_before).unwrap_or(0);
         self.rewind(index);
-        match is_there(&self.marks[index]) {
-            true => Some((spe, Cause::Target)),
-            false => self.forward(Target::Instruction(spe, count), &[], spe),
+        if is_there(&self.marks[index]) {
+            return Some((core, Cause::Target));
         }
+        let target = match self.setting.ppe {
+            Some(_) => Target::Again(core, count, by),
+            None => Target::Instruction(core, count),
+        };
+        self.forward(target, &[], core)
     }
 
     /// Goes back to the last trap, or else to the start.
-    pub fn back_to_trap(&mut self, traps: &[Trap], focus: SpeId) -> Option<(SpeId, Cause)> {
-        let (counts, now): (Vec<u64>, _) =
-            (self.spes().map(|spe| self.instructions(spe)).collect(), self.session.cycle());
-        // Any SPE may notice a change of main memory, so only time tells one from the next.
+    pub fn back_to_trap(&mut self, traps: &[Trap], focus: Core) -> Option<(Core, Cause)> {
+        let (counts, now) = (counts(&self.session), self.session.cycle());
+        // Any core may notice a change of main memory, so only time tells one from the next.
         let is_past = |hit: &Hit| match hit.cause {
             Cause::Trap(index, _) if traps[index].in_main_memory().is_some() => hit.cycle.0 + 1 < now.0,
             _ => true,
-        } && hit.instructions < counts[hit.spe.index()];
+        } && counts.get(&hit.core).map_or(hit.cycle < now, |count| hit.instructions < *count);
         let (mut end, mut last) = (now, None);
         for mark in self.marks.iter().rev().filter(|_| !traps.is_empty()) {
             let mut session = mark.snapshot.resume();
-            let mut goal = Goal::new(Target::End, traps, &session, self.local_store_bytes);
+            let mut goal = Goal::new(Target::End, traps, &session, &self.setting);
             while session.cycle() <= end && session.status() == Status::Paused {
                 if self.interrupt.load(Relaxed) {
                     return Some((focus, Cause::Interrupted));
                 }
-                let stretch = Cycles(LONGEST.min((end - session.cycle()).0 + 1));
-                last = last_hit(&mut session, &mut goal, stretch, is_past).or(last);
+                let stretch = Cycles(self.longest().min((end - session.cycle()).0 + 1));
+                last = last_hit(&mut session, &self.setting, &mut goal, stretch, is_past).or(last);
             }
             if last.is_some() {
                 break;
@@ -225,10 +245,12 @@ impl Timeline {
             // A change of main memory is noticed a little after it is made.
             end = mark.reach + Cycles(EXACT);
         }
-        let (spe, count, cause) =
-            last.map_or((focus, 0, Cause::Target), |hit| (hit.spe, hit.instructions, hit.cause));
-        self.back_to(spe, count)
-            .map(|(spe, own)| (spe, if matches!(own, Cause::Target) { cause } else { own }))
+        let first = self.marks[0].counts.keys().next().copied().filter(|own| own.is_thread());
+        let start = (first.unwrap_or(focus), 0, Cause::Target, Cycle(0));
+        let (core, count, cause, by) =
+            last.map_or(start, |hit| (hit.core, hit.instructions, hit.cause, hit.cycle));
+        self.back_by(core, count, by)
+            .map(|(core, own)| (core, if matches!(own, Cause::Target) { cause } else { own }))
     }
 }
 
@@ -236,7 +258,7 @@ impl Timeline {
 #[derive(Clone, Copy)]
 struct Hit {
     cycle: Cycle,
-    spe: SpeId,
+    core: Core,
     instructions: u64,
     cause: Cause,
 }
@@ -244,14 +266,15 @@ struct Hit {
 /// Runs a stretch, and gives the last hit in it that `counts`.
 fn last_hit(
     session: &mut Session<'static>,
+    setting: &Setting,
     goal: &mut Goal,
     stretch: Cycles,
     counts: impl Fn(&Hit) -> bool,
 ) -> Option<Hit> {
-    let note = |last: &mut Option<Hit>, goal: &mut Goal, view: &View| {
+    let note = |last: &mut Option<Hit>, goal: &mut Goal, view: Scope| {
         let hit = goal.test(view).map(|cause| Hit {
             cycle: view.cycle,
-            spe: view.spe,
+            core: view.core,
             instructions: view.instructions,
             cause,
         });
@@ -259,21 +282,22 @@ fn last_hit(
             .take()
             .into_iter()
             .chain(hit.filter(&counts))
-            .max_by_key(|hit| (hit.cycle, hit.spe, hit.instructions));
+            .max_by_key(|hit| (hit.cycle, hit.core, hit.instructions));
         hit.is_some()
     };
     let start =
         goal.watches_main_memory().then(|| session.snapshot()).flatten().zip(Some(goal.clone()));
     let (mut last, mut any) = (None, false);
-    session.run_visiting(stretch, goal.addresses().as_deref(), |view| {
+    setting.run_visiting(session, stretch, &goal.sought(setting), |view| {
         any |= note(&mut last, goal, view)
     });
-    any |= goal.test_main_memory(session, SpeId(0)).is_some();
+    let first = cores(session).first().copied();
+    any |= first.and_then(|core| goal.test_main_memory(session, setting, core)).is_some();
     // At full speed an SPE sees main memory at the wrong time, so a stretch that changed it is run by the cycle.
     if let Some((snapshot, first)) = start.filter(|_| any) {
         session.restore(&snapshot);
         (last, *goal) = (None, first);
-        session.run_until(stretch, |view| {
+        setting.run_until(session, stretch, |view| {
             note(&mut last, goal, view);
             false
         });

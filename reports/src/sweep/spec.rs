@@ -64,6 +64,11 @@ fn spell(value: &Value) -> String {
     value.as_str().map_or(value.to_string(), String::from)
 }
 
+/// Where cellsim's own arguments end, and those of the program that it runs begin.
+pub(super) fn options_end(words: &[String]) -> usize {
+    words.iter().position(|word| word == "--").unwrap_or(words.len())
+}
+
 impl Spec {
     /// Reads a sweep file and checks its shape.
     pub fn read(path: &Path) -> Result<Spec> {
@@ -91,7 +96,7 @@ impl Spec {
                 return refuse(format!("axis `{name}` is given twice; join its lists"));
             }
         }
-        if spec.command.iter().any(|word| word == "-") {
+        if spec.command[..options_end(&spec.command)].iter().any(|word| word == "-") {
             return refuse("standard input cannot be shared by many runs; name a file".into());
         }
         match spec.axes.iter().fold(1usize, |size, (_, values)| size.saturating_mul(values.len())) {
@@ -120,7 +125,7 @@ impl Spec {
         for missing in inputs.clone().into_iter().filter(|path| !path.exists()) {
             let (name, beside) =
                 (missing.to_string_lossy(), Path::new(&self.name).with_file_name(&missing));
-            for index in (0..arguments.len()).filter(|_| beside.exists()) {
+            for index in (0..options_end(arguments)).filter(|_| beside.exists()) {
                 let Some(start) = arguments[index]
                     .strip_suffix(&*name)
                     .filter(|start| start.is_empty() || start.ends_with('='))
@@ -143,11 +148,18 @@ impl Spec {
     pub(super) fn points(&self) -> impl Iterator<Item = (Vec<String>, Vec<String>)> {
         (0..self.axes.iter().map(|(_, values)| values.len()).product()).map(|mut number: usize| {
             let (mut values, mut options) = (Vec::new(), Vec::new());
+            let (own, rest) = self.command.split_at(options_end(&self.command));
+            let mut filled = rest.to_vec();
             for (name, choices) in self.axes.iter().rev() {
                 let value = &choices[number % choices.len()];
                 number /= choices.len();
                 values.insert(0, spell(value));
+                let blank = format!("{{{name}}}");
+                filled.iter_mut().for_each(|word| *word = word.replace(&blank, &spell(value)));
+                // The program that is told how many SPEs to use also gets just that many.
+                let is_argument = name != "spes" && rest.iter().any(|word| word.contains(&blank));
                 options.extend(match value {
+                    _ if is_argument => None,
                     Value::Bool(set) => set.then(|| format!("--{name}")),
                     _ if name == "file" => Some(spell(value)),
                     _ if name.contains('.') => Some(format!("--set={name}={}", spell(value))),
@@ -156,15 +168,8 @@ impl Spec {
             }
             // The order of the axes changes no point.
             options.sort();
-            (
-                values,
-                self.command
-                    .iter()
-                    .filter(|word| *word != "--json")
-                    .cloned()
-                    .chain(options)
-                    .collect(),
-            )
+            let own = own.iter().filter(|word| *word != "--json").cloned();
+            (values, own.chain(options).chain(filled).collect())
         })
     }
 }

@@ -1,10 +1,11 @@
 //! Runs one point, and keeps its result under a key for everything that it depends on.
 
+use super::spec::options_end;
 use cellsim_files::{Error, Result, write_file};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -81,6 +82,17 @@ pub(super) struct Stored {
     pub host_cores: u64,
     /// Why it failed, if it did.
     pub error: Option<String>,
+    /// The digest of each file that a whole program read. No key can know of those beforehand.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    files_read: BTreeMap<String, String>,
+}
+
+/// It is empty for what is no file.
+fn digest_of(path: &str) -> String {
+    let mut digest = Sha256::new();
+    let file = Path::new(path).is_file().then(|| std::fs::File::open(path).ok()).flatten();
+    let copied = file.and_then(|mut file| io::copy(&mut file, &mut digest).ok());
+    copied.map(|_| format!("{:.32x}", digest.finalize())).unwrap_or_default()
 }
 
 impl Task {
@@ -96,7 +108,9 @@ impl Task {
 
     pub fn forget_failure(&self, folder: &Path) -> Result<()> {
         let usable = |stored: Stored| {
-            stored.error.is_none() && stored.host_seconds.len() >= self.repeats as usize
+            stored.error.is_none()
+                && stored.host_seconds.len() >= self.repeats as usize
+                && stored.files_read.iter().all(|(path, digest)| digest_of(path) == *digest)
         };
         if self.path(folder).exists() && !self.load(folder).is_some_and(usable) {
             std::fs::remove_file(self.path(folder)).map_err(Error::host)?;
@@ -114,14 +128,16 @@ impl Task {
             ..Stored::default()
         };
         // Simulations run side by side, so each gets one thread.
+        let (own, rest) = self.arguments.split_at(options_end(&self.arguments));
         let has_threads =
-            self.native || self.arguments.iter().any(|argument| argument.starts_with("--threads"));
+            self.native || own.iter().any(|argument| argument.starts_with("--threads"));
         while stored.host_seconds.len() < self.repeats as usize && stored.error.is_none() {
             let mut command = Command::new(program);
             command
-                .args(&self.arguments)
+                .args(own)
                 .arg("--json")
                 .args((!has_threads).then_some("--threads=1"))
+                .args(rest)
                 .stdin(Stdio::null());
             let output = command.output().map_err(|error| {
                 Error::host(format!("{}: cannot be started: {error}", program.display()))
@@ -135,6 +151,9 @@ impl Task {
                 format!("exit code {code}: {}", reason.lines().next().unwrap_or_default())
             });
         }
+        let read = stored.run["host"]["files_read"].as_array().into_iter().flatten();
+        stored.files_read =
+            read.filter_map(Value::as_str).map(|path| (path.into(), digest_of(path))).collect();
         stored.host_seconds.sort_by(f64::total_cmp);
         write_file(&self.path(folder), format!("{:#}\n", serde_json::json!(stored)))
     }

@@ -1,5 +1,6 @@
 //! The entries of `.debug_info`, as plain data that can be looked up in any order.
 
+use super::units::Units;
 use super::{Budget, Bytes, Location, lines};
 use gimli::{AttributeValue, constants as dw};
 use std::collections::BTreeMap;
@@ -25,6 +26,8 @@ pub(super) struct Entry {
     /// The declaration that it completes.
     pub origin: Option<Offset>,
     pub file: Option<Arc<str>>,
+    /// The file that holds an inlined call.
+    pub call_file: Option<Arc<str>>,
     pub code: Vec<Range<u32>>,
     /// A variable's, or a function's frame base.
     pub location: Location,
@@ -50,15 +53,10 @@ impl Entry {
 pub(super) struct Entries(pub BTreeMap<Offset, Entry>);
 
 impl Entries {
-    pub fn read(dwarf: &gimli::Dwarf<Bytes>, budget: &mut Budget) -> Entries {
-        use gimli::Section;
-        let (mut entries, mut headers) = (Entries::default(), dwarf.units());
-        // Each unit reads its abbreviations and its files anew.
-        let setup = (dwarf.debug_abbrev.reader().len() + dwarf.debug_line.reader().len()) / 2;
-        while let (Ok(Some(header)), Some(())) = (headers.next(), budget.spend(setup)) {
-            if let Ok(unit) = dwarf.unit(header) {
-                entries.read_unit(unit.unit_ref(dwarf), budget);
-            }
+    pub fn read(dwarf: &gimli::Dwarf<Bytes>, units: &Units, budget: &mut Budget) -> Entries {
+        let mut entries = Entries::default();
+        for unit in &units.own {
+            entries.read_unit(unit.unit_ref(dwarf), budget);
         }
         entries
     }
@@ -74,13 +72,14 @@ impl Entries {
             for attribute in raw.attrs() {
                 take_in(&mut entry, unit, attribute, budget);
             }
-            if let Some(AttributeValue::FileIndex(index)) = raw.attr_value(dw::DW_AT_decl_file) {
-                let mut name = || {
+            [entry.file, entry.call_file] = [dw::DW_AT_decl_file, dw::DW_AT_call_file].map(|own| {
+                let AttributeValue::FileIndex(index) = raw.attr_value(own)? else { return None };
+                let name = || {
                     let header = unit.line_program.as_ref()?.header();
                     lines::file_name(unit.dwarf, header, index, budget).map(Arc::<str>::from)
                 };
-                entry.file = files.entry(index).or_insert_with(&mut name).clone();
-            }
+                files.entry(index).or_insert_with(name).clone()
+            });
             let mut ranges = unit.die_ranges(raw).ok();
             while let Some(Ok(Some(range))) = ranges.as_mut().map(|ranges| ranges.next()) {
                 budget.spend(16)?;
@@ -152,18 +151,32 @@ fn take_in<'a>(
     Some(())
 }
 
+/// DWARF 5 keeps a variable's address in a table, and this puts it into the expression.
+fn self_contained<'a>(unit: Unit<'_, 'a>, expression: gimli::Expression<Bytes<'a>>) -> Vec<u8> {
+    let mut rest = expression.0;
+    match gimli::Operation::parse(&mut rest, unit.encoding()) {
+        Ok(gimli::Operation::AddressIndex { index }) if let Ok(address) = unit.address(index) => {
+            [&[dw::DW_OP_const8u.0], &address.to_be_bytes()[..], rest.slice()].concat()
+        }
+        _ => expression.0.to_vec(),
+    }
+}
+
 fn location<'a>(
     unit: Unit<'_, 'a>,
     attribute: &gimli::Attribute<Bytes<'a>>,
     budget: &mut Budget,
 ) -> Option<Location> {
     if let Some(expression) = attribute.exprloc_value() {
-        return Some(Location(vec![(0..u32::MAX, expression.0.to_vec())]));
+        return Some(Location(vec![(0..u32::MAX, self_contained(unit, expression))]));
     }
     let (mut list, mut parts) = (unit.attr_locations(attribute.value()).ok()??, Vec::new());
     while let Ok(Some(part)) = list.next() {
         budget.spend(64 + part.data.0.len())?;
-        parts.push((part.range.begin as u32..part.range.end as u32, part.data.0.to_vec()));
+        parts.push((
+            part.range.begin as u32..part.range.end as u32,
+            self_contained(unit, part.data),
+        ));
     }
     Some(Location(parts))
 }

@@ -1,5 +1,6 @@
 //! Line tables.
 
+use super::units::{Units, is_system};
 use super::{Budget, Bytes, DebugInfo, MOST_WORK, sections_of};
 use cellsim_core::LsAddr;
 use cellsim_core::exec::{Image, SectionKind, SourceLine, SourcePlace};
@@ -7,16 +8,15 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 /// The cost of keeping one row or line, beside its text.
-const RECORD_BYTES: usize = 64;
-/// spu-gcc's libraries and headers have lines, which are not the user's.
-const SYSTEM_FOLDERS: &[&str] =
-    &["/newlib/lib", "/libgloss/", "/src/gcc/", "/lib/gcc/spu/", "/spu/include/"];
+pub(super) const RECORD_BYTES: usize = 64;
 
 /// The code from `address` to the next row's is from this line.
 pub(super) struct Row {
     pub address: u32,
     /// None for code that has no line, and for the row that ends a sequence.
     pub place: Option<SourcePlace>,
+    /// Whether its file is the user's.
+    pub is_own: bool,
     pub ends_prologue: bool,
 }
 
@@ -39,13 +39,21 @@ pub(super) fn file_name<'a>(
 }
 
 /// Every run of rows over consecutive addresses.
-pub(super) fn sequences(dwarf: &gimli::Dwarf<Bytes>, budget: &mut Budget) -> Vec<Vec<Row>> {
+pub(super) fn sequences(
+    dwarf: &gimli::Dwarf<Bytes>,
+    units: &Units,
+    budget: &mut Budget,
+) -> Vec<Vec<Row>> {
     let (mut sequences, mut offset) = (Vec::new(), 0);
     let mut files = HashMap::<String, SourcePlace>::new();
-    while let Ok(program) = dwarf.debug_line.program(gimli::DebugLineOffset(offset), 4, None, None)
+    while let Ok(program) =
+        dwarf.debug_line.program(gimli::DebugLineOffset(offset), units.address_bytes, None, None)
     {
         let header = program.header();
         offset += header.unit_length() + usize::from(header.format().initial_length_size());
+        if units.library_lines.contains(&header.offset().0) {
+            continue;
+        }
         let (mut rows, mut sequence, mut numbered) = (program.rows(), Vec::new(), HashMap::new());
         while let Ok(Some((header, row))) = rows.next_row() {
             if budget.spend(RECORD_BYTES).is_none() {
@@ -53,7 +61,7 @@ pub(super) fn sequences(dwarf: &gimli::Dwarf<Bytes>, budget: &mut Budget) -> Vec
             }
             let file = numbered.entry(row.file_index()).or_insert_with(|| {
                 let name = file_name(dwarf, header, row.file_index(), budget)?;
-                (!SYSTEM_FOLDERS.iter().any(|folder| name.contains(folder))).then_some(())?;
+                (!is_system(&name)).then_some(())?;
                 let new = || SourcePlace::start_of(name.clone(), String::new());
                 Some(files.entry(name.clone()).or_insert_with(new).clone())
             });
@@ -64,6 +72,7 @@ pub(super) fn sequences(dwarf: &gimli::Dwarf<Bytes>, budget: &mut Budget) -> Vec
                     .as_ref()
                     .zip(line)
                     .map(|(file, line)| file.at_line(line.get() as usize)),
+                is_own: file.is_some(),
                 ends_prologue: row.prologue_end(),
             });
             if row.end_sequence() {
@@ -94,7 +103,8 @@ impl<'a> Definitions<'a> {
 pub(super) fn of_instructions(image: &Image, info: &DebugInfo) -> Vec<SourceLine> {
     let (budget, definitions) = (&mut Budget(MOST_WORK), Definitions::new(info));
     let mut lines = BTreeMap::new();
-    'all: for sequence in sequences(&sections_of(image), budget) {
+    let dwarf = sections_of(image);
+    'all: for sequence in sequences(&dwarf, &Units::read(&dwarf, budget), budget) {
         let Some(mut place) = sequence.iter().find_map(|row| row.place.as_ref()) else { continue };
         let section = image.section_at(LsAddr(sequence[0].address));
         let Some(code) = section.filter(|own| own.kind == SectionKind::Code) else { continue };

@@ -3,16 +3,18 @@
 //! Debugging information only adds names, so whatever is damaged or unknown is left out.
 
 mod entries;
+mod inlined;
 mod lines;
 mod location;
 mod program;
 mod types;
+mod units;
 
 pub use location::{Frame, Location, Storage};
 pub use program::{DebugInfo, Function, Variable};
 pub use types::{Kind, Member, Number, TypeId, Types};
 
-use cellsim_core::exec::Image;
+use cellsim_core::exec::{Image, SourceLine};
 use gimli::BigEndian;
 
 type Bytes<'a> = gimli::EndianSlice<'a, BigEndian>;
@@ -48,8 +50,24 @@ fn sections_of(image: &Image) -> gimli::Dwarf<Bytes<'_>> {
     sections
 }
 
-/// Gives an image the lines of an ELF file's sections, which come with their names.
-pub(crate) fn attach<'a>(image: &mut Image, sections: impl Iterator<Item = (&'a [u8], &'a [u8])>) {
+/// An ELF file's section: its name and its contents.
+type Named<'a> = (&'a [u8], &'a [u8]);
+
+/// Gives an SPU's image the lines of an ELF file's sections.
+pub(crate) fn attach<'a>(image: &mut Image, sections: impl Iterator<Item = Named<'a>>) {
+    attach_with(image, sections, |image| lines::of_instructions(image, &DebugInfo::of(image)));
+}
+
+/// The same for a PowerPC's.
+pub(crate) fn attach_to_powerpc<'a>(image: &mut Image, sections: impl Iterator<Item = Named<'a>>) {
+    attach_with(image, sections, inlined::of_instructions);
+}
+
+fn attach_with<'a>(
+    image: &mut Image,
+    sections: impl Iterator<Item = Named<'a>>,
+    lines: fn(&Image) -> Vec<SourceLine>,
+) {
     const USED: &[&str] = &[
         "abbrev",
         "addr",
@@ -69,7 +87,7 @@ pub(crate) fn attach<'a>(image: &mut Image, sections: impl Iterator<Item = (&'a 
             image.dwarf.entry(String::from_utf8_lossy(name).into()).or_insert_with(|| bytes.into());
         }
     }
-    image.lines = lines::of_instructions(image, &DebugInfo::of(image));
+    image.lines = lines(image);
     if image.lines.is_empty() {
         image.dwarf.clear();
     }

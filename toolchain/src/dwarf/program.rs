@@ -1,6 +1,7 @@
 //! A program's functions and variables.
 
 use super::entries::{Entries, Entry};
+use super::units::Units;
 use super::{Budget, Location, MOST_WORK, TypeId, Types, lines, sections_of};
 use cellsim_core::exec::Image;
 use gimli::constants as dw;
@@ -64,12 +65,16 @@ impl DebugInfo {
     /// Reads an image's DWARF sections. Without them, it is empty.
     pub fn of(image: &Image) -> DebugInfo {
         let (dwarf, budget) = (sections_of(image), &mut Budget(MOST_WORK));
-        let entries = Entries::read(&dwarf, budget);
-        let rows = lines::sequences(&dwarf, budget).into_iter().flatten();
+        let units = Units::read(&dwarf, budget);
+        let entries = Entries::read(&dwarf, &units, budget);
+        let rows = lines::sequences(&dwarf, &units, budget).into_iter().flatten();
         let prologue_ends: BTreeSet<u32> =
             rows.filter(|row| row.ends_prologue).map(|row| row.address).collect();
-        let mut info =
-            DebugInfo { functions: Vec::new(), globals: Vec::new(), types: Types::read(&entries) };
+        let mut info = DebugInfo {
+            functions: Vec::new(),
+            globals: Vec::new(),
+            types: Types::read(&entries, units.address_bytes),
+        };
         for entry in entries.0.values().filter(|own| own.number(dw::DW_AT_declaration).is_none()) {
             let is_outermost = entries.parent(entry).is_some_and(|parent| {
                 matches!(parent.tag(), dw::DW_TAG_compile_unit | dw::DW_TAG_namespace)

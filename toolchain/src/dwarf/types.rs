@@ -127,6 +127,7 @@ struct Type {
 pub struct Types {
     all: Vec<Type>,
     indices: HashMap<Offset, usize>,
+    pointer_bytes: u8,
 }
 
 fn is_type(entry: &Entry) -> bool {
@@ -136,11 +137,15 @@ fn is_type(entry: &Entry) -> bool {
 }
 
 impl Types {
-    pub(super) fn read(entries: &Entries) -> Types {
+    pub(super) fn read(entries: &Entries, pointer_bytes: u8) -> Types {
         let void = || Type { name: "void".into(), bytes: 0, shape: Shape::Void };
         let built_in = BUILT_IN.iter().map(|&(name, number, bytes)| Type {
             name: name.into(),
-            bytes,
+            bytes: if matches!(name, "long" | "unsigned long") {
+                pointer_bytes.into()
+            } else {
+                bytes
+            },
             shape: Shape::Number(number),
         });
         let mut all: Vec<Type> = std::iter::once(void()).chain(built_in).collect();
@@ -148,7 +153,7 @@ impl Types {
         let indices = own.iter().map(|(offset, _)| **offset).zip(all.len()..).collect();
         let first = all.len();
         all.resize_with(first + own.len(), void);
-        let mut types = Types { all, indices };
+        let mut types = Types { all, indices, pointer_bytes };
         for (index, (_, entry)) in (first..).zip(own) {
             types.all[index] = types.convert(entry, entries);
         }
@@ -275,7 +280,7 @@ impl Types {
                 Kind::Array(element, count) | Kind::Vector(element, count) => {
                     (id, elements) = (element, elements.saturating_mul(count))
                 }
-                Kind::Pointer(_) => return elements.saturating_mul(4),
+                Kind::Pointer(_) => return elements.saturating_mul(self.pointer_bytes.into()),
                 _ => return elements.saturating_mul(self.all[self.plain(id).index].bytes),
             }
         }

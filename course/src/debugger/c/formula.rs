@@ -2,7 +2,8 @@
 
 use super::frames::Call;
 use super::value::{Held, Reader, Scalar, Value};
-use crate::debugger::expression::{Expression, Scope};
+use crate::debugger::cores::Scope;
+use crate::debugger::expression::{Address, Expression};
 use cellsim_core::LsAddr;
 use cellsim_toolchain::dwarf::{DebugInfo, Frame, Kind, Location, Storage, TypeId, Variable};
 use std::sync::Arc;
@@ -26,25 +27,34 @@ pub struct Formula {
     pub(super) call: Option<Call>,
 }
 
+#[derive(Clone, Copy)]
 struct Evaluation<'a> {
     reader: Reader<'a>,
     call: Option<Call>,
+    /// A register that the function keeps equal to its stack pointer.
+    frame_pointer: Option<u16>,
 }
 
 impl Frame for Evaluation<'_> {
     fn pc(&self) -> u32 {
-        self.call.map_or(self.reader.scope.view.pc, |call| call.pc).0
+        self.call.map_or(self.reader.scope.pc, |call| call.pc).0
     }
 
-    fn register(&self, number: u16) -> Option<u32> {
+    fn register(&self, number: u16) -> Option<u64> {
         match self.call {
-            Some(call) => (number == 1).then_some(call.stack.0),
-            None => Some(self.reader.scope.view.registers.get(usize::from(number))?.preferred()),
+            Some(call) => {
+                [Some(1), self.frame_pointer].contains(&Some(number)).then_some(call.stack.0.into())
+            }
+            None => self.reader.scope.register(number.into()),
         }
     }
 
     fn word(&self, address: u32) -> u32 {
-        self.reader.scope.view.word(LsAddr(address))
+        self.reader.scope.word(Address::Local(LsAddr(address)))
+    }
+
+    fn address_bytes(&self) -> u8 {
+        if self.reader.scope.is_64_bit { 8 } else { 4 }
     }
 }
 
@@ -61,20 +71,11 @@ impl Evaluation<'_> {
         let Reader { types, scope } = self.reader;
         Ok(match term {
             Term::Constant(type_id, number) => Value::new(types, *type_id, *number),
-            Term::Variable(variable, base) => match variable.location.find(self, base) {
-                Some(Storage::At(u32::MAX)) => {
-                    return Err(format!(
-                        "nothing uses `{}`, so the linker left it out",
-                        variable.name
-                    ));
-                }
-                Some(Storage::At(address)) => Value::at(variable.type_id, address),
-                Some(Storage::Register(number)) if self.call.is_none() => {
-                    self.reader.in_registers(variable.type_id, number.into())
-                }
-                _ => return Err(format!("`{}` is optimised out; compile with -O0", variable.name)),
-            },
+            Term::Variable(variable, base) => self.variable(variable, base)?,
             Term::Machine(own @ Expression::Cycle) => {
+                self.number(TypeId::LONG_LONG, own.value(scope))
+            }
+            Term::Machine(own) if scope.is_64_bit => {
                 self.number(TypeId::LONG_LONG, own.value(scope))
             }
             Term::Machine(own) => self.number(TypeId::INT, own.value(scope)),
@@ -103,6 +104,24 @@ impl Evaluation<'_> {
         })
     }
 
+    fn variable(&self, variable: &Variable, base: &Location) -> Result<Value, String> {
+        let (Reader { types, scope }, Variable { name, type_id, location, .. }) =
+            (self.reader, variable);
+        let frame_pointer = base.register().filter(|_| scope.core.is_thread());
+        let value = match location.find(&Evaluation { frame_pointer, ..*self }, base) {
+            Some(Storage::At(at)) if at == u32::MAX || scope.core.is_thread() && at == 0 => {
+                return Err(format!("nothing uses `{name}`, so the linker left it out"));
+            }
+            Some(Storage::At(address)) => Some(Value::at(*type_id, address)),
+            Some(Storage::Register(number)) if self.call.is_none() => {
+                self.reader.in_registers(*type_id, number.into())
+            }
+            Some(Storage::Computed(bits)) => Some(Value::of_bits(types, *type_id, bits)),
+            _ => None,
+        };
+        value.ok_or(format!("`{name}` is optimised out; compile with -O0"))
+    }
+
     fn unary(&self, operator: &str, value: Value) -> Result<Value, String> {
         let with = |operator, number: i32| {
             self.reader.combine(operator, &self.number(TypeId::INT, number), &value)
@@ -122,7 +141,7 @@ impl Evaluation<'_> {
 impl Formula {
     pub(super) fn evaluate(&self, scope: Scope) -> Result<Value, String> {
         let reader = Reader { types: &self.info.types, scope };
-        Evaluation { reader, call: self.call }.value(&self.term)
+        Evaluation { reader, call: self.call, frame_pointer: None }.value(&self.term)
     }
 
     /// As an address or a condition. A fraction counts as true.

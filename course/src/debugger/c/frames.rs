@@ -21,10 +21,9 @@ pub struct Call {
 impl State {
     /// Innermost first.
     pub fn frames(&self) -> Vec<Call> {
-        let Ok(spu) = self.spu() else { return vec![Call::default()] };
-        let outer = spu.calls.iter().copied().zip(spu.call_stacks.iter().copied()).rev();
-        let all = std::iter::once((spu.pc, LsAddr(spu.registers[1].preferred()))).chain(outer);
-        all.zip((0..=spu.call_depth).rev())
+        let Ok(own) = self.standing() else { return vec![Call::default()] };
+        let all = std::iter::once((own.pc, own.stack)).chain(own.calls.into_iter().rev());
+        all.zip((0..=own.call_depth).rev())
             .map(|((pc, stack), depth)| Call { pc, stack, depth })
             .collect()
     }

@@ -1,13 +1,17 @@
 //! Where lines and functions start, and moves from one to the next.
 
+use crate::debugger::cores::has_ended;
+use crate::debugger::powerpc::Branch;
 use crate::debugger::state::{Answer, State};
-use crate::debugger::traps::{Cause, Target, Trap, Trigger};
+use crate::debugger::traps::{Cause, Site, Target, Trap, Trigger};
 use cellsim_core::exec::SourceLine;
-use cellsim_core::isa::{Class, Field, Instruction, Operand};
 use cellsim_core::{LsAddr, Status};
 use cellsim_files::excerpt;
 use cellsim_toolchain::dwarf::Function;
 use std::collections::HashSet;
+
+/// Optimised code for the PPE does without it.
+const PPE_FRAME_POINTER: u16 = 31;
 
 /// Which lines end a step.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,11 +26,18 @@ pub enum Stride {
 
 impl State {
     /// A branch as the program has it, unless it is a call.
-    fn jump_at(&self, address: LsAddr) -> Option<Instruction> {
+    fn jump_at(&self, address: LsAddr) -> Option<Branch> {
         let section = self.image.section_at(address)?;
         let word = section.bytes[(address.0 - section.address.0) as usize..].first_chunk()?;
-        Instruction::decode(u32::from_be_bytes(*word))
-            .filter(|own| own.op.class() == Class::Branch && own.target().is_none())
+        self.branch(u32::from_be_bytes(*word)).filter(|own| !own.is_call)
+    }
+
+    /// Whether a function's code follows its lines, and its variables are in its frame.
+    pub(super) fn is_unoptimised(&self, function: &Function) -> bool {
+        match self.is_ppe() {
+            true => function.frame_base.register() == Some(PPE_FRAME_POINTER),
+            false => !function.frame_base.is_empty(),
+        }
     }
 
     fn lines_of(&self, function: &Function) -> &[SourceLine] {
@@ -41,7 +52,7 @@ impl State {
             let mut straight = lines.iter().take_while(|line| self.jump_at(line.address).is_none());
             straight.find(|line| line.written != lines[0].written).map(|line| line.address.0)
         };
-        let has_frame = !function.frame_base.is_empty();
+        let has_frame = self.is_ppe() || self.is_unoptimised(function);
         let end = function.prologue_end.or_else(second_line).filter(|_| has_frame);
         LsAddr(end.unwrap_or(function.code.start))
     }
@@ -55,9 +66,7 @@ impl State {
     /// lines and copies them, so there it is the first in each stretch without a branch.
     fn starts(&self, is_chosen: impl Fn(&SourceLine) -> bool) -> Vec<LsAddr> {
         let target = |line: &SourceLine| {
-            let jump = self.jump_at(line.address)?;
-            matches!(jump.op.operands(), [.., Operand::Immediate(Field::Relative)])
-                .then(|| line.address.0.wrapping_add_signed(jump.immediate))
+            Some(line.address.0.wrapping_add_signed(self.jump_at(line.address)?.distance?))
         };
         let targets: HashSet<u32> = self.image.lines.iter().filter_map(target).collect();
         let (mut starts, mut has_start, mut covered_to) = (Vec::new(), false, 0);
@@ -65,12 +74,16 @@ impl State {
             has_start &= !targets.contains(&line.address.0);
             if !has_start && line.address.0 >= covered_to && is_chosen(line) {
                 let function = self.info.function_at(line.address.0);
-                let plain = function.filter(|own| !own.frame_base.is_empty());
-                starts.push(plain.map_or(line.address, |own| self.body(own).max(line.address)));
+                let plain = function.filter(|own| self.is_unoptimised(own));
+                // A PowerPC function of 64 bits may be entered past its first instructions.
+                let framed = plain.or(function.filter(|_| self.is_ppe()));
+                starts.push(framed.map_or(line.address, |own| self.body(own).max(line.address)));
                 (has_start, covered_to) = (true, plain.map_or(0, |own| own.code.end));
             }
             has_start &= self.jump_at(line.address).is_none();
         }
+        starts.sort();
+        starts.dedup();
         starts
     }
 
@@ -148,7 +161,8 @@ impl State {
             let before = self.frames()[0];
             stop = self.timeline.forward(self.line_target(stride), &self.traps, self.focus);
             let now = self.frames()[0];
-            if self.timeline.session.status() != Status::Paused || self.spu()?.stop.is_some() {
+            let session = &self.timeline.session;
+            if session.status() != Status::Paused || has_ended(session, self.focus) {
                 break;
             }
             done += u64::from(now.depth >= before.depth || self.starts_line(now.pc));
@@ -166,8 +180,8 @@ impl State {
             addresses.filter(|address| self.starts_line(*address)).filter(is_past_prologue);
         let mut starts: Vec<_> = starts.chain(self.bodies()).collect();
         starts.sort();
-        let trap =
-            [Trap { trigger: Trigger::Break(starts), spe: Some(self.focus), condition: None }];
+        let (sites, core) = (vec![Site::new(&self.image, starts)], Some(self.focus));
+        let trap = [Trap { trigger: Trigger::Break, sites, core, condition: None }];
         let mut stop = Some((self.focus, Cause::Target));
         for _ in 0..count {
             stop = self.timeline.back_to_trap(&trap, self.focus);
@@ -183,10 +197,12 @@ impl State {
         let caller =
             *frames.get(number + 1).ok_or("no call is open; `continue` runs to the end")?;
         let place = LsAddr(caller.pc.0 + 4);
-        let answer = self.go(Target::Places(self.focus, vec![(place, caller.depth)]))?;
+        let function = self.info.function_at(frames[number].pc.0).cloned();
+        let (core, answer) =
+            (self.focus, self.go(Target::Places(self.focus, vec![(place, caller.depth)]))?);
         let now = self.frames()[0];
-        let function = self.info.function_at(frames[number].pc.0);
-        let returned = function.filter(|_| (now.pc, now.depth) == (place, caller.depth));
-        Ok(answer + &returned.and_then(|own| self.result_of(own)).unwrap_or_default())
+        let returned =
+            function.filter(|_| (self.focus, now.pc, now.depth) == (core, place, caller.depth));
+        Ok(answer + &returned.and_then(|own| self.result_of(&own)).unwrap_or_default())
     }
 }

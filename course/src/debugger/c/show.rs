@@ -7,6 +7,8 @@ use cellsim_toolchain::dwarf::{Kind, Member, TypeId};
 
 /// After this many parts of one value, the rest is left out.
 const MOST_PARTS: usize = 200;
+/// No more of an array is looked at.
+const MOST_BYTES: u32 = 1 << 24;
 /// A run of this many equal elements is given as a count.
 const LEAST_REPEATS: u32 = 10;
 
@@ -71,7 +73,7 @@ impl<'a> Printer<'a> {
     pub fn elements(&mut self, first: &Value, count: u32) -> String {
         let reader = self.reader;
         let size = reader.types.bytes(first.type_id).max(1);
-        let count = count.min(reader.scope.local_store_bytes / size);
+        let count = count.min(reader.scope.own_bytes.min(MOST_BYTES) / size);
         let are_equal = |a: u32, b: u32| {
             (0..size)
                 .all(|at| reader.byte(first, a * size + at) == reader.byte(first, b * size + at))
@@ -102,7 +104,7 @@ impl<'a> Printer<'a> {
             (Some('d'), ..) => ((bits << spare) as i128 >> spare).to_string(),
             (_, Scalar::Real(real), _) if spare == 96 => shortest(format!("{:?}", real as f32)),
             (_, Scalar::Real(real), _) => shortest(format!("{real:?}")),
-            (.., Kind::Pointer(target)) => self.pointer(target, bits as u32),
+            (.., Kind::Pointer(target)) => self.pointer(target, bits),
             (_, Scalar::Whole(whole), Kind::Enumeration(names)) => {
                 let named = names.iter().find(|(_, own)| i128::from(*own) == whole);
                 named.map_or(whole.to_string(), |(name, _)| name.clone())
@@ -112,10 +114,11 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn pointer(&self, target: TypeId, address: u32) -> String {
-        if address == 0 || address >= self.reader.scope.local_store_bytes {
-            return format!("{address:#x}");
-        }
+    fn pointer(&self, target: TypeId, bits: u128) -> String {
+        let Some(address) = u32::try_from(bits).ok().filter(|own| self.reader.scope.reaches(*own))
+        else {
+            return format!("{bits:#x}");
+        };
         if self.is_text(target) {
             let start = Value { type_id: target, held: Held::At(address), field: None };
             let length =

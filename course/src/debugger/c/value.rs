@@ -1,15 +1,20 @@
 //! The values of C, and arithmetic on them.
 
-use crate::debugger::expression::{Scope, apply};
+use crate::debugger::cores::{Scope, Unit};
+use crate::debugger::expression::{Address, apply};
 use cellsim_core::LsAddr;
 use cellsim_toolchain::dwarf::{Kind, Member, Number, TypeId, Types};
 
 /// Unnamed unions and base classes are searched to this depth.
 const MOST_NESTING: usize = 4;
 
+/// DWARF's numbers for the first of the PPE's floating-point registers, and of its vectors.
+const FIRST_FLOAT: usize = 32;
+const FIRST_VECTOR: usize = 77;
+
 #[derive(Clone)]
 pub enum Held {
-    /// In the local store.
+    /// In the core's own memory.
     At(u32),
     /// Apart from it, as a sum or the contents of a register are.
     Copy(Vec<u8>),
@@ -69,6 +74,12 @@ impl Value {
         Value::copy(type_id, bits.to_be_bytes()[16 - length..].into())
     }
 
+    /// The value whose last bits these are.
+    pub fn of_bits(types: &Types, type_id: TypeId, bits: u64) -> Value {
+        let length = types.bytes(type_id).min(8) as usize;
+        Value::copy(type_id, bits.to_be_bytes()[8 - length..].into())
+    }
+
     /// The part that starts `offset` bytes in.
     pub fn part(&self, type_id: TypeId, offset: u32) -> Value {
         match &self.held {
@@ -85,7 +96,7 @@ impl Value {
     }
 }
 
-/// Reads values as one SPE has them now.
+/// Reads values as one core has them now.
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
     pub types: &'a Types,
@@ -97,7 +108,7 @@ impl Reader<'_> {
         match &value.held {
             Held::At(start) => {
                 let address = start.wrapping_add(offset);
-                self.scope.view.word(LsAddr(address)).to_be_bytes()[address as usize % 4]
+                self.scope.word(Address::Local(LsAddr(address))).to_be_bytes()[address as usize % 4]
             }
             Held::Copy(bytes) => bytes.get(offset as usize).copied().unwrap_or(0),
         }
@@ -118,15 +129,42 @@ impl Reader<'_> {
         self.window(value) << before >> (128 - width)
     }
 
-    /// A value as it is passed in the registers from `first` on.
-    pub fn in_registers(&self, type_id: TypeId, first: usize) -> Value {
-        let registers = self.scope.view.registers.iter().skip(first);
-        let bytes = registers.flat_map(|register| register.to_u128().to_be_bytes());
-        let before = match self.types.kind(type_id) {
-            Kind::Record(_) | Kind::Array(..) => 0,
-            _ => 4u32.saturating_sub(self.types.bytes(type_id)),
+    /// A value as it is passed in the registers from `first` on, which is a number of DWARF's.
+    pub fn in_registers(&self, type_id: TypeId, first: usize) -> Option<Value> {
+        let (kind, length) = (self.types.kind(type_id), self.types.bytes(type_id));
+        let is_whole = matches!(kind, Kind::Record(_) | Kind::Array(..));
+        let number = |number| Some(Value::new(self.types, type_id, number));
+        match self.scope.unit {
+            Unit::Spu(view) => {
+                let bytes =
+                    view.registers.iter().skip(first).flat_map(|own| own.to_u128().to_be_bytes());
+                let before = if is_whole { 0 } else { 4u32.saturating_sub(length) };
+                Some(Value::copy(type_id, bytes.skip(before as usize).collect()))
+            }
+            Unit::Ppe(_) if is_whole => None,
+            Unit::Ppe(registers) if first >= FIRST_VECTOR => {
+                let vector = registers.vr.get(first - FIRST_VECTOR)?;
+                Some(Value::copy(type_id, vector.to_u128().to_be_bytes().into()))
+            }
+            Unit::Ppe(registers) if first >= FIRST_FLOAT => {
+                number(Scalar::Real(f64::from_bits(*registers.fpr.get(first - FIRST_FLOAT)?)))
+            }
+            Unit::Ppe(_) if length > 4 && !self.scope.is_64_bit => {
+                let pair = self.scope.register(first)? << 32 | self.scope.register(first + 1)?;
+                Some(Value::of_bits(self.types, type_id, pair))
+            }
+            Unit::Ppe(_) => Some(Value::of_bits(self.types, type_id, self.scope.register(first)?)),
+        }
+    }
+
+    /// What a function has just returned.
+    pub fn returned(&self, type_id: TypeId) -> Option<Value> {
+        let register = match (self.scope.unit, self.types.kind(type_id)) {
+            (Unit::Ppe(_), Kind::Number(Number::Real)) => FIRST_FLOAT + 1,
+            (Unit::Ppe(_), Kind::Vector(..)) => FIRST_VECTOR + 2,
+            _ => 3,
         };
-        Value::copy(type_id, bytes.skip(before as usize).collect())
+        self.in_registers(type_id, register)
     }
 
     /// A number, or an address. An array stands for its own.
@@ -182,7 +220,10 @@ impl Reader<'_> {
             _ => return Err(format!("a `{}` is no pointer or array", name())),
         };
         match element.held {
-            Held::At(address) if address >= self.scope.local_store_bytes => Err(format!(
+            Held::At(address) if self.scope.core.is_thread() && !self.scope.reaches(address) => {
+                Err(format!("there is no memory of the process at {address:#x}"))
+            }
+            Held::At(address) if address >= self.scope.own_bytes => Err(format!(
                 "{address:#x} lies outside the local store; `x ea:{address:#x}` shows main memory"
             )),
             _ => Ok(element),
@@ -213,7 +254,9 @@ impl Reader<'_> {
                 Kind::Number(Number::Real) if width == 32 => (4, TypeId::FLOAT),
                 Kind::Number(Number::Real) => (5, TypeId::DOUBLE),
                 Kind::Number(Number::Signed) if width > 32 => (2, TypeId::LONG_LONG),
-                Kind::Number(Number::Unsigned) if width > 32 => (3, TypeId::UNSIGNED_LONG_LONG),
+                Kind::Number(Number::Unsigned) | Kind::Pointer(_) if width > 32 => {
+                    (3, TypeId::UNSIGNED_LONG_LONG)
+                }
                 Kind::Number(Number::Unsigned) | Kind::Pointer(_) if width == 32 => {
                     (1, TypeId::UNSIGNED)
                 }

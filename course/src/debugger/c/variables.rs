@@ -5,8 +5,9 @@ use super::frames::Call;
 use super::parse::{Names, visible};
 use super::show::Printer;
 use super::value::{Held, Reader, Value};
+use crate::debugger::cores::Scope;
 use crate::debugger::display::lines;
-use crate::debugger::expression::Scope;
+use crate::debugger::expression::Address;
 use crate::debugger::state::{Answer, State};
 use cellsim_core::LsAddr;
 use cellsim_toolchain::dwarf::{DebugInfo, Function, Kind, Variable};
@@ -35,7 +36,7 @@ impl State {
 
     fn with_reader<T>(&self, work: impl FnOnce(Reader) -> Result<T, String>) -> Result<T, String> {
         self.with_scope(|scope| Some(work(Reader { types: &self.info.types, scope })))
-            .ok_or(format!("{} runs no program", self.focus))?
+            .ok_or(self.no_program())?
     }
 
     fn in_frame(&self, term: Term, (number, call): (usize, Call)) -> Formula {
@@ -142,7 +143,7 @@ impl State {
 
     pub fn list_variables(&self, parameters: bool) -> String {
         let function = self.info.function_at(self.chosen_frame().1.pc.0);
-        let if_none = match function.is_some_and(|own| !own.frame_base.is_empty()) {
+        let if_none = match function.is_some_and(|own| self.is_unoptimised(own)) {
             true => "None.",
             false => "None are known here; they are in C that is compiled with -g -O0.",
         };
@@ -152,7 +153,7 @@ impl State {
     /// What a function has just returned, as a further line.
     pub(super) fn result_of(&self, function: &Function) -> Option<String> {
         (!matches!(self.info.types.kind(function.returns), Kind::Void)).then_some(())?;
-        let value = self.with_reader(|reader| Ok(reader.in_registers(function.returns, 3))).ok()?;
+        let value = self.with_reader(|reader| Ok(reader.returned(function.returns))).ok()??;
         Some(format!("\n{} returned {}", function.name, self.show(&value, None).ok()?))
     }
 
@@ -174,8 +175,7 @@ impl State {
             let window = reader.window(&target) & !placed(u128::MAX) | placed(new);
             Ok(window.to_be_bytes()[..(before + width).div_ceil(8) as usize].to_vec())
         })?;
-        let written = self.timeline.session.write_local_store(self.focus, LsAddr(address), &bytes);
-        written.map_err(|fault| fault.message)?;
+        self.write(Address::Local(LsAddr(address)), &bytes).map_err(|fault| fault.message)?;
         self.timeline.mark(Some(self.focus));
         self.print_c(name, "")
     }
@@ -187,7 +187,10 @@ impl State {
         if self.info.types.bytes(value.type_id) > 16 {
             return Err(format!("`{text}` has over 16 bytes; watch a member or an element"));
         }
-        let owner = self.frames().into_iter().rfind(|call| call.stack.0 <= address);
+        // Above a thread's outermost frame lie other stacks, and the heap's larger blocks.
+        let frames = self.frames();
+        let is_own = !self.is_ppe() || frames.last().is_some_and(|call| address < call.stack.0);
+        let owner = frames.into_iter().rfind(|call| is_own && call.stack.0 <= address);
         let depth = owner.map_or(0, |call| call.depth);
         Ok(Some(Watched { text: text.into(), value, info: Arc::clone(&self.info), depth }))
     }

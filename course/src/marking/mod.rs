@@ -1,9 +1,12 @@
 //! Checks a program against an assignment.
 
-use crate::input::{Input, USUAL_ARGP};
+mod whole;
+mod workspace;
+
+use crate::input::{Input, ProcessInput, USUAL_ARGP};
 use crate::unfinished::Unfinished;
 use cellsim_core::exec::{self, Execution, Image, Launch};
-use cellsim_core::{Activity, Cycles, EffAddr, FaultKind, Machine, Options, Work};
+use cellsim_core::{Activity, Cycles, EffAddr, FaultKind, Machine, Options, Outcome, Work};
 use cellsim_files::{Error, Result, Text};
 use cellsim_toolchain::Includes;
 use serde::{Deserialize, Serialize};
@@ -17,7 +20,11 @@ const MAX_SUBMISSION_BYTES: u64 = 1 << 20;
 const MOST_WARNINGS: usize = 50;
 /// The limit on a test that has no budget. With one, it is a multiple of that.
 const USUAL_MAX_CYCLES: u64 = 20_000_000;
+const USUAL_MAX_CYCLES_OF_PROCESS: u64 = 500_000_000;
 const BUDGETS_ALLOWED: u64 = 30;
+
+/// A test's outcome, cycles and feedback.
+type Judged = (&'static str, u64, String);
 
 /// Big-endian words.
 #[derive(Clone, Debug, Deserialize)]
@@ -58,6 +65,11 @@ pub(crate) struct Expected {
     /// Everything that SPE 0 sends.
     pub mailbox: Option<Data>,
     pub stdout: Option<String>,
+    /// A whole program's status, which is otherwise to be 0.
+    pub exit: Option<i32>,
+    /// The text of files that it leaves.
+    #[serde(with = "maps_duplicate_key_is_error")]
+    pub files: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -71,6 +83,10 @@ pub(crate) struct Test {
     pub mailbox: Vec<i64>,
     pub argp: Option<u64>,
     pub envp: Option<u64>,
+    pub arguments: Vec<String>,
+    pub stdin: String,
+    #[serde(with = "maps_duplicate_key_is_error")]
+    pub files: BTreeMap<String, String>,
     pub expect: Expected,
     pub tolerance: f64,
     pub cycle_budget: Option<u64>,
@@ -87,6 +103,7 @@ pub(crate) struct Test {
 pub struct Assignment {
     format: u32,
     machine: Option<String>,
+    program: Option<String>,
     pub(crate) failing_warnings: Vec<String>,
     pub(crate) tests: Vec<Test>,
 }
@@ -162,12 +179,12 @@ impl std::fmt::Display for Mark {
 }
 
 impl Test {
-    fn input(&self, machine: &Machine) -> Input {
-        let spes = self.spes.unwrap_or(1);
+    fn input(&self, machine: &Machine, is_process: bool) -> Input {
+        let spes = self.spes.unwrap_or(if is_process { machine.spe_count() } else { 1 });
+        let usual_limit = if is_process { USUAL_MAX_CYCLES_OF_PROCESS } else { USUAL_MAX_CYCLES };
         let bytes = |data: &Data| data.words().into_iter().flat_map(u32::to_be_bytes).collect();
-        let limit = self
-            .cycle_budget
-            .map_or(USUAL_MAX_CYCLES, |budget| budget.saturating_mul(BUDGETS_ALLOWED));
+        let limit =
+            self.cycle_budget.map_or(usual_limit, |budget| budget.saturating_mul(BUDGETS_ALLOWED));
         Input {
             machine: machine.name.clone(),
             spes,
@@ -180,17 +197,23 @@ impl Test {
                 .collect(),
             mail: Data::Words(self.mailbox.clone()).words(),
             max_cycles: Cycles(limit),
+            process: is_process.then(|| ProcessInput {
+                arguments: self.arguments.clone(),
+                stdin: self.stdin.clone(),
+                files: self.files.clone(),
+            }),
         }
     }
 
     /// Why it would give marks that its author did not mean.
     fn flaw(&self) -> Option<&'static str> {
-        let Expected { memory, registers, mailbox, stdout } = &self.expect;
+        let Expected { memory, registers, mailbox, stdout, exit, files } = &self.expect;
         let (mail, mut expected) = (
             Data::Words(self.mailbox.clone()),
             memory.values().chain(registers.values()).chain(mailbox).peekable(),
         );
-        if expected.peek().is_none() && stdout.is_none() && self.cycle_budget.is_none() {
+        let expects_more = stdout.is_some() || exit.is_some() || !files.is_empty();
+        if expected.peek().is_none() && !expects_more && self.cycle_budget.is_none() {
             return Some("checks nothing; give it `expect` or a `cycle_budget`");
         }
         if memory.values().chain(registers.values()).any(|data| data.words().is_empty()) {
@@ -212,10 +235,11 @@ impl Test {
         let is_amount = |amount: f64| amount.is_finite() && amount >= 0.0;
         (!is_amount(self.points.unwrap_or(1.0)) || !is_amount(self.tolerance))
             .then_some("needs `points` and a `tolerance` of 0 or more")
+            .or(self.flaw_for_process())
     }
 
     fn wrong_answer(&self, run: &Execution<()>) -> Option<String> {
-        let (Expected { memory, registers, mailbox, stdout }, spe) =
+        let (Expected { memory, registers, mailbox, stdout, .. }, spe) =
             (&self.expect, run.spes.first()?);
         let in_memory = memory.iter().find_map(|(address, data)| {
             let (index, how) = data.differs(
@@ -267,6 +291,9 @@ impl Assignment {
         let Some(machine) = self.machine() else {
             return Some("`machine` is cell, ps3, qs20 or qs22".into());
         };
+        if self.program().is_some_and(|path| workspace::plain_path(path).is_none()) {
+            return Some("`program` is a path within a student's folder, such as \"sort\"".into());
+        }
         if let Some((number, flaw)) =
             (1..).zip(&self.tests).find_map(|(number, test)| Some((number, test.flaw()?)))
         {
@@ -335,11 +362,21 @@ impl Assignment {
                 path.display()
             ))),
         };
+        self.verdicts(warnings, |test| {
+            let judged = match &image {
+                Err(error) => ("not-assembled", 0, error.to_string()),
+                Ok(_) if test.needs_process() => {
+                    ("wrong-answer", 0, "this test is for a whole program, not an SPU's".into())
+                }
+                Ok(image) => self.run(test, image, &machine),
+            };
+            (judged, test.input(&machine, false))
+        })
+    }
+
+    fn verdicts(&self, warnings: String, run: impl Fn(&Test) -> (Judged, Input)) -> Mark {
         let verdict = |(number, test): (usize, &Test)| {
-            let (outcome, cycles, feedback) = image.as_ref().map_or_else(
-                |error| ("not-assembled", 0, error.to_string()),
-                |image| self.run(test, image, &machine),
-            );
+            let ((outcome, cycles, feedback), input) = run(test);
             let name =
                 if test.name.is_empty() { format!("test {number}") } else { test.name.clone() };
             Verdict {
@@ -348,7 +385,7 @@ impl Assignment {
                 points: if outcome == "passed" { test.points.unwrap_or(1.0) } else { 0.0 },
                 cycles,
                 feedback,
-                input: test.input(&machine),
+                input,
             }
         };
         let tests: Vec<Verdict> = (1..).zip(&self.tests).map(verdict).collect();
@@ -360,30 +397,34 @@ impl Assignment {
         }
     }
 
-    fn run(
-        &self,
-        test: &Test,
-        image: &Arc<Image>,
-        machine: &Machine,
-    ) -> (&'static str, u64, String) {
-        let Input { spes, argp, envp, memory, mail, max_cycles, .. } = test.input(machine);
+    fn run(&self, test: &Test, image: &Arc<Image>, machine: &Machine) -> Judged {
+        let Input { spes, argp, envp, memory, mail, max_cycles, .. } = test.input(machine, false);
         let (mut options, mut launch) =
             (Options::simulated(machine.clone(), spes), Launch::new(Arc::clone(image)));
         (options.max_cycles, launch.argp, launch.envp) = (Some(max_cycles), argp, envp);
-        let fails = |kind: FaultKind| {
-            self.failing_warnings.iter().any(|name| kind_named(name) == Some(kind))
-        };
-        launch.warn_unaligned = fails(FaultKind::UnalignedAccess);
+        launch.warn_unaligned = self.fails_on(FaultKind::UnalignedAccess);
         let unfinished = Arc::new(Mutex::new(Unfinished::default()));
         options.observer = Some(unfinished.clone());
         let run = exec::exec(&options, &launch, &memory, &mail);
         let unfinished = unfinished.lock().ok().and_then(|mut seen| seen.complaint.take());
-        let stats = run.outcome.stats.clone().unwrap_or_default();
-        let (outcome, feedback) = match (
-            &run.outcome.result,
-            run.outcome.warnings.iter().find(|warning| fails(warning.kind)),
-            test.wrong_answer(&run),
-        ) {
+        self.judge(test, &run.outcome, unfinished, test.wrong_answer(&run))
+    }
+
+    fn fails_on(&self, kind: FaultKind) -> bool {
+        self.failing_warnings.iter().any(|name| kind_named(name) == Some(kind))
+    }
+
+    /// `unfinished` tells of a transfer that was not waited for, and `wrong` of a wrong answer.
+    fn judge(
+        &self,
+        test: &Test,
+        run: &Outcome<()>,
+        unfinished: Option<String>,
+        wrong: Option<String>,
+    ) -> Judged {
+        let stats = run.stats.clone().unwrap_or_default();
+        let warning = run.warnings.iter().find(|warning| self.fails_on(warning.kind));
+        let (outcome, feedback) = match (&run.result, warning, wrong) {
             (Err(fault), ..) if fault.kind == FaultKind::Deadlock => {
                 ("deadlock", fault.to_string())
             }
@@ -396,12 +437,18 @@ impl Assignment {
             ),
             (Err(fault), ..) => ("fault", fault.to_string()),
             (_, Some(warning), _) => ("warning", warning.to_string()),
-            _ if let Some(complaint) = unfinished.filter(|_| fails(FaultKind::DmaRace)) => {
+            _ if let Some(complaint) = unfinished.filter(|_| self.fails_on(FaultKind::DmaRace)) => {
                 ("warning", complaint)
             }
             (_, _, Some(wrong)) => ("wrong-answer", format!("{wrong}\n{}", test.hint)),
             _ if let Some(budget) = test.cycle_budget.filter(|budget| stats.cycles.0 > *budget) => {
-                let work: Work = stats.cores.iter().skip(1).copied().sum();
+                let spes = stats.cores.iter().skip(1).filter(|spe| spe.instructions > 0);
+                let (whose, work): (_, Work) = match spes.copied().sum() {
+                    Work { instructions: 0, .. } => {
+                        ("PPE", stats.cores.iter().take(1).copied().sum())
+                    }
+                    work => ("SPE", work),
+                };
                 let (cause, cycles) = work
                     .activities()
                     .filter(|(activity, _)| *activity != Activity::DualIssue)
@@ -411,7 +458,7 @@ impl Assignment {
                 (
                     "over-budget",
                     format!(
-                        "the answer is right, but the budget is {budget} cycles\n{share}% of the SPE cycles are `{}`; `cellsim exec --profile` shows where",
+                        "the answer is right, but the budget is {budget} cycles\n{share}% of the {whose} cycles are `{}`; `cellsim exec --profile` shows where",
                         cause.name()
                     ),
                 )
