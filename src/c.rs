@@ -1,4 +1,4 @@
-//! `cellsim cc` and `cellsim setup`, and C for the commands that take a program.
+//! `cellsim cc`, `make` and `setup`, and C for the commands that take a program.
 
 use crate::{Exit, print, tell};
 use cellsim_core::Machine;
@@ -6,23 +6,24 @@ use cellsim_files::{Error, Result};
 use cellsim_sdk::{Compiler, Level, News, Settings, Source};
 use cellsim_toolchain::Assembled;
 use indicatif::{ProgressBar, ProgressStyle};
-use std::path::Path;
-use std::sync::OnceLock;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 /// A compiler whose messages and progress go to standard error.
 pub fn compiler() -> Compiler {
-    let shown = OnceLock::new();
+    let shown = Mutex::new(None);
     Compiler::new(move |news| match news {
         News::Message(message) => tell(message),
         News::Progress { task, done, of } => {
-            let bar = shown.get_or_init(|| {
+            let Ok(mut shown) = shown.lock() else { return };
+            if done == 0 {
                 let style = ProgressStyle::with_template("{prefix} [{bar:30}] {pos} of {len}");
-                ProgressBar::new(of as u64)
-                    .with_style(style.unwrap_or(ProgressStyle::default_bar()))
-                    .with_prefix(task.to_owned())
-            });
-            bar.set_position(done as u64);
-            if done == of {
+                let style = style.unwrap_or(ProgressStyle::default_bar());
+                let bar = ProgressBar::new(of as u64).with_style(style);
+                *shown = Some(bar.with_prefix(task.to_owned()));
+            }
+            shown.iter().for_each(|bar| bar.set_position(done as u64));
+            if let Some(bar) = shown.take_if(|_| done == of) {
                 bar.finish_and_clear();
             }
         }
@@ -30,9 +31,64 @@ pub fn compiler() -> Compiler {
     })
 }
 
-pub fn set_up() -> Result<Exit> {
-    print(format_args!("Ready to compile C with {}\n", compiler().set_up()?))?;
-    Ok(Exit::Done)
+#[derive(clap::Args)]
+pub struct Setup {
+    /// Leave the PPE's libraries to be built when a program first needs them
+    #[arg(long)]
+    spu: bool,
+}
+
+impl Setup {
+    pub fn execute(self) -> Result<Exit> {
+        let compiler = compiler();
+        let clang = compiler.set_up()?;
+        if !self.spu {
+            compiler.prepare_ppu()?;
+        }
+        print(format_args!("Ready to compile C with {clang}\n"))?;
+        Ok(Exit::Done)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Make {
+    /// Targets, variables and options for make, such as `clean`, `CC_OPT_LEVEL=-O2` or `-j2`
+    #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+    arguments: Vec<String>,
+}
+
+fn own_path() -> Result<PathBuf> {
+    std::env::current_exe()
+        .map_err(|error| Error::host(format!("cellsim cannot find its own program: {error}")))
+}
+
+/// `make` ends with 2 on any error, which is also cellsim's code for bad input.
+fn exit_of(status: i32) -> Exit {
+    match status {
+        0 => Exit::Done,
+        2 => Exit::BadInput,
+        _ => Exit::Failed,
+    }
+}
+
+impl Make {
+    pub fn execute(self) -> Result<Exit> {
+        compiler().make(&own_path()?, &self.arguments).map(exit_of)
+    }
+}
+
+/// What `spu-gcc` and its kin run, under `cellsim make`.
+#[derive(clap::Args)]
+pub struct Tool {
+    name: String,
+    #[arg(last = true)]
+    arguments: Vec<String>,
+}
+
+impl Tool {
+    pub fn execute(self) -> Result<Exit> {
+        compiler().tool(&self.name, &self.arguments).map(exit_of)
+    }
 }
 
 const GCC_OPTIONS: &str = "\
@@ -42,21 +98,26 @@ Files that end in .c, .cpp, .cc, .s, .S, .o or .a, and GCC's options:
   -I, -D, -U, -include     for the preprocessor
   -M, -MM, -MD, -MF, -MT   write rules for make
   -std=, -x, -W…, -w       the dialect, the language and the warnings
-  -L, -l, -Wl,…, -nostdlib for the linker; -lm, -lsimdmath and -lmisc are built in
+  -L, -l, -Wl,…, -nostdlib for the linker; -lm, -lspe2, -lmisc and the like are built in
   -march=cell|celledp      the chip to schedule for
-Options that only tuned spu-gcc are passed over.";
+  -m32, -m64               the PPE's width
+Options that only tuned spu-gcc or ppu-gcc are passed over.";
 
 #[derive(clap::Args)]
 pub struct Cc {
     /// Compile for the SPU
     #[arg(long)]
     spu: bool,
+    /// Compile for the PPE: a Linux program of 32 bits, or of 64 with -m64
+    #[arg(long, conflicts_with = "spu")]
+    ppu: bool,
     #[arg(value_name = "OPTIONS AND FILES", help = GCC_OPTIONS, allow_hyphen_values = true, trailing_var_arg = true)]
     arguments: Vec<String>,
 }
 
 impl Cc {
-    pub fn execute(self) -> Result<Exit> {
+    pub fn execute(mut self) -> Result<Exit> {
+        self.arguments.splice(..0, self.ppu.then(|| "--ppu".into()));
         if !self.spu && !self.arguments.iter().any(|own| own == "--spu" || own == "--ppu") {
             return Err(Error::input(
                 "say which processor the code is for, as in `cellsim cc --spu kernel.c`",

@@ -66,9 +66,13 @@ enum Command {
     /// Write a small whole program to start from
     New(new::New),
     /// Install the front end that compiling C needs, for this user
-    Setup,
+    Setup(c::Setup),
     /// Compile, assemble and link, with GCC's options
     Cc(c::Cc),
+    /// Run make, with the Cell SDK's tools and make.footer in place
+    Make(c::Make),
+    #[command(hide = true)]
+    Tool(c::Tool),
     /// Assemble SPU source into an ELF file
     Asm(toolchain::Assemble),
     /// List a program as source that assembles to the same words
@@ -174,7 +178,9 @@ fn execute() -> Result<Exit> {
         Command::Man(command) => command.execute(),
         Command::CompileSubmission(command) => command.execute(),
         Command::New(command) => command.execute(),
-        Command::Setup => c::set_up(),
+        Command::Setup(command) => command.execute(),
+        Command::Make(command) => command.execute(),
+        Command::Tool(command) => command.execute(),
         Command::Cc(command) => command.execute(),
         Command::Asm(command) => command.execute(),
         Command::Disasm(command) => command.disassemble(),

@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 
 /// What `cellsim setup` said. On a fresh machine, it has installed Clang by then.
 static SET_UP: LazyLock<String> = LazyLock::new(|| {
-    let ran = cellsim(&["setup"]);
+    let ran = cellsim(&["setup", "--spu"]);
     ran.says(0, &[]);
     ran.stdout
 });

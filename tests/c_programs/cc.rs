@@ -92,7 +92,7 @@ fn what_cannot_be_done_is_refused_with_a_remedy() {
     ]);
     for (command, cause) in [
         ("cellsim cc p.c", "--spu"),
-        ("cellsim cc --ppu p.c", "SPU only"),
+        ("cellsim cc --ppu -shared p.c", "static"),
         ("cc", "nothing to compile"),
         ("cc absent.c", "absent.c: cannot be opened"),
         ("cc p.c -o", "needs a value"),

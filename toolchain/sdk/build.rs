@@ -1,4 +1,4 @@
-//! Lists the files of `spu/` for embedding, and fingerprints the code that compiles the library.
+//! Lists the files of `spu/` and `ppu/` for embedding, and fingerprints the code that compiles the library.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -18,21 +18,30 @@ fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn main() -> io::Result<()> {
-    let folder = |name| PathBuf::from(env::var_os(name).expect("Cargo sets it"));
-    let (root, mut code) = (folder("CARGO_MANIFEST_DIR"), String::new());
-    println!("cargo::rerun-if-changed=spu");
-    for path in files_in(&root.join("spu"))? {
-        let name = path.strip_prefix(root.join("spu")).expect("it is in the folder");
+/// Rust for a list of each file's path within `folder`, and its text.
+fn listing(folder: &Path) -> io::Result<String> {
+    let mut code = String::new();
+    for path in files_in(folder)? {
+        let name = path.strip_prefix(folder).expect("it is in the folder");
         let name = name.to_string_lossy().replace('\\', "/");
         code += &format!("({name:?}, include_str!({path:?})),\n");
     }
-    let forwarding = fs::read_to_string(root.join("spu/forwarding.txt"))?;
+    let forwarding = fs::read_to_string(folder.join("forwarding.txt"))?;
     for mut words in
         forwarding.lines().filter(|line| !line.starts_with('#')).map(str::split_whitespace)
     {
         let text = format!("#include <{}>\n", words.next().unwrap_or_default());
         code.extend(words.map(|name| format!("(\"include/{name}\", {text:?}),\n")));
+    }
+    Ok(format!("&[\n{code}]"))
+}
+
+fn main() -> io::Result<()> {
+    let folder = |name| PathBuf::from(env::var_os(name).expect("Cargo sets it"));
+    let root = folder("CARGO_MANIFEST_DIR");
+    for side in ["spu", "ppu"] {
+        println!("cargo::rerun-if-changed={side}");
+        fs::write(folder("OUT_DIR").join(format!("{side}.rs")), listing(&root.join(side))?)?;
     }
     // A published crate has no neighbours, and there the version tells builds apart.
     let mut hasher = DefaultHasher::new();
@@ -44,5 +53,5 @@ fn main() -> io::Result<()> {
         }
     }
     println!("cargo::rustc-env=BACK_END_FINGERPRINT={:016x}", hasher.finish());
-    fs::write(folder("OUT_DIR").join("embedded.rs"), format!("&[\n{code}]"))
+    Ok(())
 }

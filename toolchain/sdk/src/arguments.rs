@@ -1,6 +1,7 @@
 //! GCC's options.
 
 use crate::compiler::Runtime;
+use crate::ppu::Width;
 use crate::source::Language;
 use crate::{Compiler, Level, Settings};
 use cellsim_core::Machine;
@@ -161,10 +162,14 @@ pub(crate) enum Input {
     Library(String),
     /// Whether the archives that follow are taken whole.
     WholeArchives(bool),
+    /// A word for the PPE's linker, which reads its own options.
+    LinkerWord(String),
 }
 
 /// What a command line asks for.
 pub(crate) struct Request {
+    /// `None` is for the SPU.
+    pub ppu: Option<Width>,
     pub stage: Stage,
     pub output: Option<String>,
     pub inputs: Vec<Input>,
@@ -179,7 +184,7 @@ pub(crate) struct Request {
     is_verbose: bool,
 }
 
-fn refuse<T>(option: &str, why: &str) -> Result<T> {
+pub(crate) fn refuse<T>(option: &str, why: &str) -> Result<T> {
     Err(Error::input(format!("`{}` {why}", excerpt(option))))
 }
 
@@ -198,6 +203,7 @@ impl Request {
     pub fn parse(arguments: &[String]) -> Result<Request> {
         let settings = Settings::new(Level::O0);
         let mut request = Request {
+            ppu: arguments.iter().any(|own| own == "--ppu").then_some(Width::Bits32),
             stage: Stage::Link,
             output: None,
             inputs: Vec::new(),
@@ -228,6 +234,7 @@ impl Request {
                     .try_for_each(|word| request.take_linker_word(&mut linker_option, word))?,
                 ("-Xlinker", Some(word)) => request.take_linker_word(&mut linker_option, word)?,
                 (_, Some(value)) => request.take_with_value(option, value)?,
+                (_, None) if request.ppu.is_some() && request.take_for_ppu(option)? => {}
                 (_, None) => request.take(option)?,
             }
         }
@@ -237,7 +244,7 @@ impl Request {
         linker_option.map_or(Ok(request), |option| refuse(&option, "needs a value after it"))
     }
 
-    fn for_clang(&mut self, flags: &[&str]) {
+    pub fn for_clang(&mut self, flags: &[&str]) {
         self.settings.flags.extend(flags.iter().copied().map(String::from));
     }
 
@@ -248,6 +255,11 @@ impl Request {
     fn take_with_value(&mut self, option: &str, value: &str) -> Result<()> {
         match option {
             "-o" => self.output = Some(value.into()),
+            // On a Cell this was the target's own folder. Here it would be the host's.
+            "-I" if value.trim_end_matches('/') == "/usr/include" => {}
+            "-u" | "-e" | "-T" if self.ppu.is_some() => {
+                self.inputs.extend([option, value].map(|word| Input::LinkerWord(word.into())))
+            }
             "-I" | "-D" | "-U" => self.for_clang(&[&format!("{option}{value}")]),
             "-L" => self.library_folders.push(value.into()),
             "-l" => self.inputs.push(Input::Library(value.into())),
@@ -309,6 +321,10 @@ impl Request {
             "-L",
             "-l",
         ];
+        if self.ppu.is_some() {
+            self.take_word_for_ppu_linker(word);
+            return Ok(());
+        }
         if let Some(option) = waiting.take() {
             return self.take_with_value(&option, word);
         }
@@ -338,12 +354,6 @@ impl Request {
         };
         match option {
             "--spu" | "-s" => {}
-            "--ppu" => {
-                return refuse(
-                    option,
-                    "is not supported: this version compiles for the SPU only; give --spu",
-                );
-            }
             "--version" => self.stop_after(Stage::Version),
             "-v" => self.is_verbose = true,
             "-E" => self.stop_after(Stage::Preprocess),

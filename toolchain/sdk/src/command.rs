@@ -1,6 +1,7 @@
 //! Does what a command line of `cc` asks for.
 
 use crate::arguments::{Input, Request, Stage};
+use crate::ppu::Ppu;
 use crate::process::in_parallel;
 use crate::source::Language;
 use crate::{Compiler, News, Settings, Source};
@@ -8,7 +9,7 @@ use cellsim_files::{Error, Output, Result, excerpt, read_bytes_up_to};
 use cellsim_toolchain::{LinkInput, read_archive};
 use std::path::{Path, PathBuf};
 
-const MAX_OBJECT_BYTES: u64 = 256 << 20;
+pub(crate) const MAX_OBJECT_BYTES: u64 = 256 << 20;
 /// The one C library holds what these did.
 const OUR_LIBRARIES: &[&str] =
     &["c", "m", "g", "gcc", "gloss", "simdmath", "misc", "sputimer", "stdc++", "supc++"];
@@ -19,6 +20,19 @@ type Named = (String, Vec<u8>);
 fn named_after(source: &str, extension: &str) -> PathBuf {
     Path::new(Path::new(source.trim_end_matches(".gz")).file_name().unwrap_or_default())
         .with_extension(extension)
+}
+
+/// Lets whoever may read a file run it. Scripts test for that, and so did `spe_image_open`.
+pub(crate) fn make_executable(path: &Path) {
+    #[cfg(unix)]
+    if let Some(about) = path.metadata().ok().filter(|about| about.is_file()) {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = about.permissions().mode();
+        let _ =
+            std::fs::set_permissions(path, PermissionsExt::from_mode(mode | (mode & 0o444) >> 2));
+    }
+    #[cfg(not(unix))]
+    let _ = path;
 }
 
 /// Every failure, so that one command finds the errors of all its files.
@@ -34,7 +48,7 @@ fn all_of<T>(results: Vec<Result<T>>) -> Result<Vec<T>> {
 }
 
 impl Request {
-    fn sources(&self) -> Vec<(&str, Language)> {
+    pub fn sources(&self) -> Vec<(&str, Language)> {
         let sources = self.inputs.iter().filter_map(|input| match input {
             Input::Source(name, language) => Some((&name[..], *language)),
             _ => None,
@@ -102,6 +116,7 @@ impl Request {
                     takes_all = *whole;
                     None
                 }
+                Input::LinkerWord(_) => None,
             };
             let Some(path) = path else { continue };
             let (name, bytes) = read_bytes_up_to(&path, MAX_OBJECT_BYTES)?;
@@ -117,7 +132,8 @@ impl Request {
 }
 
 impl Compiler {
-    /// Does what `cellsim cc --spu` does with GCC's options and files.
+    /// Does what `cellsim cc` does with GCC's options and files. It is for the SPU, unless `--ppu`
+    /// is among them.
     pub fn command(&self, arguments: &[String]) -> Result<()> {
         let mut request = Request::parse(arguments)?;
         request
@@ -128,21 +144,34 @@ impl Compiler {
         let sources = request.sources();
         let make = |&(name, language): &(&str, Language)| {
             let source = Source { language, ..Source::read(name.as_ref())? };
-            self.make(request.stage, &source, &request.settings_for(name))
+            let settings = request.settings_for(name);
+            match request.ppu {
+                Some(width) => Ppu::new(self, width)?.compile(request.stage, &source, &settings),
+                None => self.compile(request.stage, &source, &settings),
+            }
         };
         match request.stage {
             Stage::Version => {
                 let (own, clang) = (env!("CARGO_PKG_VERSION"), &self.clang()?.version);
+                let side = if request.ppu.is_some() { "PPE" } else { "SPU" };
                 write(
                     Output::new("-".as_ref())?,
-                    format!("cellsim cc {own} for the SPU, with Clang {clang}\n").as_bytes(),
+                    format!("cellsim cc {own} for the {side}, with Clang {clang}\n").as_bytes(),
                 )
             }
             Stage::Link if !request.inputs.is_empty() => {
                 let output = request.output("a.out".into())?;
                 let objects = all_of(in_parallel(&sources, make))?;
-                let files = request.link_inputs(objects)?;
-                write(output, &self.link_with(&files, &request.link, request.runtime)?)
+                let program = match request.ppu {
+                    Some(width) => Ppu::new(self, width)?.link(&request, objects)?,
+                    None => {
+                        let files = request.link_inputs(objects)?;
+                        self.link_with(&files, &request.link, request.runtime)?
+                    }
+                };
+                write(output, &program)?;
+                make_executable(request.output.as_deref().unwrap_or("a.out").as_ref());
+                Ok(())
             }
             _ if sources.is_empty() => Err(Error::input(
                 "there is nothing to compile; name a file that ends in .c, .cpp, .s or .S",
@@ -164,7 +193,7 @@ impl Compiler {
         }
     }
 
-    fn make(&self, stage: Stage, source: &Source, settings: &Settings) -> Result<Vec<u8>> {
+    fn compile(&self, stage: Stage, source: &Source, settings: &Settings) -> Result<Vec<u8>> {
         Ok(match (stage, source.language) {
             (Stage::Object | Stage::Link, _) => self.object(source, settings)?,
             (Stage::Check, _) => self.object(source, settings).map(|_| Vec::new())?,

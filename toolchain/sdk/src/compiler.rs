@@ -2,6 +2,7 @@
 
 use crate::clang::{self, Clang};
 use crate::library::{ARCHIVE, START};
+use crate::ppu::Zig;
 use crate::source::{Language, MAX_SOURCE_BYTES};
 use crate::{Settings, Source, embedded, install};
 use cellsim_cc::{Compiled, InnerLoop};
@@ -49,12 +50,18 @@ pub struct Compiler {
     listener: Box<dyn Fn(News) + Send + Sync>,
     clang: OnceLock<Result<Clang>>,
     sdk: OnceLock<Result<PathBuf>>,
+    zig: OnceLock<Result<Zig>>,
 }
 
 impl Compiler {
     /// `listener` is given warnings, Clang's errors and progress.
     pub fn new(listener: impl Fn(News) + Send + Sync + 'static) -> Compiler {
-        Compiler { listener: Box::new(listener), clang: OnceLock::new(), sdk: OnceLock::new() }
+        Compiler {
+            listener: Box::new(listener),
+            clang: OnceLock::new(),
+            sdk: OnceLock::new(),
+            zig: OnceLock::new(),
+        }
     }
 
     pub(crate) fn tell(&self, news: News) {
@@ -63,6 +70,10 @@ impl Compiler {
 
     pub(crate) fn clang(&self) -> Result<&Clang> {
         self.clang.get_or_init(Clang::find).as_ref().map_err(Clone::clone)
+    }
+
+    pub(crate) fn zig(&self) -> Result<&Zig> {
+        self.zig.get_or_init(Zig::find).as_ref().map_err(Clone::clone)
     }
 
     /// The folder with `include` and `lib`.

@@ -26,7 +26,7 @@ pub(crate) fn data() -> Result<PathBuf> {
 pub(crate) fn cached(name: &str, inputs: impl Hash) -> Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
     inputs.hash(&mut hasher);
-    let folder = user_folder("XDG_CACHE_HOME", ".cache")?.join("spu");
+    let folder = user_folder("XDG_CACHE_HOME", ".cache")?;
     Ok(folder.join(format!("{name}-{:016x}", hasher.finish())))
 }
 
@@ -35,6 +35,25 @@ pub(crate) fn unwritable(path: &Path, error: std::io::Error) -> Error {
         "{}: cannot be written: {error}; make room, or name another folder in CELLSIM_HOME",
         path.display()
     ))
+}
+
+/// A folder for the files of one command, which goes when this is dropped.
+pub(crate) fn scratch() -> Result<tempfile::TempDir> {
+    let failed =
+        |error| Error::host(format!("cannot make a temporary folder: {error}; set TMPDIR"));
+    tempfile::Builder::new().prefix("cellsim").tempdir().map_err(failed)
+}
+
+pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    std::fs::write(path, contents).map_err(|error| unwritable(path, error))
+}
+
+/// Reads a file that cellsim has made or installed.
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).map_err(|error| {
+        let folder = path.parent().unwrap_or(path).display();
+        Error::host(format!("{folder}: is damaged ({error}); remove it, and it is made again"))
+    })
 }
 
 /// Unless `folder` exists, has `fill` make its contents. It appears whole or not at all, and a

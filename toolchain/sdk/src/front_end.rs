@@ -14,7 +14,7 @@ const MAX_CONFINED_OUTPUT_BYTES: u64 = 16 << 20;
 const TO_IR: [&str; 2] = ["-S", "-emit-llvm"];
 
 /// What a version of Clang needs, whatever the source.
-fn base_command(clang: &Clang) -> Command {
+pub(crate) fn base_command(clang: &Clang) -> Command {
     let mut command = clang.command();
     command.args(["-fno-crash-diagnostics", "-fno-color-diagnostics", "-Qunused-arguments"]);
     command.args(["-Wno-unknown-warning-option", "-o", "-"]);
@@ -25,7 +25,7 @@ fn base_command(clang: &Clang) -> Command {
 }
 
 /// Whether a flag suits a language. `-std` is given once for files of several.
-fn suits(flag: &str, language: Language) -> bool {
+pub(crate) fn suits(flag: &str, language: Language) -> bool {
     match flag.strip_prefix("-std=") {
         _ if flag.ends_with("gnu89-inline") => language == Language::C,
         Some(standard) => {
@@ -98,14 +98,28 @@ impl Compiler {
         let mut command = self.clang_for(source.language, settings)?;
         let confinement = settings.is_confined().then(|| self.confinement()).transpose()?;
         command.args(stage);
-        match &confinement {
-            Some(file) => command.arg("-ivfsoverlay").arg(file.path()),
-            None if source.is_on_disk => {
-                return self.run_clang(command.arg(source.name()), "", source, settings);
+        let text = match &confinement {
+            Some(file) => {
+                command.arg("-ivfsoverlay").arg(file.path()).arg("-");
+                self.run_clang(&mut command, &source.with_name(), source, settings)?
             }
-            None => command.arg("-iquote").arg(source.folder()),
+            None => self.run_clang_on(&mut command, source, settings)?,
         };
-        self.run_clang(command.arg("-"), &source.with_name(), source, settings)
+        Ok(String::from_utf8_lossy(&text).into())
+    }
+
+    /// Gives a command its source, by name or as text, and runs it.
+    pub(crate) fn run_clang_on(
+        &self,
+        command: &mut Command,
+        source: &Source,
+        settings: &Settings,
+    ) -> Result<Vec<u8>> {
+        if source.is_on_disk {
+            return self.run_clang(command.arg(source.name()), "", source, settings);
+        }
+        command.arg("-iquote").arg(source.folder()).arg("-");
+        self.run_clang(command, &source.with_name(), source, settings)
     }
 
     fn run_clang(
@@ -114,7 +128,7 @@ impl Compiler {
         input: &str,
         source: &Source,
         settings: &Settings,
-    ) -> Result<String> {
+    ) -> Result<Vec<u8>> {
         let most =
             if settings.is_confined() { MAX_CONFINED_OUTPUT_BYTES } else { MAX_OUTPUT_BYTES };
         let ran =
@@ -144,7 +158,7 @@ impl Compiler {
         if !said.is_empty() {
             self.tell(News::Message(&said));
         }
-        cause.map_or(Ok(output.into()), |cause| {
+        cause.map_or(Ok(ran.output), |cause| {
             Err(Error::input(format!("{}: {cause}", source.name())))
         })
     }
@@ -172,6 +186,6 @@ impl Compiler {
         let mut optimiser = base_command(self.clang()?);
         optimiser.args(embedded::flags("flags.txt").filter(|flag| flag.starts_with("--target")));
         optimiser.args(settings.level.clang_arguments()).args(TO_IR).args(["-x", "ir", "-"]);
-        self.run_clang(&mut optimiser, &ir, source, settings)
+        Ok(String::from_utf8_lossy(&self.run_clang(&mut optimiser, &ir, source, settings)?).into())
     }
 }

@@ -1,5 +1,7 @@
 //! Compiles C and C++ for the SPU. Clang is the front end, `cellsim-cc` the back end and
 //! `cellsim-toolchain` the assembler and linker. The headers and the C library are embedded here.
+//! For the PPE, [`Compiler::command`] with `--ppu` drives Zig's Clang and linker, and
+//! [`Compiler::make`] builds a whole program.
 //!
 //! ```
 //! use cellsim_core::exec::{Launch, exec};
@@ -25,7 +27,9 @@ mod folders;
 mod front_end;
 mod install;
 mod library;
+mod make;
 mod messages;
+mod ppu;
 #[doc(hidden)]
 pub mod process;
 mod settings;

@@ -1,7 +1,7 @@
 //! Builds the C library, once for each Clang and each version of it.
 
 use crate::embedded::FILES;
-use crate::folders::{self, unwritable};
+use crate::folders::{self, read, write};
 use crate::process::in_parallel;
 use crate::source::Language;
 use crate::{Compiler, Level, News, Settings, Source};
@@ -18,17 +18,6 @@ fn is_compiled(name: &str) -> bool {
     name.starts_with("lib/") && Language::of(name).is_some()
 }
 
-fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    std::fs::write(path, contents).map_err(|error| unwritable(path, error))
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    std::fs::read(path).map_err(|error| {
-        let folder = path.parent().unwrap_or(path).display();
-        Error::host(format!("{folder}: is damaged ({error}); remove it, and it is made again"))
-    })
-}
-
 impl Compiler {
     /// [`START`] or [`ARCHIVE`].
     pub(crate) fn library(&self, part: &str) -> Result<Vec<u8>> {
@@ -37,7 +26,7 @@ impl Compiler {
 
     fn library_folder(&self) -> Result<PathBuf> {
         let inputs = (FILES, &self.clang()?.version, env!("BACK_END_FINGERPRINT"));
-        let folder = folders::cached("library", inputs)?;
+        let folder = folders::cached("spu/library", inputs)?;
         folders::make_once(&folder, |new| self.build_library(new))?;
         Ok(folder)
     }
@@ -91,7 +80,7 @@ impl Compiler {
         let headers: Vec<_> = FILES.iter().filter(|(name, _)| !is_compiled(name)).collect();
         let flags = (settings.level.clang_arguments(), &settings.flags);
         let folder = folders::cached(
-            "ir/file",
+            "spu/ir/file",
             (headers, &source.text.content, &self.clang()?.version, flags),
         )?;
         folders::make_once(&folder, |new| {

@@ -13,6 +13,7 @@ const SYSTEM_FOLDERS: &[&str] = &[
     "/src/gcc/",
     "/lib/gcc/spu/",
     "/spu/include/",
+    "/cellsim/ppu/include/",
     "ziglang/lib/",
     "/lib/libc/include/",
     "/lib/libc/musl/",
