@@ -1,7 +1,10 @@
-//! The interpreter against the same loop written natively. The ratio of the two is the figure.
+//! The SPU's interpreter against the same loop written natively, and the PPE's against the SPU's.
+//! The ratios are the figures.
 
-use cellsim_core::exec::{Launch, exec};
-use cellsim_core::{Machine, Options};
+use cellsim_core::exec::{Execution, Image, Launch, exec};
+use cellsim_core::isa::ppc::encode;
+use cellsim_core::process::{Executable, Process, Segment};
+use cellsim_core::{EffAddr, LsAddr, Machine, Options, Session};
 use cellsim_files::Text;
 use cellsim_toolchain::{Includes, assemble_text};
 use criterion::{Criterion, Throughput};
@@ -36,6 +39,75 @@ fn natively(rounds: u32) -> [u32; 4] {
     state
 }
 
+/// The same kind of work in scalar PowerPC code. A quarter of it is loads and stores, and one branch
+/// in a round goes either way. It runs on `threads` hardware threads.
+fn powerpc(threads: u32) -> Process {
+    const START: u32 = 0x1000_0000;
+    let mut program: Vec<(&str, &[i64])> = vec![("li", &[3, 0])];
+    if threads == 2 {
+        let clone: [(&str, &[i64]); 5] =
+            [("li", &[0, 120]), ("lis", &[3, 5]), ("ori", &[3, 3, 0xf00]), ("li", &[4, 0]), ("sc", &[])];
+        program.extend(clone);
+    }
+    let rounds = [9, i64::from(ROUNDS >> 10) / i64::from(threads)];
+    program.extend::<[(&str, &[i64]); _]>([
+        // Each thread has a table of its own.
+        ("cntlzw", &[10, 3]),
+        ("rlwinm", &[10, 10, 8, 0, 23]),
+        ("oris", &[10, 10, 0x1001]),
+        ("li", &rounds),
+        ("rlwinm", &[9, 9, 12, 0, 19]),
+        ("mtctr", &[9]),
+        ("li", &[3, 0x1234]),
+        // The loop.
+        ("rlwinm", &[4, 3, 13, 0, 18]),
+        ("xor", &[3, 3, 4]),
+        ("rlwinm", &[4, 3, 15, 17, 31]),
+        ("xor", &[3, 3, 4]),
+        ("rlwinm", &[4, 3, 5, 0, 26]),
+        ("xor", &[3, 3, 4]),
+        ("rlwinm", &[5, 3, 30, 25, 29]),
+        ("lwzx", &[6, 10, 5]),
+        ("lbz", &[7, 129, 10]),
+        ("mulli", &[6, 6, 0x4e6d]),
+        ("add", &[6, 6, 7]),
+        ("stwx", &[3, 10, 5]),
+        ("lwz", &[8, 132, 10]),
+        ("cmpwi", &[0, 3, 0]),
+        ("bc", &[12, 0, 8]),
+        ("xor", &[6, 6, 8]),
+        ("stw", &[6, 128, 10]),
+        ("addi", &[3, 3, 1]),
+        ("bc", &[16, 0, -72]),
+        // The thread exits.
+        ("li", &[0, 1]),
+        ("li", &[3, 0]),
+        ("sc", &[]),
+    ]);
+    let words = program.iter().map(|(name, operands)| encode(name, operands).expect(name));
+    let mut segment = Segment::new(EffAddr(START.into()), words.flat_map(u32::to_be_bytes).collect());
+    segment.size = 1 << 17;
+    let mut image = Image::default();
+    image.entry = LsAddr(START);
+    let mut executable = Executable::new(image.into(), false);
+    executable.segments.push(segment);
+    Process::new(executable.into())
+}
+
+fn instructions(run: Execution<()>) -> u64 {
+    run.outcome.result.expect("the loop ends");
+    run.outcome.stats.map_or(0, |stats| stats.instructions())
+}
+
+/// The best of some runs, in millions of instructions a second of processor time.
+fn mips(run: impl Fn() -> Execution<()>) -> f64 {
+    let once = |_| {
+        let start = cpu_time::ProcessTime::now();
+        instructions(run()) as f64 / start.elapsed().as_secs_f64() / 1e6
+    };
+    (0..20).map(once).fold(0.0, f64::max)
+}
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let Ok(text) = Text::read("../shared/spu-isa/programs/loop.s".as_ref()) else {
         eprintln!("SKIPPED: ../shared/spu-isa is missing");
@@ -47,11 +119,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let run = exec(&options, &launch, &[], &[]);
     assert_eq!(run.spes[0].registers[3].words(), natively(ROUNDS));
 
+    let spu = mips(|| exec(&options, &launch, &[], &[]));
+    for threads in [1, 2] {
+        let process = powerpc(threads);
+        let ppe = mips(|| Session::of_process(&options, &process).expect("it loads").finish());
+        println!("PowerPC on {threads} thread(s): {ppe:.0} MIPS, {:.2} of the SPU's {spu:.0}", ppe / spu);
+    }
+
     let mut criterion = Criterion::default().sample_size(20).configure_from_args();
     let mut group = criterion.benchmark_group("loop.s");
-    group.throughput(Throughput::Elements(
-        run.outcome.stats.map_or(0, |stats| stats.instructions()),
-    ));
+    group.throughput(Throughput::Elements(instructions(run)));
     group.bench_function("interpreted", |bencher| {
         bencher.iter(|| exec(&options, &launch, &[], &[]))
     });

@@ -51,7 +51,7 @@ impl Experiment {
             Self::LocalStorePort(ref busy) => busy.time(bench),
             Self::SpuLoop { ref assembly } => loops::anywhere_in_line(bench, assembly),
             Self::StraightLine { ref assembly } => loops::straight(bench, assembly),
-            Self::PpeLoop(kernel, figure) => kernel.measure(bench, figure),
+            Self::PpeLoop(ref kernel, figure) => kernel.measure(bench, figure),
         }
     }
 }

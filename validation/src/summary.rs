@@ -117,7 +117,7 @@ impl Validation {
                 4.0,
             ),
             ("greatest error of those rows (%)", errors(group(Group::Transfers)).2, 15.0),
-            ("mean error of covered PPE rows (%)", errors(group(Group::Ppe)).1, 15.0),
+            ("mean error of covered PPE rows (%)", errors(group(Group::Ppe)).1, 10.0),
             ("uncovered rows outside the PPE", uncovered.count() as f64, 0.0),
         ];
         let checks =

@@ -1,7 +1,9 @@
 //! Finding numbers and phrases in a row's description.
 
-use super::Recognised;
 use regex_lite::Regex;
+
+/// A value, or why the row is not covered.
+pub(crate) type Recognised<T> = Result<T, String>;
 
 /// A number in digits or as a word, unless it is too large to run.
 pub(super) fn count(word: &str) -> Option<u32> {

@@ -4,17 +4,14 @@
 //! the operands that it holds. The description gives the rest, and stands in for an unknown name.
 
 mod description;
+mod ppe;
 #[cfg(test)]
 mod tests;
 
 use crate::dma::{Atomic, Transfer};
 use crate::experiment::Experiment;
-use crate::ppe::{Figure, Kernel, Step};
 use crate::streams::{Body, BusyLoop, Direction, Readers, Statistic, Timed};
-use description::{Description, count};
-
-/// A value, or why the row is not covered.
-type Recognised<T> = Result<T, String>;
+use description::{Description, Recognised, count};
 
 pub(crate) struct Measurement<'a> {
     pub family: &'a str,
@@ -46,10 +43,7 @@ fn experiment(family: &str, name: &[&str], text: Description) -> Recognised<Expe
         "ls_port" => Experiment::LocalStorePort(busy_loop(name[0], text)?),
         "spu_branch" => Experiment::SpuLoop { assembly: text.quotation()? },
         "static" => Experiment::StraightLine { assembly: text.quotation()? },
-        _ if family.starts_with("ppe_smt") => {
-            return Err("the model runs one of the PPE's two hardware threads".into());
-        }
-        _ if family.starts_with("ppe_") => ppe_loop(family, name[0], text)?,
+        _ if family.starts_with("ppe_") => ppe::experiment(family, name[0], text)?,
         _ => return Err("its family is unknown".into()),
     })
 }
@@ -171,77 +165,4 @@ fn busy_loop(name: &str, text: Description) -> Recognised<BusyLoop> {
         ),
     };
     Ok(BusyLoop { gets, bytes, rounds, body, timed })
-}
-
-/// An operation, and perhaps how many of it a round has, as in `add8`.
-fn ppe_loop(family: &str, name: &str, text: Description) -> Recognised<Experiment> {
-    let operation = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let named = named_step(operation, text);
-    let Some(step) = named.clone().or_else(|| described_step(text)).transpose()? else {
-        if operation == "empty" || text.says("bdnz alone") {
-            let kernel = Kernel { step: Step::Add, steps: 0, chains: 1 };
-            return Ok(Experiment::PpeLoop(kernel, Figure::EachRound));
-        }
-        return Err(
-            "Rust programs have no operation for its instructions, or its code is not recorded"
-                .into(),
-        );
-    };
-    let is_rate = family.starts_with("ppe_rate");
-    let steps = named.filter(|_| !is_rate).and_then(|_| count(&name[operation.len()..]));
-    let steps = named_or(steps, text, r"(\d+) per loop")
-        .or_else(|_| text.number(r"A loop of (\w+)"))
-        .unwrap_or(32)
-        .min(1024);
-    let chains = text.number(r"(\w+) independent").unwrap_or(1).clamp(1, 32) as usize;
-    let misses = matches!(step, Step::Chase(2..));
-    let figure = match is_rate {
-        true if text.says("eight operations") => Figure::Rate { operations: 8 * steps },
-        true => Figure::Rate { operations: steps },
-        false if misses || text.says("time per iteration") => Figure::EachRound,
-        false => Figure::EachStep,
-    };
-    Ok(Experiment::PpeLoop(Kernel { step, steps: if misses { 1 } else { steps }, chains }, figure))
-}
-
-fn named_step(operation: &str, text: Description) -> Option<Recognised<Step>> {
-    Some(Ok(match operation {
-        "l1_chase" if !text.says("Pointer chase") => Step::Chase(1),
-        "l1_chase" | "l2_chase" | "dram_chase" => return Some(chase(text)),
-        "branch" => Step::CompareAndBranch,
-        "load_hit_store" => Step::StoreThenLoad,
-        // `or` may name a priority hint, so only the description can say that it computes.
-        "or" => return None,
-        mnemonic => instruction(mnemonic, text)?,
-    }))
-}
-
-fn described_step(text: Description) -> Option<Recognised<Step>> {
-    let operation = text
-        .find(r"chains of (?:64-bit |double-precision )?(\w+)")
-        .or_else(|_| text.find(r"dependent (?:64-bit |double-precision )?(\w+)"));
-    Some(Ok(match operation.unwrap_or_default() {
-        _ if text.says("Pointer chase") => return Some(chase(text)),
-        _ if text.says("each followed by a bne that falls through") => Step::CompareAndBranch,
-        _ if text.says("std and ld pairs") => Step::StoreThenLoad,
-        _ if text.says("bdnz alone") => return None,
-        "loads" if text.says("hit the L1") => Step::Chase(1),
-        mnemonic => instruction(mnemonic, text)?,
-    }))
-}
-
-fn instruction(mnemonic: &str, text: Description) -> Option<Step> {
-    Some(match mnemonic {
-        "add" | "addi" | "and" | "or" | "xor" | "subf" | "rlwinm" => Step::Add,
-        "mullw" => Step::Multiply,
-        "fadd" | "fmul" | "fmadd" if !text.says("independent") => Step::FloatAdd,
-        "vaddfp" | "vmaddfp" => Step::VectorFloat,
-        "vadduwm" | "vand" | "vperm" => Step::VectorSimple,
-        _ => return None,
-    })
-}
-
-fn chase(text: Description) -> Recognised<Step> {
-    let size = text.number(r"(\d+) [KM]B")?.min(1 << 12);
-    Ok(Step::Chase(if text.says(" MB") { 1024 * size } else { size }))
 }

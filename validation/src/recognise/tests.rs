@@ -1,11 +1,12 @@
 use super::*;
+use crate::ppe::{Figure, Kernel, Step};
 
 fn recognised(id: &str, description: &str) -> Recognised<Experiment> {
     measurement(id, description).experiment
 }
 
-fn ppe(step: Step, steps: u32, chains: usize, figure: Figure) -> Recognised<Experiment> {
-    Ok(Experiment::PpeLoop(Kernel { step, steps, chains }, figure))
+fn ppe(step: Step, steps: u32, chains: u32, figure: Figure) -> Recognised<Experiment> {
+    Ok(Experiment::PpeLoop(Kernel::alone(step, steps, chains), figure))
 }
 
 #[test]
@@ -38,7 +39,7 @@ fn the_description_gives_what_the_id_lacks() {
     );
     assert_eq!(
         recognised("ppe_core.addi4", "four independent addi; time per iteration"),
-        ppe(Step::Add, 4, 4, Figure::EachRound)
+        ppe(Step::Instruction("addi".into(), 31), 4, 4, Figure::EachRound)
     );
 }
 
@@ -61,8 +62,7 @@ fn a_row_without_a_program_says_why() {
         ("mailbox.round_trip", "", "family is unknown"),
         ("get.99999999", "", "no known experiment"),
         ("ls_bw.star", "Six SPEs", "pattern of readers"),
-        ("ppe_smt.add8", "", "two hardware threads"),
-        ("ppe_core.divd", "A chain of dependent divd", "no operation"),
+        ("ppe_core.popcntd", "A chain of dependent popcntd", "no known instruction"),
     ] {
         assert!(recognised(id, description).is_err_and(|note| note.contains(why)), "{id}");
     }

@@ -251,22 +251,16 @@ impl Registers {
         f64::from_bits(FloatConvert::<Double>::convert(result, &mut false).value.to_bits() as u64)
     }
 
-    /// The hardware's estimates are good to 12 bits or so. These are as good as the format allows.
+    /// The hardware's estimates are good to a few bits. These are as good as the format allows.
     pub(super) fn estimate_root(&mut self, w: Word, value: f64) {
-        if value < 0.0 || value.is_nan() {
-            return self.calculate_with_care(w, Root, Precision::Double, [1.0, value, 1.0]);
+        let mut root = value;
+        if value != 0.0 {
+            self.calculate_with_care(w, Root, Precision::Double, [1.0, value, 1.0]);
+            root = f64::from_bits(self.fpr[w.rt()]);
         }
-        self.estimate(w, Precision::Double, value.sqrt());
-    }
-
-    /// An estimate does not count as inexact.
-    pub(super) fn estimate(&mut self, w: Word, to: Precision, divisor: f64) {
-        let before = self.fpscr;
-        self.calculate(w, Divide, to, [1.0, divisor, 1.0]);
-        let raised = self.fpscr & !before & (OVERFLOW | UNDERFLOW | ZERO_DIVIDE | INVALID);
-        self.set_status(before, INEXACT | 1 << 31);
-        self.fpscr &= !raised;
-        self.raise(raised);
+        if value >= 0.0 {
+            self.calculate(w, Divide, Precision::Double, [1.0, root, 1.0]);
+        }
     }
 
     pub(super) fn convert_from_integer(&mut self, w: Word, value: i64) {

@@ -168,6 +168,7 @@ pub(super) mod names {
     pub const NB: Operand = Unsigned(11, 5);
     pub const NC: Operand = Unsigned(6, 5);
     pub const ME: Operand = Unsigned(1, 5);
+    pub const STRM: Operand = Unsigned(21, 2);
     pub const SH6: Operand = LongShift;
     pub const MB6: Operand = LongEdge;
     pub const FXM: Operand = Unsigned(12, 8);

@@ -25,6 +25,8 @@ pub(crate) struct Processor {
     turn: usize,
     /// It goes next even then.
     insists: bool,
+    /// The slot that went last.
+    latest: usize,
     /// The slot whose fetch has missed.
     fetching: Option<usize>,
 }
@@ -40,6 +42,7 @@ impl Processor {
             threads: Box::new([(); 2].map(|()| HardwareThread::new(&machine.ppe))),
             turn: 0,
             insists: false,
+            latest: 0,
             fetching: None,
         }
     }
@@ -105,6 +108,10 @@ impl Processor {
     /// Beside another thread, that is one instruction.
     #[inline]
     fn run_slot(&mut self, code: &mut Code, memory: &MainMemory, slot: usize, until: u64) -> Exit {
+        // The instructions of one cycle are of one thread.
+        if std::mem::replace(&mut self.latest, slot) != slot {
+            self.core.clock.close();
+        }
         let Some(mut cpu) = self.cpu(memory, slot) else { return Exit::Due };
         let (pc, issued) = (cpu.context.registers.pc, cpu.core.clock.instructions());
         let is_shared = cpu.sibling.is_some();

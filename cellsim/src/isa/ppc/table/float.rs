@@ -27,7 +27,7 @@ pub(super) static ROWS: &[&[Row]] = &[
         "fnmsub"    af(63, 30), [FT, FA, FC, FB, FPU, FRC] Float r.calculate(w, NegatedMultiplySubtract, Double, [a, b, c]);
         "fnmsubs"   af(59, 30), [FT, FA, FC, FB, FPU, FRC] Float r.calculate(w, NegatedMultiplySubtract, Single, [a, b, c]);
         "frsp"      xf(12),  [FT, FB, FPU, FRC] Float r.calculate(w, Keep, Single, [1.0, b, 1.0]);
-        "fres"      af(59, 24), [FT, FB, FPU, FRC] Float r.estimate(w, Single, b);
+        "fres"      af(59, 24), [FT, FB, FPU, FRC] Float r.calculate(w, Divide, Single, [1.0, b, 1.0]);
         "frsqrte"   af(63, 26), [FT, FB, FPU, FRC] Float r.estimate_root(w, b);
         "fctiw"     xf(14),  [FT, FB, FPU, FRC] Float r.convert_to_integer(w, b, 32, r.rounding());
         "fctiwz"    xf(15),  [FT, FB, FPU, FRC] Float r.convert_to_integer(w, b, 32, TowardZero);

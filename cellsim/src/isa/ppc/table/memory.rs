@@ -105,7 +105,7 @@ pub(super) static ROWS: &[&[Row]] = &[rows! {
     "icbi"    x(982),    [RA0, RB] Memory Special(ForgetCode);
     "dcbst"   x(54),     [RA0, RB] Memory NOTHING;
     // The PPE ignores AltiVec's streams.
-    "dst"     x(342),    [RA, RB, NT] Memory NOTHING;
-    "dstst"   x(374),    [RA, RB, NT] Memory NOTHING;
-    "dss"     x(822),    [NT] Memory NOTHING;
+    "dst"     x(342),    [RA, RB, STRM] Memory NOTHING;
+    "dstst"   x(374),    [RA, RB, STRM] Memory NOTHING;
+    "dss"     x(822),    [STRM] Memory NOTHING;
 }];
