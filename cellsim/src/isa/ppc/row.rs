@@ -77,6 +77,8 @@ pub(crate) enum Special {
     Illegal,
     /// Reads the time base, shifted right by so many bits.
     TimeBase(u8),
+    /// Reads the processor's version, which Linux allows.
+    Version,
     Prefetch,
     FlushLine,
     ForgetCode,

@@ -7,6 +7,10 @@ use crate::engines::ppe::stores::RecentStores;
 use crate::isa::ppc::{Class, Dependencies};
 use crate::{Activity, Machine, config};
 
+// What the version register holds.
+const CELL: u32 = 0x0070_0501;
+const POWERXCELL: u32 = 0x0070_3000;
+
 #[derive(Clone, Copy)]
 pub(super) struct Cost {
     pub latency: u32,
@@ -50,6 +54,7 @@ pub(super) struct Core {
     pub costs: [Cost; Class::ALL.len()],
     pub config: config::Ppe,
     pub timebase_cycles: f64,
+    pub version: u32,
     pub is_64_bit: bool,
 }
 
@@ -63,6 +68,7 @@ impl Core {
             costs: Class::ALL.map(|class| Cost::of(class, config)),
             config: config.clone(),
             timebase_cycles: machine.clock.timebase_cycles,
+            version: if machine.spe.double_compares == 0 { CELL } else { POWERXCELL },
             is_64_bit,
         }
     }

@@ -101,6 +101,7 @@ impl Cpu<'_> {
                 let ticks = (cycle as f64 / self.core.timebase_cycles) as u64;
                 self.context.registers.gpr[w.rt()] = ticks >> shift;
             }
+            Special::Version => self.context.registers.gpr[w.rt()] = self.core.version.into(),
             Special::FlushLine => self.core.caches.invalidate(address as u32..address as u32 + 1),
             Special::ForgetCode => {
                 self.stale = Some(address as u32);

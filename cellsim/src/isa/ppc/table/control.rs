@@ -6,8 +6,6 @@ use crate::isa::ppc::registers::Registers;
 use crate::isa::ppc::row::Meaning::{Branch, Special, TrapIf};
 use crate::isa::ppc::row::{Class, Meaning, Row, Special::*, Target::*, formats::*, rows};
 
-/// The version register of a Cell, which Linux lets a program read.
-const PROCESSOR_VERSION: u64 = 0x0070_0501;
 const XER_BITS: u32 = 0xe000_007f;
 
 impl Registers {
@@ -35,6 +33,7 @@ pub(super) static ROWS: &[&[Row]] = &[
         "mftbu"   spr(371, 269), [RT] TimeBase Special(TimeBase(32));
         "mftb"    spr(339, 268), [RT] TimeBase Special(TimeBase(0));
         "mftbu"   spr(339, 269), [RT] TimeBase Special(TimeBase(32));
+        "mfpvr"   spr(339, 287), [RT] Microcode Special(Version);
         "cctpl"   or_hint(1),  [] Integer Special(Priority(true));
         "cctpm"   or_hint(2),  [] Integer Special(Priority(false));
         "db8cyc"  or_hint(28), [] Integer Special(Delay(8));
@@ -59,7 +58,6 @@ pub(super) static ROWS: &[&[Row]] = &[
         "mflr"     spr(339, 8),   [RT, LR] Integer r.lr;
         "mfctr"    spr(339, 9),   [RT, CTR] Integer r.ctr;
         "mfvrsave" spr(339, 256), [RT] Integer r.vrsave.into();
-        "mfpvr"    spr(339, 287), [RT] Microcode PROCESSOR_VERSION;
     },
     rows! { |r, w| (a, b, s) = integers => nothing_more;
         "nop"      d(24).with(0, 26, 0), [] Integer ();
