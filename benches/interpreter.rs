@@ -45,8 +45,13 @@ fn powerpc(threads: u32) -> Process {
     const START: u32 = 0x1000_0000;
     let mut program: Vec<(&str, &[i64])> = vec![("li", &[3, 0])];
     if threads == 2 {
-        let clone: [(&str, &[i64]); 5] =
-            [("li", &[0, 120]), ("lis", &[3, 5]), ("ori", &[3, 3, 0xf00]), ("li", &[4, 0]), ("sc", &[])];
+        let clone: [(&str, &[i64]); 5] = [
+            ("li", &[0, 120]),
+            ("lis", &[3, 5]),
+            ("ori", &[3, 3, 0xf00]),
+            ("li", &[4, 0]),
+            ("sc", &[]),
+        ];
         program.extend(clone);
     }
     let rounds = [9, i64::from(ROUNDS >> 10) / i64::from(threads)];
@@ -85,7 +90,8 @@ fn powerpc(threads: u32) -> Process {
         ("sc", &[]),
     ]);
     let words = program.iter().map(|(name, operands)| encode(name, operands).expect(name));
-    let mut segment = Segment::new(EffAddr(START.into()), words.flat_map(u32::to_be_bytes).collect());
+    let mut segment =
+        Segment::new(EffAddr(START.into()), words.flat_map(u32::to_be_bytes).collect());
     segment.size = 1 << 17;
     let mut image = Image::default();
     image.entry = LsAddr(START);
@@ -123,7 +129,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for threads in [1, 2] {
         let process = powerpc(threads);
         let ppe = mips(|| Session::of_process(&options, &process).expect("it loads").finish());
-        println!("PowerPC on {threads} thread(s): {ppe:.0} MIPS, {:.2} of the SPU's {spu:.0}", ppe / spu);
+        println!(
+            "PowerPC on {threads} thread(s): {ppe:.0} MIPS, {:.2} of the SPU's {spu:.0}",
+            ppe / spu
+        );
     }
 
     let mut criterion = Criterion::default().sample_size(20).configure_from_args();

@@ -128,12 +128,12 @@ impl MainMemory {
     }
 
     /// The words from the one that holds `address` to the end of its page, if it was ever written.
-    #[inline]
+    #[inline(always)]
     fn existing(&self, address: usize) -> Option<&[AtomicU32]> {
         Some(&self.pages.get(address / PAGE_BYTES)?.get()?.words[address % PAGE_BYTES / 4..])
     }
 
-    #[inline]
+    #[inline(always)]
     fn writable(&self, address: usize) -> Option<&[AtomicU32]> {
         let page = self.pages.get(address / PAGE_BYTES)?.get_or_init(|| Page {
             words: (0..PAGE_BYTES / 4).map(|_| AtomicU32::new(0)).collect(),

@@ -77,8 +77,7 @@ pub(crate) fn rows(bench: &Bench) -> Vec<Row> {
         ));
     }
     for (level, kib, cycles) in [("l1", 1, 5.0), ("l2", 256, 41.0), ("memory", 2048, 443.0)] {
-        let chase =
-            Kernel::alone(Step::Chase(kib), 4, 1).measure(bench, Figure::EachStep);
+        let chase = Kernel::alone(Step::Chase(kib), 4, 1).measure(bench, Figure::EachStep);
         rows.push(Row::new(&format!("ppe_memory.{level}"), "ppe_memory", "cycles", cycles, chase));
     }
     rows

@@ -42,7 +42,8 @@ fn random_case(random: &mut Rng, case: &mut [u8]) {
 
 /// A 32-bit processor moves the low half of each doubleword.
 fn move_integer(program: &mut Program, loads: bool, register: i64, offset: i64) {
-    let mnemonic = [["stw", "lwz"], ["std", "ld"]][usize::from(program.is_64_bit)][usize::from(loads)];
+    let mnemonic =
+        [["stw", "lwz"], ["std", "ld"]][usize::from(program.is_64_bit)][usize::from(loads)];
     program.op(mnemonic, &[register, offset + if program.is_64_bit { 0 } else { 4 }, 31]);
 }
 
@@ -59,7 +60,10 @@ fn loader(program: &mut Program) {
     }
     (0..30).for_each(|n| move_integer(program, true, n, GPR + 8 * n));
     for n in 0..32 {
-        program.op("lfd", &[n, FPR + 8 * n, 31]).op("li", &[30, VR + 16 * n]).op("lvx", &[n, 31, 30]);
+        program
+            .op("lfd", &[n, FPR + 8 * n, 31])
+            .op("li", &[30, VR + 16 * n])
+            .op("lvx", &[n, 31, 30]);
     }
     program.op("bclr", &[20, 0]);
 }
@@ -67,7 +71,10 @@ fn loader(program: &mut Program) {
 fn storer(program: &mut Program) {
     (0..30).for_each(|n| move_integer(program, false, n, GPR + 8 * n));
     for n in 0..32 {
-        program.op("stfd", &[n, FPR + 8 * n, 31]).op("li", &[30, VR + 16 * n]).op("stvx", &[n, 31, 30]);
+        program
+            .op("stfd", &[n, FPR + 8 * n, 31])
+            .op("li", &[30, VR + 16 * n])
+            .op("stvx", &[n, 31, 30]);
     }
     for (name, offset) in SPECIAL {
         program.op(&format!("mf{name}"), &[30]);
@@ -132,8 +139,8 @@ fn differences(code: &[u32], [before, ours, theirs]: [&[u8]; 3]) -> String {
     let mut text = code.iter().map(|word| disassemble(*word, 0) + "; ").collect::<String>();
     let named = text.clone();
     for offset in (0..CASE_BYTES).step_by(8) {
-        let [before, ours, theirs] =
-            [before, ours, theirs].map(|case| u64::from_be_bytes(*case[offset..].first_chunk().unwrap()));
+        let [before, ours, theirs] = [before, ours, theirs]
+            .map(|case| u64::from_be_bytes(*case[offset..].first_chunk().unwrap()));
         let name = name_at(offset);
         if ours != theirs {
             text += &format!("\n  {name} was {before:#x}, is {ours:#x}, and QEMU has {theirs:#x}");
@@ -156,14 +163,16 @@ fn compare(qemu: &str, processor: &str, is_64_bit: bool) {
     for seed in 0..std::env::var("CELLSIM_SEEDS").map_or(2, |count| count.parse().unwrap()) {
         let (program, cases) = random_program(seed, is_64_bit);
         std::fs::write(&path, program.elf()).unwrap();
-        std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+            .unwrap();
         let mut command = Command::new(qemu);
-        let ran = command.args(["-cpu", processor]).arg(&path).current_dir(folder).output().unwrap();
+        let ran =
+            command.args(["-cpu", processor]).arg(&path).current_dir(folder).output().unwrap();
         assert!(ran.status.success(), "seed {seed}: {ran:?}");
         let ours = program.result();
         for (index, body) in cases.into_iter().enumerate() {
-            let states =
-                [&program.data, &ours, &ran.stdout].map(|all| &all[index * CASE_BYTES..][..CASE_BYTES]);
+            let states = [&program.data, &ours, &ran.stdout]
+                .map(|all| &all[index * CASE_BYTES..][..CASE_BYTES]);
             if states[1] != states[2] {
                 wrong.push(format!("seed {seed}: {}", differences(&program.code[body], states)));
             }

@@ -40,7 +40,11 @@ fn the_status_says_whether_a_result_was_rounded_up() {
         // This is `mffsl f1`.
         program.code.push(0xfc38_048e);
         program.op("stfd", &[1, 0, 3]).end();
-        assert_eq!(words(&program.result())[1] >> 17 & 3, rounded_up << 1 | 1, "{divide} {divisor}");
+        assert_eq!(
+            words(&program.result())[1] >> 17 & 3,
+            rounded_up << 1 | 1,
+            "{divide} {divisor}"
+        );
     }
 }
 
@@ -85,9 +89,11 @@ fn what_a_program_may_not_do_ends_it() {
         program.set(3, DATA + 2).code.push(bits);
         program.end().run().outcome.result.is_err()
     };
-    let faults = [("mfmsr", &[3][..]), ("twi", &[8, 3, 5]), ("lwarx", &[4, 0, 3]), ("lwz", &[4, 0, 0])];
+    let faults =
+        [("mfmsr", &[3][..]), ("twi", &[8, 3, 5]), ("lwarx", &[4, 0, 3]), ("lwz", &[4, 0, 0])];
     assert!(ends(0) && faults.iter().all(|(name, operands)| ends(word(name, operands))));
-    let harmless = [("twi", &[16, 3, 5][..]), ("lwz", &[4, 0, 3]), ("dcbt", &[0, 0, 0]), ("cctph", &[])];
+    let harmless =
+        [("twi", &[16, 3, 5][..]), ("lwz", &[4, 0, 3]), ("dcbt", &[0, 0, 0]), ("cctph", &[])];
     assert!(!harmless.iter().any(|(name, operands)| ends(word(name, operands))));
 }
 

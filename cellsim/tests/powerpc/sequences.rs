@@ -88,14 +88,18 @@ pub fn add(program: &mut Program, random: &mut Rng, pattern: Pattern, scratch: u
 /// Overwrites the bits of the FPSCR that are undefined, or where QEMU departs from the architecture.
 fn forget_status(program: &mut Program, name: &str) {
     match name {
-        "fctiw" | "fctiwz" | "fctid" | "fctidz" => program.op("mtfsb0", &[15]).op("mtfsfi", &[4, 0]),
+        "fctiw" | "fctiwz" | "fctid" | "fctidz" => {
+            program.op("mtfsb0", &[15]).op("mtfsfi", &[4, 0])
+        }
         "frsqrte" => program.op("mtfsb0", &[14]),
         // Its compares change more than the order.
         "fcmpu" | "fcmpo" => program.op("mtfsb0", &[14]).op("mtfsb0", &[15]),
         // It takes an exception for new even if its bit was set.
         "mtfsf" | "mtfsfi" | "mtfsb0" | "mcrfs" => program.op("mtfsb1", &[0]),
         // It classes a single as a double.
-        _ if name.starts_with('f') && name.ends_with('s') || name == "frsp" => program.op("mtfsb0", &[15]),
+        _ if name.starts_with('f') && name.ends_with('s') || name == "frsp" => {
+            program.op("mtfsb0", &[15])
+        }
         _ => program,
     };
 }

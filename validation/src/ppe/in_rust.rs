@@ -28,8 +28,7 @@ impl PpeProgram for Kernel {
             )
         });
         let chains = self.chains as usize;
-        let (mut scalars, mut vectors) =
-            (vec![ring; chains], vec![ppe.splat(0u32); chains]);
+        let (mut scalars, mut vectors) = (vec![ring; chains], vec![ppe.splat(0u32); chains]);
         let (rounds, back) = (lines.max(200), ppe.unhinted_loop());
         let mut lap = || {
             let began = ppe.clock();
@@ -67,10 +66,16 @@ impl PpeProgram for Kernel {
 #[test]
 fn rust_programs_and_machine_code_are_timed_alike() {
     let bench = Bench::new(&Machine::default());
-    let chains = [("add", 1), ("add", 8), ("mullw", 1), ("fadd", 1), ("vmaddfp", 6), ("vadduwm", 1)]
-        .map(|(mnemonic, chains)| (Step::of(mnemonic, 1).unwrap(), chains));
-    let others =
-        [Step::CompareAndBranch, Step::StoreThenLoad, Step::Chase(1), Step::Chase(256), Step::Chase(1024)];
+    let chains =
+        [("add", 1), ("add", 8), ("mullw", 1), ("fadd", 1), ("vmaddfp", 6), ("vadduwm", 1)]
+            .map(|(mnemonic, chains)| (Step::of(mnemonic, 1).unwrap(), chains));
+    let others = [
+        Step::CompareAndBranch,
+        Step::StoreThenLoad,
+        Step::Chase(1),
+        Step::Chase(256),
+        Step::Chase(1024),
+    ];
     for (step, chains) in chains.into_iter().chain(others.map(|step| (step, 1))) {
         let steps = if matches!(step, Step::Chase(2..)) { 1 } else { 24 };
         let kernel = Kernel::alone(step, steps, chains);

@@ -87,7 +87,8 @@ impl Kernel {
                 let lines = 8 * kib.max(1);
                 let mut ring = vec![0; 128 * lines as usize];
                 for (next, line) in (1..).zip(ring.chunks_mut(128)) {
-                    line[..4].copy_from_slice(&(program::DATA + 128 * (next % lines)).to_be_bytes());
+                    line[..4]
+                        .copy_from_slice(&(program::DATA + 128 * (next % lines)).to_be_bytes());
                 }
                 (ring, lines.max(200))
             }
@@ -152,7 +153,9 @@ impl Kernel {
         let mut program = Program::default();
         match self.sibling {
             Sibling::Idle => {}
-            Sibling::Adding => program.start_thread(|own| adding.prepare(own), |own| adding.round(own)),
+            Sibling::Adding => {
+                program.start_thread(|own| adding.prepare(own), |own| adding.round(own))
+            }
             Sibling::Alike => program.start_thread(|own| self.prepare(own), |own| self.round(own)),
         }
         // The first laps warm the predictor and the caches.

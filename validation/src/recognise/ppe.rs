@@ -34,9 +34,9 @@ pub(super) fn experiment(family: &str, name: &str, text: Description) -> Recogni
     };
     let figure = match step {
         Step::Sum(_) => Figure::Rate { operations: 16 * steps },
-        _ if is_rate => {
-            Figure::Rate { operations: text.number(r"(\w+) operations per").unwrap_or(1).min(64) * steps }
-        }
+        _ if is_rate => Figure::Rate {
+            operations: text.number(r"(\w+) operations per").unwrap_or(1).min(64) * steps,
+        },
         _ if is_empty || is_one_step || text.says("time per iteration") => Figure::EachRound,
         _ => Figure::EachStep,
     };
@@ -60,11 +60,14 @@ fn named_step(operation: &str, number: Option<u32>, text: Description) -> Option
 fn described_step(text: Description) -> Option<Recognised<Step>> {
     let kinds = "(?:64-bit |double-precision |single-precision )?";
     let before = ["chains of", "dependent", r"A loop of \w+"];
-    let operation = before.iter().find_map(|words| text.find(&format!(r"{words} {kinds}(\w+)")).ok());
+    let operation =
+        before.iter().find_map(|words| text.find(&format!(r"{words} {kinds}(\w+)")).ok());
     Some(Ok(match operation.unwrap_or_default() {
         _ if text.says("Pointer chase") => return Some(kib(text).map(Step::Chase)),
         _ if text.says("lvx loads summed") => return Some(kib(text).map(Step::Sum)),
-        _ if text.says("stmw and lmw") => return Some(text.number(r"(\d+) words").map(Step::MoveWords)),
+        _ if text.says("stmw and lmw") => {
+            return Some(text.number(r"(\d+) words").map(Step::MoveWords));
+        }
         _ if text.says("each followed by a bne that falls through") => Step::CompareAndBranch,
         _ if text.says("std and ld pairs") => Step::StoreThenLoad,
         "loads" if text.says("hit the L1") => Step::Chase(1),

@@ -13,6 +13,12 @@ struct Line {
 
 const EMPTY: Line = Line { number: u32::MAX, ready: 0, is_dirty: false };
 
+/// The last line drops out.
+#[inline(always)]
+fn push_front(lines: &mut [Line], mut line: Line) {
+    lines.iter_mut().for_each(|place| std::mem::swap(place, &mut line));
+}
+
 /// Each set keeps its most recently used line first.
 #[derive(Clone)]
 struct Level {
@@ -38,18 +44,24 @@ impl Level {
 
     #[inline(always)]
     fn find(&mut self, number: u32) -> Option<&mut Line> {
-        let set = self.set(number);
-        if set[0].number != number {
-            let way = set.iter().position(|line| line.number == number)?;
-            (0..way).rev().for_each(|earlier| set.swap(earlier, earlier + 1));
+        let first = (number & self.set_mask) as usize * self.ways;
+        if self.lines[first].number != number {
+            self.bring_forward(number)?;
         }
-        Some(&mut set[0])
+        Some(&mut self.lines[first])
+    }
+
+    #[inline(never)]
+    fn bring_forward(&mut self, number: u32) -> Option<()> {
+        let set = self.set(number);
+        let way = set.iter().position(|line| line.number == number)?;
+        let found = set[way];
+        push_front(&mut set[..=way], found);
+        Some(())
     }
 
     fn fill(&mut self, line: Line) {
-        let set = self.set(line.number);
-        set.rotate_right(1);
-        set[0] = line;
+        push_front(self.set(line.number), line);
     }
 
     fn invalidate(&mut self, numbers: Range<u32>) {
@@ -81,19 +93,19 @@ impl Caches {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn in_l1(&mut self, address: u32) -> Option<u64> {
         Some(self.l1.find(address / LINE_BYTES)?.ready)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn in_l2(&mut self, address: u32, stores: bool) -> Option<u64> {
         let line = self.l2.find(address / LINE_BYTES)?;
         line.is_dirty |= stores;
         Some(line.ready)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn has_instructions(&mut self, address: u32) -> bool {
         self.instructions.find(address / LINE_BYTES).is_some()
     }

@@ -6,18 +6,18 @@ use std::cell::Cell;
 /// Two instructions share a cycle only if they go to different units.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Unit {
-    Integer,
-    Memory,
-    Branch,
-    Arithmetic,
-    Permute,
+    Integer = 1,
+    Memory = 2,
+    Branch = 4,
+    Arithmetic = 8,
+    Permute = 16,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Issue {
     cycle: Cell<u64>,
-    /// The unit of the last instruction, while its cycle has room for another.
-    open: Cell<Option<Unit>>,
+    /// The units that could still take an instruction in this cycle.
+    open: Cell<u8>,
     instructions: Cell<u64>,
     pairs: Cell<u64>,
     miss_until: Cell<u64>,
@@ -39,15 +39,17 @@ impl Issue {
     pub fn issue(&self, unit: Unit, ready: u64) -> u64 {
         let last = self.cycle.get();
         self.instructions.update(|count| count + 1);
-        if ready <= last && self.open.get().is_some_and(|open| open != unit) {
+        if ready <= last && self.open.get() & unit as u8 != 0 {
             self.pairs.update(|pairs| pairs + 1);
-            self.open.set(None);
+            self.open.set(0);
             return last;
         }
         let cycle = ready.max(last + 1);
-        self.count_miss_before(cycle);
+        if self.miss_until.get() > last {
+            self.count_miss_before(cycle);
+        }
         self.cycle.set(cycle);
-        self.open.set(Some(unit));
+        self.open.set(!(unit as u8));
         cycle
     }
 
@@ -72,7 +74,7 @@ impl Issue {
     /// Nothing more issues in this cycle.
     #[inline(always)]
     pub fn close(&self) {
-        self.open.set(None);
+        self.open.set(0);
     }
 
     /// A unit that is not pipelined holds everything up.
@@ -82,7 +84,7 @@ impl Issue {
         self.close();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn stall_until(&self, cause: Activity, cycle: u64) {
         let length = cycle.saturating_sub(self.cycle.get());
         if length > 0 {

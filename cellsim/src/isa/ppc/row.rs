@@ -31,34 +31,6 @@ pub(crate) enum Class {
     Barrier,
 }
 
-impl Class {
-    pub const ALL: [Class; 20] = {
-        use Class::*;
-        [
-            Integer,
-            Condition,
-            Multiply,
-            LongMultiply,
-            Divide,
-            LongDivide,
-            Microcode,
-            Float,
-            FloatDivide,
-            FloatRoot,
-            Status,
-            Vector,
-            Permute,
-            VectorMultiply,
-            VectorFloat,
-            Estimate,
-            Memory,
-            Branch,
-            TimeBase,
-            Barrier,
-        ]
-    };
-}
-
 /// Where a branch goes.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Target {

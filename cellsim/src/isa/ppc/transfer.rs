@@ -1,7 +1,7 @@
 //! What loads and stores move between registers and memory.
 
 use super::float::{narrow, widen};
-use super::operand::{Operand, Word};
+use super::operand::{Operand, Word, names};
 use super::registers::Registers;
 use crate::LINE_BYTES;
 use crate::isa::Quad;
@@ -10,8 +10,10 @@ use crate::isa::Quad;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Addressing {
     offset: i16,
-    has_base: bool,
-    has_index: bool,
+    /// All ones if ra is added, or else zero.
+    base: i8,
+    /// The same for rb.
+    index: i8,
     /// Whether ra then takes the address.
     pub updates: bool,
 }
@@ -22,8 +24,8 @@ impl Addressing {
         let updates = operands.contains(&Operand::Updated);
         Addressing {
             offset: offset.map_or(0, |offset| offset.value(w.bits) as i16),
-            has_base: updates || w.ra() != 0,
-            has_index: operands.contains(&super::operand::names::RB),
+            base: -i8::from(updates || w.ra() != 0),
+            index: -i8::from(operands.contains(&names::RB)),
             updates,
         }
     }
@@ -31,8 +33,8 @@ impl Addressing {
     /// All 64 bits, in either mode.
     #[inline(always)]
     pub fn sum(self, registers: &Registers, w: Word) -> u64 {
-        let base = registers.gpr[w.ra()] & u64::from(self.has_base).wrapping_neg();
-        let index = registers.gpr[w.rb()] & u64::from(self.has_index).wrapping_neg();
+        let base = registers.gpr[w.ra()] & self.base as u64;
+        let index = registers.gpr[w.rb()] & self.index as u64;
         base.wrapping_add(index).wrapping_add(self.offset as u64)
     }
 }

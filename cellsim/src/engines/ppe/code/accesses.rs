@@ -19,6 +19,8 @@ struct Span {
     sum: u64,
     first: u32,
     bytes: u32,
+    /// Whether it is known to need no microcode.
+    is_usual: bool,
 }
 
 impl Span {
@@ -39,16 +41,24 @@ impl Cpu<'_> {
         self.thread.sources_ready(&decoded.needs, self.core.config.address_lead_cycles)
     }
 
+    #[inline(always)]
     pub fn address(&self, decoded: &Decoded) -> u64 {
         decoded.word.cut(decoded.addressing.sum(&self.context.registers, decoded.word))
     }
 
-    /// `None` if there are no bytes, and so the instruction is over.
+    /// The span of the usual access, which is aligned and allowed.
     #[inline(always)]
+    fn locate_usual(&self, decoded: &Decoded, data: Data, need: u8) -> Option<Span> {
+        let sum = self.address(decoded);
+        let (first, bytes) = data.span(&self.context.registers, decoded.word, sum);
+        let span = Span { sum, first: first as u32, bytes, is_usual: true };
+        (first.is_multiple_of(bytes.into()) && self.allows(first, need)).then_some(span)
+    }
+
+    /// `None` if there are no bytes, and so the instruction is over.
     fn locate(&mut self, decoded: &Decoded, data: Data, need: u8) -> Flow<Option<Span>> {
-        let (w, registers) = (decoded.word, &self.context.registers);
-        let sum = w.cut(decoded.addressing.sum(registers, w));
-        let (first, bytes) = data.span(registers, w, sum);
+        let (w, sum) = (decoded.word, self.address(decoded));
+        let (first, bytes) = data.span(&self.context.registers, w, sum);
         if bytes == 0 {
             if need == READ && data == Data::Right {
                 data.put(&mut self.context.registers, w, 0, 0);
@@ -63,7 +73,7 @@ impl Cpu<'_> {
         if !(self.allows(first, need) && self.allows(first + u64::from(bytes) - 1, need)) {
             return self.refuse(decoded, data, (first, bytes), need);
         }
-        Ok(Some(Span { sum, first: first as u32, bytes }))
+        Ok(Some(Span { sum, first: first as u32, bytes, is_usual: false }))
     }
 
     #[cold]
@@ -85,7 +95,7 @@ impl Cpu<'_> {
     pub fn finish_device_access(&mut self, decoded: &Decoded, data: Data, loaded: Option<u128>) {
         let sum = self.address(decoded);
         let (first, bytes) = data.span(&self.context.registers, decoded.word, sum);
-        let span = Span { sum, first: first as u32, bytes };
+        let span = Span { sum, first: first as u32, bytes, is_usual: false };
         let cycle = self.core.clock.issue(Unit::Memory, self.access_ready(decoded));
         self.core.clock.close();
         if let Some(loaded) = loaded {
@@ -120,7 +130,7 @@ impl Cpu<'_> {
     #[inline(always)]
     fn run_microcode(&mut self, decoded: &Decoded, data: Data, span: Span, cycle: u64) -> u64 {
         let crosses = span.first % SECTOR_BYTES + span.bytes > SECTOR_BYTES && data != Data::Zeros;
-        if decoded.class != Class::Microcode && !crosses {
+        if span.is_usual || decoded.class != Class::Microcode && !crosses {
             return cycle;
         }
         let words = if data.is_block() { span.bytes.div_ceil(4) } else { 0 };
@@ -130,15 +140,30 @@ impl Cpu<'_> {
         self.core.clock.now()
     }
 
+    /// For a constant `data`, of an instruction that is not microcoded.
     #[inline(always)]
+    pub fn load_quickly(&mut self, decoded: &Decoded, data: Data) -> Flow {
+        match self.locate_usual(decoded, data, READ) {
+            Some(span) => self.load_span(decoded, data, span),
+            None => self.load(decoded, data),
+        }
+    }
+
+    #[inline(never)]
     pub fn load(&mut self, decoded: &Decoded, data: Data) -> Flow {
         let Some(span) = self.locate(decoded, data, READ)? else { return Ok(()) };
+        self.load_span(decoded, data, span)
+    }
+
+    #[inline(always)]
+    fn load_span(&mut self, decoded: &Decoded, data: Data, span: Span) -> Flow {
         let (w, reserves) = (decoded.word, matches!(data, Data::Reserved(_)));
-        let ready = self.access_ready(decoded);
+        let [.., base, index] = decoded.needs.sources;
+        let lead = u64::from(self.core.config.address_lead_cycles);
+        let ready = self.thread.two_ready([base, index]) + lead;
         let in_l1 = self.core.caches.in_l1(span.first);
-        let Some(there) = in_l1.or_else(|| self.core.caches.in_l2(span.first, false)) else {
-            return self.miss(span.first, ready);
-        };
+        let there = if in_l1.is_some() { in_l1 } else { self.core.caches.in_l2(span.first, false) };
+        let Some(there) = there else { return self.miss(span.first, ready) };
         let mut cycle = self.core.clock.issue(Unit::Memory, ready);
         let forwarded = self.core.stores.forwarded(span.first, span.bytes);
         if forwarded > cycle {
@@ -156,8 +181,7 @@ impl Cpu<'_> {
         if arrives > cycle + u64::from(config.l1_cycles) {
             self.core.clock.note_miss(arrives);
         }
-        let usable = arrives.saturating_sub(config.address_lead_cycles.into());
-        self.thread.set_ready(decoded.needs.targets[0], usable);
+        self.thread.set_ready(decoded.needs.targets[0], arrives.saturating_sub(lead));
         if data.is_block() {
             let block = &mut [0; LINE_BYTES as usize][..span.bytes as usize];
             self.memory.copy_out(EffAddr(span.first.into()), block);
@@ -174,9 +198,23 @@ impl Cpu<'_> {
         Ok(())
     }
 
+    /// For a constant `data`, of an instruction that is not microcoded.
     #[inline(always)]
+    pub fn store_quickly(&mut self, decoded: &Decoded, data: Data) -> Flow {
+        match self.locate_usual(decoded, data, WRITE) {
+            Some(span) => self.store_span(decoded, data, span),
+            None => self.store(decoded, data),
+        }
+    }
+
+    #[inline(never)]
     pub fn store(&mut self, decoded: &Decoded, data: Data) -> Flow {
         let Some(span) = self.locate(decoded, data, WRITE)? else { return Ok(()) };
+        self.store_span(decoded, data, span)
+    }
+
+    #[inline(always)]
+    fn store_span(&mut self, decoded: &Decoded, data: Data, span: Span) -> Flow {
         let (w, is_conditional) = (decoded.word, matches!(data, Data::Reserved(_)));
         let stores = !is_conditional || self.context.reservation == Some(line_of(span.first));
         let ready = self.access_ready(decoded);

@@ -11,8 +11,9 @@ use crate::isa::ppc::{Target, resource};
 const ALWAYS: usize = 0b10100;
 
 impl Cpu<'_> {
+    /// Says whether it was taken.
     #[inline(always)]
-    pub fn branch(&mut self, decoded: &Decoded, target: Target) -> Flow {
+    pub fn branch(&mut self, decoded: &Decoded, target: Target) -> Flow<bool> {
         let (w, registers) = (decoded.word, &mut self.context.registers);
         let (pc, count) = (registers.pc, registers.ctr);
         let from = if w.bits & 2 == 0 { u64::from(pc) } else { 0 };
@@ -31,7 +32,12 @@ impl Cpu<'_> {
             return self.deny(to, EXECUTE);
         }
         let (to, predictor) = (to as u32, &self.thread.predictor);
-        let ready = self.thread.sources_ready(&decoded.needs, 0);
+        let [.., condition, counter] = decoded.needs.sources;
+        let ready = match target {
+            Target::Far => 0,
+            Target::Count => self.thread.sources_ready(&decoded.needs, 0),
+            Target::Near | Target::Link => self.thread.two_ready([condition, counter]),
+        };
         let cycle = self.core.clock.issue(Unit::Branch, ready.max(predictor.next_branch_fetched()));
         let predicted = is_certain || predictor.predict(pc / 4, taken);
         predictor.fetch_after(cycle, predicted);
@@ -47,10 +53,11 @@ impl Cpu<'_> {
             self.pause(Activity::BranchMiss, cycle + cost - 1);
         }
         self.context.registers.pc = if taken { to } else { pc + 4 };
-        Ok(())
+        Ok(taken)
     }
 
     /// A branch to the next instruction only finds its own address, and is no call.
+    #[inline(never)]
     fn link(&mut self, decoded: &Decoded, cycle: u64, is_call: bool) {
         let next = self.context.registers.pc + 4;
         self.context.registers.lr = next.into();

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::decoded::Decoded;
-use super::exit::{DataAccess, EXECUTE, Exit, PAGE_BYTES, Trap};
+use super::exit::{DataAccess, EXECUTE, Exit, PAGE_BYTES, PAGES, Trap};
 use super::hardware::{Core, HardwareThread};
 use crate::address_map::WINDOWS;
 use crate::check::footprint::Recorder;
@@ -20,8 +20,9 @@ pub(super) struct Cpu<'a> {
     /// What the other hardware thread runs.
     pub sibling: Option<&'a mut Context>,
     pub thread: &'a mut HardwareThread,
+    pub other_thread: &'a mut HardwareThread,
     pub core: &'a mut Core,
-    pub pages: &'a [u8],
+    pub pages: &'a [u8; PAGES],
     pub memory: &'a MainMemory,
     pub recorder: Option<&'a mut Recorder>,
     pub last_access: Option<DataAccess>,
@@ -33,17 +34,19 @@ pub(super) struct Cpu<'a> {
 }
 
 impl Cpu<'_> {
-    #[cold]
+    #[inline(always)]
     pub fn stop<T>(&mut self, exit: Exit) -> Flow<T> {
+        std::hint::cold_path();
         self.exit = exit;
         Err(Stopped)
     }
 
+    #[inline(always)]
     pub fn trap<T>(&mut self, cause: Trap) -> Flow<T> {
         self.stop(Exit::Trap { slot: self.slot, cause })
     }
 
-    #[cold]
+    #[inline(always)]
     pub fn deny<T>(&mut self, address: u64, need: u8) -> Flow<T> {
         self.stop(Exit::Denied { slot: self.slot, address, need })
     }
@@ -56,14 +59,14 @@ impl Cpu<'_> {
 
     /// The miss leaves when the instruction's operands are `ready`.
     #[cold]
-    pub fn miss<T>(&mut self, address: u32, ready: u64) -> Flow<T> {
+    pub fn miss(&mut self, address: u32, ready: u64) -> Flow {
         self.core.clock.approach(ready);
         let evicted = self.core.caches.make_room(address).map(|line| EffAddr(line.into()));
         self.stop(Exit::Miss { line: EffAddr((address & !(LINE_BYTES - 1)).into()), evicted })
     }
 
     /// The thread stands aside through a cycle, and leaves the core to the other.
-    #[inline]
+    #[inline(always)]
     pub fn pause(&mut self, cause: Activity, through: u64) {
         match self.sibling {
             Some(_) => self.thread.pause(cause, through),
@@ -71,6 +74,7 @@ impl Cpu<'_> {
         }
     }
 
+    #[inline(always)]
     pub fn end_pause(&mut self) {
         let (through, cause) = self.thread.paused;
         self.core.clock.stall_until(cause, through);
@@ -80,14 +84,22 @@ impl Cpu<'_> {
     #[inline(always)]
     pub fn try_fetch(&mut self) -> bool {
         let pc = self.context.registers.pc;
-        if self.thread.fetched_line != pc / LINE_BYTES && !self.core.caches.has_instructions(pc) {
-            let Some(there) = self.core.caches.in_l2(pc, false) else { return false };
-            self.core.caches.fill_instructions(pc);
-            let config = &self.core.config;
-            let longer = u64::from(config.l2_cycles.saturating_sub(config.l1_cycles));
-            self.pause(Activity::CacheMiss, there.max(self.core.clock.now() + longer));
+        let is_there = self.thread.fetched_line == pc / LINE_BYTES
+            || self.core.caches.has_instructions(pc)
+            || self.fetch_from_l2(pc);
+        if is_there {
+            self.thread.fetched_line = pc / LINE_BYTES;
         }
-        self.thread.fetched_line = pc / LINE_BYTES;
+        is_there
+    }
+
+    #[cold]
+    fn fetch_from_l2(&mut self, pc: u32) -> bool {
+        let Some(there) = self.core.caches.in_l2(pc, false) else { return false };
+        self.core.caches.fill_instructions(pc);
+        let config = &self.core.config;
+        let longer = u64::from(config.l2_cycles.saturating_sub(config.l1_cycles));
+        self.pause(Activity::CacheMiss, there.max(self.core.clock.now() + longer));
         true
     }
 
@@ -107,16 +119,24 @@ impl Cpu<'_> {
     /// Issues an instruction that touches no memory, and returns its cycle.
     #[inline(always)]
     pub fn issue(&mut self, decoded: &Decoded) -> u64 {
-        let cost = self.core.costs[decoded.class as usize];
+        let cost = decoded.cost;
         let cycle = self.core.clock.issue(cost.unit, self.thread.sources_ready(&decoded.needs, 0));
         let latency = if cost.blocks { self.block(decoded, cycle) } else { cost.latency };
         self.thread.set_targets_ready(&decoded.needs, cycle + u64::from(latency));
         cycle
     }
 
+    /// The same for one on the simple path.
+    #[inline(always)]
+    pub fn issue_simple(&mut self, decoded: &Decoded) {
+        let (cost, [a, b, ..]) = (decoded.cost, decoded.needs.sources);
+        let cycle = self.core.clock.issue(cost.unit, self.thread.two_ready([a, b]));
+        self.thread.set_ready(decoded.needs.targets[0], cycle + u64::from(cost.latency));
+    }
+
     #[inline(never)]
     fn block(&mut self, decoded: &Decoded, cycle: u64) -> u32 {
-        let mut latency = self.core.costs[decoded.class as usize].latency;
+        let mut latency = decoded.cost.latency;
         if matches!(decoded.class, Class::Divide | Class::LongDivide) {
             latency = latency.min(self.core.config.divide_cycles + self.quotient_bits(decoded));
         }

@@ -4,6 +4,7 @@ use crate::EffAddr;
 
 /// The unit of protection.
 pub(crate) const PAGE_BYTES: u32 = 4096;
+pub(super) const PAGES: usize = (u32::MAX / PAGE_BYTES) as usize + 1;
 pub(crate) const READ: u8 = 1;
 pub(crate) const WRITE: u8 = 2;
 pub(crate) const EXECUTE: u8 = 4;

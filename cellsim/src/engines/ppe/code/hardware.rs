@@ -20,7 +20,7 @@ pub(super) struct Cost {
 }
 
 impl Cost {
-    fn of(class: Class, config: &config::Ppe) -> Cost {
+    pub fn of(class: Class, config: &config::Ppe) -> Cost {
         let (unit, latency, blocks) = match class {
             Class::Integer => (Unit::Integer, config.integer_cycles, false),
             Class::Condition | Class::Branch => (Unit::Branch, config.integer_cycles, false),
@@ -46,16 +46,25 @@ impl Cost {
     }
 }
 
+/// Which hardware thread goes next, while both run.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Turn {
+    /// The slot that went last.
+    pub latest: usize,
+    /// Whether it goes on. If not, it does so only if the other would have to wait for longer.
+    pub is_kept: bool,
+}
+
 #[derive(Clone)]
 pub(super) struct Core {
     pub clock: Issue,
     pub caches: Caches,
     pub stores: RecentStores,
-    pub costs: [Cost; Class::ALL.len()],
     pub config: config::Ppe,
     pub timebase_cycles: f64,
     pub version: u32,
     pub is_64_bit: bool,
+    pub turn: Turn,
 }
 
 impl Core {
@@ -65,11 +74,25 @@ impl Core {
             clock: Issue::default(),
             caches: Caches::new(config),
             stores: RecentStores::new(config),
-            costs: Class::ALL.map(|class| Cost::of(class, config)),
             config: config.clone(),
             timebase_cycles: machine.clock.timebase_cycles,
             version: if machine.spe.double_compares == 0 { CELL } else { POWERXCELL },
             is_64_bit,
+            turn: Turn::default(),
+        }
+    }
+
+    /// Whether the thread that went last goes again, given when it and the other could.
+    #[inline(always)]
+    pub fn stays_with(&self, latest: &HardwareThread, other: &HardwareThread) -> bool {
+        self.turn.is_kept || latest.wants.max(self.clock.now() + 1) < other.wants
+    }
+
+    /// The instructions of one cycle are of one thread.
+    #[inline(always)]
+    pub fn turn_to(&mut self, slot: usize) {
+        if std::mem::replace(&mut self.turn.latest, slot) != slot {
+            self.clock.close();
         }
     }
 }
@@ -111,8 +134,13 @@ impl HardwareThread {
     /// The last two sources, which may be an address, are needed `lead` cycles sooner.
     #[inline(always)]
     pub fn sources_ready(&self, needs: &Dependencies, lead: u32) -> u64 {
-        let at = |index: usize| self.ready[usize::from(needs.sources[index])];
-        at(0).max(at(1)).max(at(2).max(at(3)) + u64::from(lead))
+        let [a, b, c, d] = needs.sources;
+        self.two_ready([a, b]).max(self.two_ready([c, d]) + u64::from(lead))
+    }
+
+    #[inline(always)]
+    pub fn two_ready(&self, [first, second]: [u8; 2]) -> u64 {
+        self.ready[usize::from(first)].max(self.ready[usize::from(second)])
     }
 
     #[inline(always)]

@@ -1,82 +1,97 @@
 //! The loop that runs one thread's instructions.
 
 use super::cpu::{Cpu, Flow, Stopped};
-use super::decoded::{Code, Decoded};
-use super::exit::{EXECUTE, Exit, READ, Trap};
-use crate::isa::ppc::{Data, Meaning, Special};
+use super::decoded::{Code, Decoded, Path};
+use super::exit::{Exit, READ, Trap};
+use crate::isa::ppc::{Data, Meaning, Special, Target};
 use crate::{Activity, LINE_BYTES};
 
+/// Calls a method from a function of its own, in which its last argument is a constant.
+macro_rules! apart {
+    ($cpu:ident.$method:ident($decoded:ident, $constant:expr) -> $result:ty) => {{
+        #[inline(never)]
+        fn apart(cpu: &mut Cpu, decoded: &Decoded) -> Flow<$result> {
+            cpu.$method(decoded, $constant)
+        }
+        apart($cpu, $decoded)
+    }};
+}
+
 impl Cpu<'_> {
-    /// Runs one instruction, and more while the clock is short of `until`.
-    pub fn run(&mut self, code: &mut Code, until: u64) -> Flow {
+    /// Runs one instruction of a thread that is alone, and more while the clock is short of `until`.
+    pub fn run_alone(&mut self, code: &mut Code, until: u64) -> Flow {
         self.end_pause();
         loop {
             self.fetch()?;
             let entry = self.context.registers.pc;
-            let line = code.line(entry, self.memory, self.core.is_64_bit);
-            let mut pc = entry;
-            while pc ^ entry < LINE_BYTES {
-                self.execute(line.at(pc))?;
-                if self.core.clock.now() >= until {
-                    return Ok(());
+            let place = code.find(entry, self.memory, self.core);
+            while self.context.registers.pc ^ entry < LINE_BYTES {
+                for decoded in code.rest_of_line(place.beside(self.context.registers.pc)) {
+                    let has_jumped = self.execute(decoded)?;
+                    if self.core.clock.now() >= until {
+                        return Ok(());
+                    }
+                    if has_jumped {
+                        break;
+                    }
                 }
-                pc = self.context.registers.pc;
             }
         }
     }
 
+    /// Says whether it was a branch that was taken.
     #[inline(always)]
-    fn execute(&mut self, decoded: &Decoded) -> Flow {
-        // The commonest sizes get code of their own.
-        match decoded.meaning {
-            Meaning::Compute(compute) => {
-                self.issue(decoded);
-                compute(&mut self.context.registers, decoded.word);
-                self.advance();
-                Ok(())
+    pub fn execute(&mut self, decoded: &Decoded) -> Flow<bool> {
+        if let Meaning::Compute(compute) = decoded.meaning {
+            match decoded.path {
+                Path::Simple => self.issue_simple(decoded),
+                _ => _ = self.issue(decoded),
             }
-            Meaning::Branch(target) => self.branch(decoded, target),
-            Meaning::Load(Data::Unsigned(1)) => self.load_integer::<1>(decoded),
-            Meaning::Load(Data::Unsigned(4)) => self.load_integer::<4>(decoded),
-            Meaning::Load(Data::Unsigned(8)) => self.load_integer::<8>(decoded),
-            Meaning::Load(data) => self.load_any(decoded, data),
-            Meaning::Store(Data::Unsigned(1)) => self.store_integer::<1>(decoded),
-            Meaning::Store(Data::Unsigned(4)) => self.store_integer::<4>(decoded),
-            Meaning::Store(Data::Unsigned(8)) => self.store_integer::<8>(decoded),
-            Meaning::Store(data) => self.store_any(decoded, data),
-            Meaning::TrapIf(holds) if holds(&self.context.registers, decoded.word) => {
-                self.trap(Trap::TrapInstruction)
-            }
-            Meaning::TrapIf(_) => {
-                self.issue(decoded);
-                self.advance();
-                Ok(())
-            }
-            Meaning::Special(special) => self.special(decoded, special),
+            self.advance();
+            compute(&mut self.context.registers, decoded.word);
+            return Ok(false);
         }
+        match decoded.path {
+            Path::Near => return self.branch(decoded, Target::Near),
+            Path::Far => return apart!(self.branch(decoded, Target::Far) -> bool),
+            Path::Link => return apart!(self.branch(decoded, Target::Link) -> bool),
+            Path::Load1 => apart!(self.load_quickly(decoded, Data::Unsigned(1)) -> ()),
+            Path::Load2 => apart!(self.load_quickly(decoded, Data::Unsigned(2)) -> ()),
+            Path::Load4 => apart!(self.load_quickly(decoded, Data::Unsigned(4)) -> ()),
+            Path::Load8 => apart!(self.load_quickly(decoded, Data::Unsigned(8)) -> ()),
+            Path::LoadSingle => apart!(self.load_quickly(decoded, Data::Single) -> ()),
+            Path::LoadDouble => apart!(self.load_quickly(decoded, Data::Float(8)) -> ()),
+            Path::LoadVector => apart!(self.load_quickly(decoded, Data::Vector) -> ()),
+            Path::Store1 => apart!(self.store_quickly(decoded, Data::Unsigned(1)) -> ()),
+            Path::Store2 => apart!(self.store_quickly(decoded, Data::Unsigned(2)) -> ()),
+            Path::Store4 => apart!(self.store_quickly(decoded, Data::Unsigned(4)) -> ()),
+            Path::Store8 => apart!(self.store_quickly(decoded, Data::Unsigned(8)) -> ()),
+            Path::StoreSingle => apart!(self.store_quickly(decoded, Data::Single) -> ()),
+            Path::StoreDouble => apart!(self.store_quickly(decoded, Data::Float(8)) -> ()),
+            Path::StoreVector => apart!(self.store_quickly(decoded, Data::Vector) -> ()),
+            Path::Simple | Path::Other => return self.execute_rare(decoded),
+        }?;
+        Ok(false)
     }
 
     #[inline(never)]
-    fn load_integer<const BYTES: u8>(&mut self, decoded: &Decoded) -> Flow {
-        self.load(decoded, Data::Unsigned(BYTES))
+    fn execute_rare(&mut self, decoded: &Decoded) -> Flow<bool> {
+        match decoded.meaning {
+            Meaning::Branch(target) => return self.branch(decoded, target),
+            Meaning::Load(data) => self.load(decoded, data)?,
+            Meaning::Store(data) => self.store(decoded, data)?,
+            Meaning::Special(special) => self.special(decoded, special)?,
+            Meaning::TrapIf(holds) if holds(&self.context.registers, decoded.word) => {
+                return self.trap(Trap::TrapInstruction);
+            }
+            Meaning::TrapIf(_) | Meaning::Compute(_) => {
+                self.issue(decoded);
+                self.advance();
+            }
+        }
+        Ok(false)
     }
 
-    #[inline(never)]
-    fn load_any(&mut self, decoded: &Decoded, data: Data) -> Flow {
-        self.load(decoded, data)
-    }
-
-    #[inline(never)]
-    fn store_integer<const BYTES: u8>(&mut self, decoded: &Decoded) -> Flow {
-        self.store(decoded, Data::Unsigned(BYTES))
-    }
-
-    #[inline(never)]
-    fn store_any(&mut self, decoded: &Decoded, data: Data) -> Flow {
-        self.store(decoded, data)
-    }
-
-    #[inline(never)]
     fn special(&mut self, decoded: &Decoded, special: Special) -> Flow {
         let (w, address) = (decoded.word, self.address(decoded));
         match special {
@@ -112,37 +127,5 @@ impl Cpu<'_> {
             Special::Illegal | Special::Privileged | Special::Prefetch => {}
         }
         Ok(())
-    }
-
-    /// Works out when the thread could next issue, after the instruction at `last`, and says
-    /// whether it keeps its turn. The threads take turns by aligned pairs of instructions, and share
-    /// the issue stage, so a short wait inside a pair holds up both.
-    #[inline]
-    pub fn look_ahead(&mut self, code: &mut Code, last: u32) -> bool {
-        let pc = self.context.registers.pc;
-        let mut wants = 0;
-        if self.allows(pc.into(), EXECUTE) && self.try_fetch() {
-            let next = code.line(pc, self.memory, self.core.is_64_bit).at(pc);
-            wants = match next.meaning {
-                Meaning::Load(_) | Meaning::Store(_) => self.access_ready(next),
-                Meaning::Branch(_) => {
-                    let fetched = self.thread.predictor.next_branch_fetched();
-                    self.thread.sources_ready(&next.needs, 0).max(fetched)
-                }
-                _ => self.thread.sources_ready(&next.needs, 0),
-            };
-        }
-        let (now, config) = (self.core.clock.now(), &self.core.config);
-        wants = wants.max(self.thread.paused.0 + 1);
-        let keeps_turn = last.is_multiple_of(8)
-            && pc == last + 4
-            && wants <= now + 1 + u64::from(config.shared_stall_cycles);
-        let yields = self.context.has_low_priority
-            && self.sibling.as_ref().is_some_and(|sibling| !sibling.has_low_priority);
-        if yields && !keeps_turn {
-            self.thread.pause(Activity::Nop, now + u64::from(config.low_priority_cycles));
-        }
-        self.thread.wants = wants.max(self.thread.paused.0 + 1);
-        keeps_turn
     }
 }

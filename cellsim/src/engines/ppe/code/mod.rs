@@ -9,6 +9,7 @@ mod exit;
 mod hardware;
 mod interpreter;
 mod processor;
+mod sharing;
 
 pub(crate) use context::Context;
 pub(crate) use decoded::Code;

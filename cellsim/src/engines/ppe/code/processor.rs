@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::cpu::Cpu;
 use super::decoded::Code;
-use super::exit::{DataAccess, Exit, PAGE_BYTES};
+use super::exit::{DataAccess, Exit, PAGES};
 use super::hardware::{Core, HardwareThread};
 use crate::check::footprint::Recorder;
 use crate::isa::ppc::Meaning;
@@ -21,12 +21,6 @@ pub(crate) struct Processor {
     pub last_access: Option<DataAccess>,
     core: Box<Core>,
     threads: Box<[HardwareThread; 2]>,
-    /// The slot that goes next, unless it would wait for longer than the other.
-    turn: usize,
-    /// It goes next even then.
-    insists: bool,
-    /// The slot that went last.
-    latest: usize,
     /// The slot whose fetch has missed.
     fetching: Option<usize>,
 }
@@ -35,14 +29,11 @@ impl Processor {
     pub fn new(machine: &Machine, is_64_bit: bool) -> Processor {
         Processor {
             slots: [None, None],
-            pages: vec![0; (u32::MAX / PAGE_BYTES) as usize + 1].into(),
+            pages: vec![0; PAGES].into(),
             recorder: None,
             last_access: None,
             core: Box::new(Core::new(machine, is_64_bit)),
             threads: Box::new([(); 2].map(|()| HardwareThread::new(&machine.ppe))),
-            turn: 0,
-            insists: false,
-            latest: 0,
             fetching: None,
         }
     }
@@ -60,9 +51,9 @@ impl Processor {
     pub fn next_slot(&self) -> Option<usize> {
         match &self.slots {
             [Some(_), Some(_)] => {
-                let soonest = |slot: usize| self.threads[slot].wants.max(self.core.clock.now() + 1);
-                let (own, other) = (self.turn, 1 - self.turn);
-                Some(if self.insists || soonest(own) <= soonest(other) { own } else { other })
+                let (latest, other) = (self.core.turn.latest, 1 - self.core.turn.latest);
+                let stays = self.core.stays_with(&self.threads[latest], &self.threads[other]);
+                Some(if stays { latest } else { other })
             }
             [first, second] => first.as_ref().map(|_| 0).or(second.as_ref().map(|_| 1)),
         }
@@ -89,13 +80,15 @@ impl Processor {
     fn cpu<'a>(&'a mut self, memory: &'a MainMemory, slot: usize) -> Option<Cpu<'a>> {
         let [first, second] = &mut self.slots;
         let (own, other) = if slot == 0 { (first, second) } else { (second, first) };
+        let [thread, other_thread] = self.threads.get_disjoint_mut([slot, slot ^ 1]).ok()?;
         Some(Cpu {
             slot,
             context: own.as_mut()?,
             sibling: other.as_mut(),
-            thread: &mut self.threads[slot],
+            thread,
+            other_thread,
             core: &mut self.core,
-            pages: &self.pages,
+            pages: self.pages.first_chunk()?,
             memory,
             recorder: self.recorder.as_mut(),
             last_access: None,
@@ -105,31 +98,24 @@ impl Processor {
         })
     }
 
-    /// Beside another thread, that is one instruction.
-    #[inline]
+    /// Starts with the thread in `slot`.
     fn run_slot(&mut self, code: &mut Code, memory: &MainMemory, slot: usize, until: u64) -> Exit {
-        // The instructions of one cycle are of one thread.
-        if std::mem::replace(&mut self.latest, slot) != slot {
-            self.core.clock.close();
-        }
+        code.limit_size();
+        self.core.turn_to(slot);
         let Some(mut cpu) = self.cpu(memory, slot) else { return Exit::Due };
-        let (pc, issued) = (cpu.context.registers.pc, cpu.core.clock.instructions());
-        let is_shared = cpu.sibling.is_some();
-        let _ = cpu.run(code, if is_shared { 0 } else { until });
-        cpu.context.instructions += cpu.core.clock.instructions() - issued;
+        if cpu.sibling.is_some() {
+            let _ = cpu.run_both(code, until);
+        } else {
+            let issued = cpu.core.clock.instructions();
+            let _ = cpu.run_alone(code, until);
+            cpu.context.instructions += cpu.core.clock.instructions() - issued;
+            cpu.core.turn.is_kept = false;
+        }
         if let Some(address) = cpu.stale {
             code.forget(address..address + 1);
         }
-        // What has had no effect is tried again at once, unless it has yet to be fetched.
-        let insists = is_shared
-            && match cpu.exit {
-                Exit::Due => cpu.look_ahead(code, pc),
-                Exit::SystemCall(_) => false,
-                _ => !cpu.is_fetching,
-            };
-        let Cpu { exit, last_access, is_fetching, .. } = cpu;
+        let Cpu { slot, exit, last_access, is_fetching, .. } = cpu;
         (self.last_access, self.fetching) = (last_access, is_fetching.then_some(slot));
-        (self.turn, self.insists) = (if insists { slot } else { 1 - slot }, insists);
         exit
     }
 
@@ -170,13 +156,15 @@ impl Processor {
     ) {
         let Some(mut cpu) = self.cpu(memory, slot) else { return };
         let pc = cpu.context.registers.pc;
-        let decoded = code.line(pc, memory, cpu.core.is_64_bit).at(pc);
+        let place = code.find(pc, memory, cpu.core);
+        let decoded = code.at(place);
         match decoded.meaning {
             Meaning::Load(data) => cpu.finish_device_access(decoded, data, Some(loaded)),
             Meaning::Store(data) => cpu.finish_device_access(decoded, data, None),
             _ => return,
         }
         cpu.context.instructions += 1;
-        (self.last_access, self.turn, self.insists) = (cpu.last_access, 1 - slot, false);
+        cpu.core.turn.is_kept = false;
+        self.last_access = cpu.last_access;
     }
 }
