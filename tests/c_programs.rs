@@ -5,6 +5,7 @@ pub mod common;
 mod c_programs {
     mod cc;
     mod course;
+    mod csmith;
     mod debugger;
     mod places;
     mod setup;
