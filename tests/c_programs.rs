@@ -7,6 +7,7 @@ mod c_programs {
     mod course;
     mod csmith;
     mod debugger;
+    mod linux;
     mod places;
     mod setup;
 }

@@ -1,6 +1,6 @@
 //! Whole programs: Linux's calls, SPE contexts, and the checks across both sides.
 
-use crate::common::{Ran, Scratch};
+use crate::common::{Ran, Scratch, has_tool};
 use crate::{place, project, within};
 use cellsim_core::exec::Image;
 use cellsim_core::process::{Host, Process};
@@ -46,21 +46,25 @@ fn on_spu(mark: &str) -> String {
 fn files_memory_and_threads_behave_as_under_qemu() {
     let folder = project(&[("calls.c", include_str!("../fixtures/linux/calls.c"))]);
     for (width, qemu) in [(32, "qemu-ppc"), (64, "qemu-ppc64")] {
-        let script = format!("cellsim cc --ppu -m{width} -O1 calls.c && cellsim exec a.out --strict --exit-status -- one 'two words'");
+        let script = format!(
+            "cellsim cc --ppu -m{width} -O1 calls.c && cellsim exec a.out --strict --exit-status -- one 'two words'"
+        );
         let ours = within(&folder, &script);
         assert!(ours.code == 7 && ours.stdout.ends_with("3 two words\n"), "{}", ours.stderr);
-        let theirs = within(&folder, &format!("{qemu} a.out one 'two words'"));
-        if theirs.code == 127 {
-            return crate::common::skip(qemu);
+        if has_tool(qemu) {
+            assert_eq!(
+                ours.stdout,
+                within(&folder, &format!("{qemu} a.out one 'two words'")).stdout
+            );
         }
-        assert_eq!(ours.stdout, theirs.stdout);
     }
 }
 
 #[test]
 fn right_programs_give_their_results_with_no_warning() {
     let results = (1..=12).map(|n| 3 * n + 63 + 100 * (1 - n % 2));
-    let crowd: String = results.chain((1..=6).map(|n| 6 * n + 100)).map(|n| format!("{n} ")).collect();
+    let crowd: String =
+        results.chain((1..=6).map(|n| 6 * n + 100)).map(|n| format!("{n} ")).collect();
     for (name, spes, printed) in [
         ("crowd", 1, &*crowd),
         ("crowd", 3, &crowd),
@@ -80,7 +84,8 @@ fn right_programs_give_their_results_with_no_warning() {
 fn a_thread_that_spins_is_not_executed() {
     for ran in ["mail", "flag"].into_iter().flat_map(|name| case(name, "--json")) {
         let run: Value = serde_json::from_str(&ran.stdout).unwrap();
-        let [cycles, instructions] = [&run["cycles"], &run["cores"][0]["instructions"]].map(|own| own.as_u64().unwrap());
+        let [cycles, instructions] =
+            [&run["cycles"], &run["cores"][0]["instructions"]].map(|own| own.as_u64().unwrap());
         assert!(cycles > 20_000_000 && instructions < 100_000, "{instructions} in {cycles}");
     }
 }
@@ -89,7 +94,12 @@ fn a_thread_that_spins_is_not_executed() {
 fn each_mistake_is_reported_with_its_lines() {
     let own = String::from;
     for (name, options, code, words) in [
-        ("unjoined", "--strict", 3, vec![own("DMA race"), on_ppe("shows"), on_spu("the put"), own("joined")]),
+        (
+            "unjoined",
+            "--strict",
+            3,
+            vec![own("DMA race"), on_ppe("shows"), on_spu("the put"), own("joined")],
+        ),
         ("early", "--strict", 3, vec![on_ppe("shows"), on_spu("the put"), own("wait for tag 0")]),
         ("late", "--strict", 3, vec![on_ppe("writes late"), on_spu("the get"), own("(jobs+0xa0)")]),
         ("unlocked", "--strict", 3, vec![own("data race"), on_ppe("counts"), own("(counter)")]),
@@ -151,15 +161,21 @@ impl cellsim_core::exec::HostFiles for Worker {
 
 #[test]
 fn pauses_and_copies_change_nothing() {
-    let mut process = Process::new(Arc::new(cellsim_toolchain::read_ppc_elf("32", &BUILT[1]).unwrap()));
+    let mut process =
+        Process::new(Arc::new(cellsim_toolchain::read_ppc_elf("32", &BUILT[1]).unwrap()));
     process.arguments.push("crowd".into());
     (process.host, process.files) = (Some(Arc::new(Worker)), Some(Arc::new(Worker)));
-    let start = || Session::of_process(&Options::simulated(Machine::default(), 3), &process).unwrap();
+    let start =
+        || Session::of_process(&Options::simulated(Machine::default(), 3), &process).unwrap();
     let (whole, mut session, mut random) = (start().finish(), start(), fastrand::Rng::with_seed(1));
     loop {
         let cycles = Cycles(1 << random.u32(..18));
         let status = match random.u8(..3) {
-            0 => session.run_watching(cycles, |ppe| ppe.instructions % 97 == 0, |spu| spu.instructions % 89 == 0),
+            0 => session.run_watching(
+                cycles,
+                |ppe| ppe.instructions % 97 == 0,
+                |spu| spu.instructions % 89 == 0,
+            ),
             _ => session.run_for(cycles),
         };
         if matches!(status, Status::Finished | Status::Faulted(_)) {
@@ -170,6 +186,10 @@ fn pauses_and_copies_change_nothing() {
         }
     }
     let paused = session.finish();
-    assert!(whole.process.as_ref().unwrap().stdout.ends_with(b"done\n"), "{:?}", whole.outcome.result);
+    assert!(
+        whole.process.as_ref().unwrap().stdout.ends_with(b"done\n"),
+        "{:?}",
+        whole.outcome.result
+    );
     assert_eq!((paused.process, paused.outcome.stats), (whole.process, whole.outcome.stats));
 }
