@@ -20,6 +20,11 @@ pub trait Symbols: Send + Sync {
     fn function(&self, _address: LsAddr) -> Option<String> {
         None
     }
+
+    /// Whether the load at an address leads into a loop that stores nothing, as a wait for a flag does.
+    fn polls(&self, _address: LsAddr) -> bool {
+        false
+    }
 }
 
 /// Where in a program something happened.

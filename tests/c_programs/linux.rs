@@ -2,8 +2,8 @@
 
 use crate::common::{Ran, Scratch, has_tool};
 use crate::{place, project, within};
-use cellsim_core::exec::Image;
-use cellsim_core::process::{Host, Process};
+use cellsim_core::exec::{Errno, HostFile, HostFiles, OpenMode};
+use cellsim_core::process::Process;
 use cellsim_core::{Cycles, Machine, Options, Session, Status};
 use serde_json::Value;
 use std::sync::{Arc, LazyLock};
@@ -45,7 +45,7 @@ fn on_spu(mark: &str) -> String {
 #[test]
 fn files_memory_and_threads_behave_as_under_qemu() {
     let folder = project(&[("calls.c", include_str!("../fixtures/linux/calls.c"))]);
-    for (width, qemu) in [(32, "qemu-ppc"), (64, "qemu-ppc64")] {
+    for (width, qemu, cpu) in [(32, "qemu-ppc", "7400"), (64, "qemu-ppc64", "970 -R 0xf0000000")] {
         let script = format!(
             "cellsim cc --ppu -m{width} -O1 calls.c && cellsim exec a.out --strict --exit-status -- one 'two words'"
         );
@@ -54,7 +54,7 @@ fn files_memory_and_threads_behave_as_under_qemu() {
         if has_tool(qemu) {
             assert_eq!(
                 ours.stdout,
-                within(&folder, &format!("{qemu} a.out one 'two words'")).stdout
+                within(&folder, &format!("{qemu} -cpu {cpu} a.out one 'two words'")).stdout
             );
         }
     }
@@ -140,21 +140,11 @@ fn a_trace_replays_to_the_same_cycles_and_to_its_end_on_other_machines() {
     }
 }
 
-/// It has the worker on standard input.
+/// Every file is the worker.
 struct Worker;
 
-impl Host for Worker {
-    fn read_spu_program(&self, elf: &[u8]) -> Result<Arc<Image>, String> {
-        cellsim_toolchain::read_elf("worker", elf).map(Arc::new).map_err(|error| error.message)
-    }
-}
-
-impl cellsim_core::exec::HostFiles for Worker {
-    fn open(
-        &self,
-        _: &str,
-        _: cellsim_core::exec::OpenMode,
-    ) -> Result<Box<dyn cellsim_core::exec::HostFile>, cellsim_core::exec::Errno> {
+impl HostFiles for Worker {
+    fn open(&self, _: &str, _: OpenMode) -> Result<Box<dyn HostFile>, Errno> {
         Ok(Box::new(std::io::Cursor::new(BUILT[0].clone())))
     }
 }
@@ -162,9 +152,10 @@ impl cellsim_core::exec::HostFiles for Worker {
 #[test]
 fn pauses_and_copies_change_nothing() {
     let mut process =
-        Process::new(Arc::new(cellsim_toolchain::read_ppc_elf("32", &BUILT[1]).unwrap()));
+        Process::new(Arc::new(cellsim_toolchain::read_powerpc("32", &BUILT[1]).unwrap()));
     process.arguments.push("crowd".into());
-    (process.host, process.files) = (Some(Arc::new(Worker)), Some(Arc::new(Worker)));
+    process.host = Some(Arc::new(cellsim_toolchain::SpuPrograms::default()));
+    process.files = Some(Arc::new(Worker));
     let start =
         || Session::of_process(&Options::simulated(Machine::default(), 3), &process).unwrap();
     let (whole, mut session, mut random) = (start().finish(), start(), fastrand::Rng::with_seed(1));

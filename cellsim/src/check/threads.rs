@@ -10,7 +10,7 @@ use super::judge::quad_of;
 use super::knowledge::{Knowledge, Moment};
 use super::order::Ordering;
 use crate::site::{Symbols, WITHIN_CALL};
-use crate::{CoreId, Fault, FaultKind, LsAddr, ThreadId};
+use crate::{CoreId, Fault, FaultKind, LsAddr};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -26,8 +26,16 @@ struct Write {
     user: User,
     at: Moment,
     knowledge: Arc<Knowledge>,
-    /// The last thread to read it, and whether that was news to it.
-    reader: Option<(ThreadId, bool)>,
+    /// The last to read it, and whether that was news to its thread.
+    reader: Option<(User, bool)>,
+}
+
+#[derive(Clone)]
+struct Race {
+    byte: u64,
+    users: [User; 2],
+    /// The site at which the second read what the first had written.
+    load: Option<u32>,
 }
 
 #[derive(Clone, Default)]
@@ -37,8 +45,8 @@ pub(super) struct Sharing {
     kept: usize,
     /// Quadwords that a thread has read again and again, as it does a flag.
     polled: FxHashSet<u64>,
-    /// The first byte and the two writers, by their sites.
-    races: BTreeMap<(u32, u32), (u64, [User; 2])>,
+    /// By the sites of the two stores.
+    races: BTreeMap<(u32, u32), Race>,
     /// The current thread's knowledge, while it stands at that count.
     published: Option<(u64, Arc<Knowledge>)>,
 }
@@ -48,7 +56,7 @@ impl Sharing {
         let Some(writes) = self.lines.get_mut(&used.line) else { return };
         let (thread, knowledge) = (used.user.thread, &mut order.cores[0].knowledge);
         for write in writes.iter_mut().filter(|write| write.mask & used.mask != 0) {
-            if write.reader.is_some_and(|(reader, _)| reader == thread) {
+            if write.reader.is_some_and(|(reader, _)| reader.thread == thread) {
                 self.polled.insert(quad_of(
                     LineUse { mask: write.mask & used.mask, ..*used }.first_byte(),
                 ));
@@ -58,7 +66,7 @@ impl Sharing {
                 knowledge.join(&write.knowledge);
                 self.published = None;
             }
-            write.reader = Some((thread, is_news));
+            write.reader = Some((used.user, is_news));
         }
     }
 
@@ -72,12 +80,18 @@ impl Sharing {
         for old in writes.iter_mut().filter(|old| old.mask & used.mask != 0) {
             let users = [old.user, used.user];
             let is_plain = |user: &User| !user.is_atomic && user.code & WITHIN_CALL == 0;
-            let is_unordered =
-                !core.knowledge.covers(old.at) || old.reader == Some((used.user.thread, true));
+            let learnt = old
+                .reader
+                .filter(|(reader, is_news)| *is_news && reader.thread == used.user.thread);
+            let is_unordered = !core.knowledge.covers(old.at) || learnt.is_some();
             if is_unordered && users.iter().all(is_plain) && self.races.len() < MOST_RACES {
                 let byte = LineUse { mask: old.mask & used.mask, ..*used }.first_byte();
                 let sites = (old.user.code.min(used.user.code), old.user.code.max(used.user.code));
-                self.races.entry(sites).or_insert((byte, users));
+                self.races.entry(sites).or_insert(Race {
+                    byte,
+                    users,
+                    load: learnt.map(|own| own.0.code),
+                });
             }
             old.mask &= !used.mask;
         }
@@ -95,10 +109,12 @@ impl Sharing {
 
     /// The races, now that it is known which bytes were flags.
     pub fn conclude(&mut self, flags: &Flags, symbols: &Option<Arc<dyn Symbols>>) -> Vec<Fault> {
-        let is_data = |(byte, _): &(u64, _)| {
-            !flags.holds(quad_of(*byte)) && !self.polled.contains(&quad_of(*byte))
+        let is_data = |race: &Race| {
+            let polls =
+                race.load.zip(symbols.as_ref()).is_some_and(|(load, own)| own.polls(LsAddr(load)));
+            !polls && !flags.holds(quad_of(race.byte)) && !self.polled.contains(&quad_of(race.byte))
         };
-        let describe = |(byte, [old, new]): (u64, [User; 2])| {
+        let describe = |Race { byte, users: [old, new], .. }| {
             let name = symbols.as_ref().and_then(|own| own.name_data(LsAddr(byte as u32)));
             let message = format!(
                 "data race: this store by {} and the one by {} from {} both write effective address \

@@ -15,6 +15,8 @@ use crate::machine::mapping::Rights;
 
 /// What `getcwd` calls the folder in which the program was started. No path of the host is shown.
 const FIRST_FOLDER: &str = "/cwd";
+/// How the names of `tmpfile` start. It removes them at once, so they need not reach the host.
+const TEMPORARY: &str = "/tmp/tmpfile_";
 /// In place of a folder's descriptor.
 const WORKING_FOLDER: u32 = -100i32 as u32;
 const NO_FOLLOW: u64 = 0x100;
@@ -125,6 +127,7 @@ impl Call<'_> {
         Ok(Some(match number {
             5 | 286 => self.open_named(folder, a, b as u32, c as u32)?,
             8 => self.open_named(folder, a, FLAGS_OF_CREAT, b as u32)?,
+            10 if first(self)?.starts_with(TEMPORARY) => 0,
             292 if b & IS_FOLDER != 0 => changed(self, FileChange::RemoveFolder)?,
             10 | 292 => changed(self, FileChange::Remove)?,
             40 => changed(self, FileChange::RemoveFolder)?,
@@ -197,8 +200,7 @@ impl Call<'_> {
             "/dev/stderr" => (Target::Errors, true),
             "/dev/random" | "/dev/urandom" => (text(self.noise(1 << 20)), false),
             "/proc/cpuinfo" => (text(self.cpuinfo().into()), false),
-            // `tmpfile` removes the name at once.
-            _ if path.starts_with("/tmp/tmpfile_") => return self.open_temporary(),
+            _ if path.starts_with(TEMPORARY) => return self.open_temporary(),
             _ => {
                 let opened = self.open_with_flags(path.clone(), flags, permissions);
                 if matches!(opened, Err(Refusal::Errno(Errno::DENIED)))

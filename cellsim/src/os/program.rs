@@ -2,6 +2,7 @@
 
 use crate::engines::code::files::HostFiles;
 use crate::engines::code::image::Image;
+use crate::isa::ppc::disassemble;
 use crate::site::{Symbols, WITHIN_CALL};
 use crate::{EffAddr, LsAddr};
 use std::sync::Arc;
@@ -51,13 +52,40 @@ impl Executable {
         Executable { image, is_64_bit, segments: Vec::new(), headers: EffAddr(0), header_count: 0 }
     }
 
+    fn word_at(&self, address: u32) -> Option<u32> {
+        self.segments.iter().find_map(|segment| {
+            let offset = u64::from(address).checked_sub(segment.address.0)?;
+            segment.bytes.get(offset as usize..)?.first_chunk().copied().map(u32::from_be_bytes)
+        })
+    }
+
+    /// Whether some way from `address` comes back to `way`, or to itself, before any store.
+    fn loops_without_storing(&self, address: u32, way: &mut Vec<u32>, steps: &mut u32) -> bool {
+        let Some(word) = self.word_at(address).filter(|_| *steps > 0) else { return false };
+        *steps -= 1;
+        let (next, calls) = (address.wrapping_add(4), word & 1 == 1);
+        let to = |bits: u32| {
+            address.wrapping_add_signed((word << (32 - bits)) as i32 >> (32 - bits) & !3)
+        };
+        let onwards = match word >> 26 {
+            _ if way.contains(&address) => return true,
+            _ if disassemble(word, address).starts_with("st") => return false,
+            16 if !calls => vec![to(16), next],
+            18 if !calls => vec![to(26)],
+            // `blr` and `bctr`
+            19 if word & 0x0280_03ff == 0x0280_0020 => return false,
+            _ => vec![next],
+        };
+        way.push(address);
+        let loops = onwards.into_iter().any(|own| self.loops_without_storing(own, way, steps));
+        way.pop();
+        loops
+    }
+
     /// The name of the function that a `bl` calls.
     fn callee(&self, call: u32) -> Option<String> {
-        let word = self.segments.iter().find_map(|segment| {
-            let offset = u64::from(call).checked_sub(segment.address.0)?;
-            segment.bytes.get(offset as usize..)?.first_chunk().copied().map(u32::from_be_bytes)
-        });
-        let distance = (word.filter(|word| word & 0xfc00_0003 == 0x4800_0001)? << 6) as i32 >> 6;
+        let word = self.word_at(call).filter(|word| word & 0xfc00_0003 == 0x4800_0001)?;
+        let distance = (word << 6) as i32 >> 6;
         // In a 64-bit program, a call enters its function after the first instructions.
         let name = self.image.name_of(LsAddr(call.wrapping_add_signed(distance & !3)))?;
         Some(name.split('+').next()?.trim_start_matches('_').into())
@@ -80,6 +108,10 @@ impl Symbols for Executable {
     fn function(&self, address: LsAddr) -> Option<String> {
         let own = || self.image.function(LsAddr(address.0 & !WITHIN_CALL));
         self.library_function(address).or_else(own)
+    }
+
+    fn polls(&self, address: LsAddr) -> bool {
+        self.loops_without_storing(address.0 & !WITHIN_CALL, &mut Vec::new(), &mut 48)
     }
 
     fn name_data(&self, address: LsAddr) -> Option<String> {
