@@ -2,10 +2,11 @@
 
 use crate::common::{Ran, Scratch, has_tool};
 use crate::{place, project, within};
-use cellsim_core::exec::{Errno, HostFile, HostFiles, OpenMode};
+use cellsim_core::exec::{Errno, FileStatus, HostFile, HostFiles, OpenMode, SeekableFile};
 use cellsim_core::process::Process;
 use cellsim_core::{Cycles, Machine, Options, Session, Status};
 use serde_json::Value;
+use std::io::{self, Read};
 use std::sync::{Arc, LazyLock};
 
 const CASES: &str = include_str!("../fixtures/linux/cases.c");
@@ -132,7 +133,7 @@ fn a_trace_replays_to_the_same_cycles_and_to_its_end_on_other_machines() {
         serde_json::from_str::<Value>(&ran.stdout).unwrap()["cycles"].as_u64().unwrap()
     };
     for name in ["crowd", "mail", "flag"] {
-        let recorded = cycles(&format!("exec 32 --spes 3 --trace t --force --json -- {name}"));
+        let recorded = cycles(&format!("exec 32 --spes 3 --trace t --json -- {name}"));
         assert_eq!(cycles(&format!("exec 32 --spes 3 --no-checks --json -- {name}")), recorded);
         assert_eq!(cycles("replay t --json"), recorded, "{name}");
         assert!(cycles("replay t --json --set memory.read_cycles=100000") > recorded, "{name}");
@@ -145,7 +146,27 @@ struct Worker;
 
 impl HostFiles for Worker {
     fn open(&self, _: &str, _: OpenMode) -> Result<Box<dyn HostFile>, Errno> {
-        Ok(Box::new(std::io::Cursor::new(BUILT[0].clone())))
+        Err(Errno::DENIED)
+    }
+
+    fn open_seekable(&self, _: &str, _: OpenMode) -> Result<Box<dyn SeekableFile>, Errno> {
+        Ok(Box::new(Worker))
+    }
+}
+
+impl SeekableFile for Worker {
+    fn read_at(&mut self, position: u64, into: &mut [u8]) -> io::Result<usize> {
+        (&BUILT[0][position as usize..]).read(into)
+    }
+
+    fn write_at(&mut self, _: u64, _: &[u8]) -> io::Result<u64> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    fn status(&self) -> io::Result<FileStatus> {
+        let mut status = FileStatus::default();
+        status.bytes = BUILT[0].len() as u64;
+        Ok(status)
     }
 }
 

@@ -31,7 +31,7 @@ fn expected_output(text: &str, seconds: &str) -> Option<String> {
     let built = Command::new(GCC)
         .args(FLAGS)
         // A pointer to a member of a packed structure is undefined, and goes wrong on an SPU.
-        .args(["-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"])
+        .args(["-O1", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"])
         .args(["-static", "-ffp-contract=off", "test.c"])
         .current_dir(&folder)
         .output()
