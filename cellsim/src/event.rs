@@ -333,6 +333,13 @@ pub enum Event<'a> {
         /// The command.
         command: &'a Command,
     },
+    /// Says where in compiled code a core is. `Acted` follows.
+    Located {
+        /// Who.
+        core: CoreId,
+        /// Such as `scale.c:14 in wait_for_tag`.
+        place: &'a str,
+    },
 }
 
 /// A listener to a run. It cannot change a cycle count.

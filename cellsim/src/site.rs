@@ -25,6 +25,12 @@ pub trait Symbols: Send + Sync {
     fn polls(&self, _address: LsAddr) -> bool {
         false
     }
+
+    /// In a compiled program, the function that holds an instruction which has no line.
+    #[doc(hidden)]
+    fn library_function(&self, _address: LsAddr) -> Option<String> {
+        None
+    }
 }
 
 /// Where in a program something happened.
@@ -50,6 +56,12 @@ impl Site {
 
     pub(crate) fn known(&self) -> Option<&Site> {
         (!matches!(self, Site::Unknown)).then_some(self)
+    }
+
+    /// Its line and function, if it is in compiled code.
+    pub(crate) fn compiled_place(&self) -> Option<String> {
+        let Site::Code(address, symbols) = self else { return None };
+        symbols.function(*address).map(|_| symbols.describe(*address))
     }
 
     /// The symbol at a local-store address, in brackets, where the program has symbols.

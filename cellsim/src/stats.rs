@@ -156,6 +156,7 @@ impl Observer for Ledger {
                 }
             }
             Event::Proxied { command, .. } => self.count(command),
+            Event::Located { .. } => {}
             Event::DmaDone { .. } | Event::Issued { .. } => {}
             Event::Ended => {
                 self.stats.cycles = Cycles(at.0);

@@ -158,3 +158,44 @@ fn a_sweep_varies_macros_and_notices_a_changed_header() {
     folder.write("step.h", "#define STEP 2\n");
     assert!(whole[0] < whole[1] && cycles()[1] < whole[1], "{whole:?}");
 }
+
+#[test]
+fn a_source_in_utf_16_finds_the_header_beside_it() {
+    let folder = project(&[("v.h", "#define V 1\n")]);
+    std::fs::create_dir(folder.path("sub")).unwrap();
+    folder.write("sub/v.h", "#define V 0\n");
+    let text = "\u{feff}#include \"v.h\"\nint main(void) { return V; }\n";
+    folder.write("sub/w.c", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    let said = within(&folder, "cc -M sub/w.c && cellsim exec sub/w.c").stdout;
+    assert!(said.starts_with("w.o: sub/w.c sub/v.h\n") && said.contains("exit status 0"), "{said}");
+}
+
+#[test]
+fn no_output_replaces_a_header_that_was_included() {
+    let folder = project(&[("u.h", "int u;\n"), ("u.c", "#include \"u.h\"\nint main(void) {}\n")]);
+    for stage in ["-c", "-S", "-E", "-MD"] {
+        within(&folder, &format!("cc {stage} u.c -o u.h")).says(2, &["u.h", "would be lost"]);
+    }
+    assert_eq!(folder.read("u.h"), "int u;\n");
+    within(&folder, "cc -S u.c -o u.s && cc -S u.c -o u.s").says(0, &[]);
+}
+
+#[test]
+fn a_wrong_type_for_an_intrinsic_gets_one_note() {
+    let text = "#include <spu_intrinsics.h>\nvec_int4 f(vec_float4 a, vec_int4 b) { return spu_add(a, b); }";
+    let ran = within(&project(&[("e.c", text)]), "cc -c e.c");
+    ran.says(2, &["e.c:2", "1st argument is 'vec_float4', the 2nd argument is 'vec_int4'"]);
+    assert!(ran.stderr.lines().count() < 8, "{}", ran.stderr);
+}
+
+#[test]
+fn fixed_registers_are_left_alone_and_the_version_is_gnu_cs() {
+    let text = "int g(int); int f(int a, int b) { return g(a) * b + a; }";
+    let folder = project(&[("f.c", text), ("v.c", "__GNUC__.__GNUC_MINOR__ .__GNUC_PATCHLEVEL__")]);
+    let assembly = within(&folder, "cc -O2 -S -mfixed-range=80-99,101-127 f.c -o -").stdout;
+    let is_used = |number: &u32| assembly.contains(&format!("${number}"));
+    assert_eq!((80..128).filter(is_used).collect::<Vec<_>>(), [100], "{assembly}");
+    within(&folder, "cc -c -mfixed-range=3-9 f.c").says(2, &["$80 to $127"]);
+    let version = within(&folder, "cc -E -P v.c").stdout.replace(' ', "");
+    assert_eq!(within(&folder, "cc -dumpversion").stdout.trim(), version.trim());
+}

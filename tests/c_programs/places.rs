@@ -165,3 +165,82 @@ fn damaged_debugging_information_never_stops_a_program_from_loading() {
         }
     }
 }
+
+#[test]
+fn the_stack_overflows_into_the_heap_and_past_address_0() {
+    let text = r#"#include <stdlib.h>
+        volatile int size = 70000;
+        int deep(int n) { volatile int x[1000]; x[n] = n; return n ? deep(n - 1) + x[n] : 0; } // deep
+        int main(unsigned long long id, unsigned long long which) {
+            char *volatile heap = which < 2 ? malloc(200000) : 0;
+            if (which == 1) free(heap);
+            if (which < 2) return deep(25) != 325;
+            volatile int x[which == 2 ? size : 1 << 30 | size >> 16]; // array
+            return x[0] = 0;
+        }"#;
+    let folder = project(&[("s.c", text)]);
+    let run = |which| within(&folder, &format!("cellsim exec s.c --argp {which}"));
+    run(0).says(3, &[&place("s.c", text, "// deep"), "stack overflow", "the heap ends"]);
+    assert!(run(1).stdout.contains("exit status 0"));
+    run(2).says(3, &[&place("s.c", text, "// array"), "past address 0", "needs at least 280"]);
+    run(3).says(3, &["stack overflow"]);
+}
+
+#[test]
+fn optimised_code_names_a_broken_rule_and_the_line_of_a_polling_loop() {
+    let poll =
+        "#include <spu_mfcio.h>\nint main(void) {\nwhile (!spu_stat_in_mbox());\nreturn 1; }";
+    let folder = project(&[("poll.c", poll), ("rule.c", "int main(void) { int *p; *p = 3; }")]);
+    within(&folder, "cellsim exec poll.c").says(4, &["poll.c:3 in main"]);
+    within(&folder, "cellsim exec rule.c").says(3, &["rule.c:1", "rule of C", "-O0 -Wall"]);
+}
+
+#[test]
+fn functions_that_share_a_line_or_nest_keep_their_names() {
+    let text = "static int f(int d) { return 3 / d; } static int g(int x) { return x * 7; }
+        int main(unsigned long long zero, unsigned long long which) {
+            auto next = [](int x) { return x + 1; };
+            return which ? f(zero) + g(zero) : next(which + 8) / (int)zero;
+        }";
+    let folder = project(&[("n.cpp", text)]);
+    for level in ["-O0", "-O2"] {
+        let run = |which| within(&folder, &format!("cellsim exec n.cpp {level} --argp {which}"));
+        run(1).says(3, &["n.cpp:1 in f,"]);
+        run(0).says(3, &["n.cpp:4 in main,"]);
+    }
+}
+
+#[test]
+fn traces_name_the_lines_of_transfers_mail_and_waits() {
+    let text = "#include <spu_mfcio.h>
+        char buffer[16384] __attribute__((aligned(128)));
+        int main(void) {
+            mfc_get(buffer, 0x10000, sizeof buffer, 1, 0, 0);
+            mfc_write_tag_mask(2);
+            mfc_read_tag_status_all();
+            spu_write_out_mbox(7);
+        }";
+    let folder = project(&[("t.c", text)]);
+    let script = "cellsim exec t.c --trace t.trace --profile && cellsim replay t.trace && cellsim trace view t.trace -o t.html &&
+        for form in csv perfetto; do cellsim trace export t.trace --format $form -o t.$form; done";
+    let ran = within(&folder, script);
+    ran.says(0, &[]);
+    assert!(
+        ran.stdout.contains("_start, in the library") && !ran.stdout.contains("_start+"),
+        "{}",
+        ran.stdout
+    );
+    let (table, events) = (folder.read("t.csv"), folder.read("t.perfetto"));
+    for (kind, line) in [("dma,", 4), ("wait,", 6), ("mail,", 7)] {
+        let place = format!("t.c:{line} in main");
+        assert!(table.lines().any(|row| row.starts_with(kind) && row.ends_with(&place)), "{table}");
+        assert!(events.contains(&format!("\"place\":\"{place}\"")), "{events}");
+    }
+    let click = "const line = document.getElementById('timeline'), box = line.getBoundingClientRect();
+        line.dispatchEvent(new MouseEvent('click', {clientX: box.left + box.width / 2, clientY: box.top + 80}));
+        return document.getElementById('detail').textContent;";
+    if let Some(seen) = crate::common::in_browser(&folder.path("t.html"), click) {
+        let seen = seen.to_string();
+        assert!(seen.contains("t.c:4 in main") && seen.contains("t.c:6 in main"), "{seen}");
+    }
+}

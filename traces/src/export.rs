@@ -1,8 +1,8 @@
 //! A trace in other tools' formats.
 
 use crate::Trace;
-use crate::timeline::{Item, Timeline};
-use cellsim_core::event::Issued;
+use crate::timeline::{Item, Place, Timeline};
+use cellsim_core::event::{Event, Issued, Observer};
 use cellsim_core::{CoreId, Cycle, SpeId};
 use cellsim_files::{Error, Output, Result, spreadsheet_text};
 use serde_json::{Value, json};
@@ -29,13 +29,23 @@ pub enum Format {
     Binary,
 }
 
+/// Hears whether a trace names any line of compiled code.
+struct HasPlaces(bool);
+
+impl Observer for HasPlaces {
+    fn record(&mut self, _: Cycle, event: &Event<'_>) {
+        self.0 |= matches!(event, Event::Located { .. });
+    }
+}
+
 /// Writes `trace` in another format.
 pub fn export(trace: &Trace, format: Format, output: &Output) -> Result<()> {
     // A damaged trace is refused before anything is written.
-    trace.play(&mut crate::reader::Deaf)?;
+    let mut has_places = HasPlaces(false);
+    trace.play(&mut has_places)?;
     match format {
         Format::Perfetto => output.write(|file| perfetto(trace, file)),
-        Format::Csv => output.write(|file| csv(trace, file)),
+        Format::Csv => output.write(|file| csv(trace, has_places.0, file)),
         Format::Text => output.write(|file| crate::write_text::write(trace, file)),
         Format::Binary => output.write(|file| trace.copy_to(file)),
         Format::Issues(spe) => {
@@ -88,6 +98,13 @@ fn slice((pid, tid): (usize, usize), name: &str, time: &Range<Cycle>, args: Valu
     json!({"ph": "X", "pid": pid, "tid": tid, "name": name, "ts": time.start, "dur": time.end - time.start, "args": args})
 }
 
+fn with_place(mut args: Value, place: &Place) -> Value {
+    if let Some(place) = place {
+        args["place"] = place[..].into();
+    }
+    args
+}
+
 fn perfetto(trace: &Trace, file: &mut dyn Write) -> io::Result<()> {
     let about = json!({"unit": "one microsecond stands for one cycle", "workload": trace.header.workload, "input": trace.header.input});
     write!(file, "{{\"otherData\":{about},\"traceEvents\":[")?;
@@ -116,8 +133,8 @@ fn perfetto(trace: &Trace, file: &mut dyn Write) -> io::Result<()> {
                 args["instructions"] = work.instructions.into();
                 emit(slice(track(core, 0), "compute", &time, args));
             }
-            Item::Wait(core, time, activity) => {
-                emit(slice(track(core, 0), activity.name(), &time, json!({})))
+            Item::Wait(core, time, activity, place) => {
+                emit(slice(track(core, 0), activity.name(), &time, with_place(json!({}), place)))
             }
             Item::Phase(name, time) => emit(slice(track(CoreId::Ppe, 2), name, &time, json!({}))),
             // Transfers overlap, so they are asynchronous pairs, each with an id of its own.
@@ -127,6 +144,7 @@ fn perfetto(trace: &Trace, file: &mut dyn Write) -> io::Result<()> {
                     json!({"local": format!("{:#x}", transfer.id.0)}),
                 );
                 let args = json!({"bytes": transfer.bytes, "tag": transfer.tag, "address": transfer.remote.to_string()});
+                let args = with_place(args, &transfer.place);
                 emit(
                     json!({"ph": "b", "cat": "dma", "name": transfer.kind.name(), "pid": pid, "id2": id, "ts": transfer.time.start, "args": args}),
                 );
@@ -134,13 +152,18 @@ fn perfetto(trace: &Trace, file: &mut dyn Write) -> io::Result<()> {
                     json!({"ph": "e", "cat": "dma", "name": transfer.kind.name(), "pid": pid, "id2": id, "ts": transfer.time.end}),
                 );
             }
-            Item::Mail { from, to, time, word } => {
+            Item::Mail { from, to, time, word, places: [sent, read] } => {
                 arrows += 1;
-                for (core, name, at, flow) in
-                    [(from, "send", time.start, "flow_out"), (to, "receive", time.end, "flow_in")]
-                {
-                    let mut mark =
-                        slice(track(core, 1), name, &(at..Cycle(at.0 + 1)), json!({"word": word}));
+                for (core, name, at, flow, place) in [
+                    (from, "send", time.start, "flow_out", sent),
+                    (to, "receive", time.end, "flow_in", read),
+                ] {
+                    let mut mark = slice(
+                        track(core, 1),
+                        name,
+                        &(at..Cycle(at.0 + 1)),
+                        with_place(json!({"word": word}), place),
+                    );
                     (mark["bind_id"], mark[flow]) = (format!("{arrows:#x}").into(), true.into());
                     emit(mark);
                 }
@@ -151,14 +174,22 @@ fn perfetto(trace: &Trace, file: &mut dyn Write) -> io::Result<()> {
     writeln!(file, "\n]}}")
 }
 
-fn csv(trace: &Trace, file: &mut dyn Write) -> io::Result<()> {
-    writeln!(file, "kind,core,start,end,name,amount")?;
+fn csv(trace: &Trace, has_places: bool, file: &mut dyn Write) -> io::Result<()> {
+    writeln!(file, "kind,core,start,end,name,amount{}", if has_places { ",place" } else { "" })?;
     stream(trace, file, |item, out| {
+        let place = match &item {
+            Item::Wait(.., place) => place.as_deref(),
+            Item::Transfer(transfer) => transfer.place.as_deref(),
+            Item::Mail { places: [sent, read], .. } => sent.as_deref().or(read.as_deref()),
+            Item::Instruction(_, issued) => Some(&issued.place[..]),
+            Item::Work(..) | Item::Phase(..) => None,
+        };
+        let place = has_places.then(|| spreadsheet_text(place.unwrap_or_default()).to_string());
         let (kind, core, time, name, amount) = match item {
             Item::Work(core, time, work) => {
                 ("compute", core, time, String::new(), work.instructions)
             }
-            Item::Wait(core, time, activity) => ("wait", core, time, activity.name().into(), 0),
+            Item::Wait(core, time, activity, _) => ("wait", core, time, activity.name().into(), 0),
             Item::Transfer(transfer) => (
                 "dma",
                 CoreId::Spe(transfer.spe),
@@ -166,7 +197,7 @@ fn csv(trace: &Trace, file: &mut dyn Write) -> io::Result<()> {
                 transfer.kind.name().into(),
                 transfer.bytes,
             ),
-            Item::Mail { from, to, time, word } => {
+            Item::Mail { from, to, time, word, .. } => {
                 ("mail", from, time, to.to_string(), word.into())
             }
             Item::Phase(name, time) => {
@@ -188,8 +219,10 @@ fn csv(trace: &Trace, file: &mut dyn Write) -> io::Result<()> {
             name,
             amount.to_string(),
         ];
-        let _ =
-            csv::WriterBuilder::new().buffer_capacity(128).from_writer(out).write_record(fields);
+        let _ = csv::WriterBuilder::new()
+            .buffer_capacity(128)
+            .from_writer(out)
+            .write_record(fields.into_iter().chain(place));
     })
 }
 

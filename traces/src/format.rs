@@ -107,4 +107,6 @@ pub(crate) enum Record {
     End(String),
     /// The next `DmaQueued` is of this command.
     Proxied(u8, Command),
+    /// The line and the function of the next `Acted`.
+    Located(u8, String),
 }

@@ -255,6 +255,9 @@ impl Trace {
                 ),
                 Record::Issued(index, instruction) => observer
                     .record(now, &Event::Issued { core: core(index)?, instruction: &instruction }),
+                Record::Located(index, place) => {
+                    observer.record(now, &Event::Located { core: core(index)?, place: &place })
+                }
                 Record::End(json) => {
                     break serde_json::from_str(&json)
                         .ok()

@@ -59,6 +59,7 @@ impl Observer for Recorder {
                 Record::DmaQueued(spe.0, back)
             }
             Event::Proxied { spe, command } => Record::Proxied(spe.0, command.clone()),
+            Event::Located { core, place } => Record::Located(index(core), place.into()),
             Event::DmaDone { id, spe } => Record::DmaDone(spe.0, self.next_id - id.0),
             _ => return,
         };

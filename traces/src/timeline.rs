@@ -3,8 +3,12 @@
 use cellsim_core::dma::Kind;
 use cellsim_core::event::{Action, Answer, Event, Issued, Observer};
 use cellsim_core::{Activity, Channel, CoreId, Cycle, DmaId, EffAddr, SpeId, Tag, Work};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
+use std::sync::Arc;
+
+/// The line and the function, in compiled code.
+pub(crate) type Place = Option<Arc<str>>;
 
 pub(crate) struct Transfer {
     pub id: DmaId,
@@ -15,12 +19,13 @@ pub(crate) struct Transfer {
     /// Of its first piece.
     pub remote: EffAddr,
     pub time: Range<Cycle>,
+    pub place: Place,
 }
 
 pub(crate) enum Item<'a> {
     /// A core computed.
     Work(CoreId, Range<Cycle>, &'a Work),
-    Wait(CoreId, Range<Cycle>, Activity),
+    Wait(CoreId, Range<Cycle>, Activity, &'a Place),
     Transfer(&'a Transfer),
     /// A mailbox word went from one core to another.
     Mail {
@@ -28,6 +33,8 @@ pub(crate) enum Item<'a> {
         to: CoreId,
         time: Range<Cycle>,
         word: u32,
+        /// Where it was sent, and where it was read.
+        places: [&'a Place; 2],
     },
     Phase(&'a str, Range<Cycle>),
     Instruction(CoreId, &'a Issued),
@@ -37,9 +44,11 @@ pub(crate) enum Item<'a> {
 struct Core {
     since: Cycle,
     action: Option<Action>,
-    /// When each unread word was sent to this SPE, and from it.
-    inbound: std::collections::VecDeque<Cycle>,
-    outbound: std::collections::VecDeque<Cycle>,
+    /// That of its last action.
+    place: Place,
+    /// When and where each unread word was sent to this SPE, and from it.
+    inbound: VecDeque<(Cycle, Place)>,
+    outbound: VecDeque<(Cycle, Place)>,
 }
 
 /// Hands each item to `take` when it ends.
@@ -47,6 +56,10 @@ pub(crate) struct Timeline<F> {
     cores: Vec<Core>,
     transfers: BTreeMap<DmaId, Transfer>,
     phase: Option<(String, Cycle)>,
+    /// That of the next action.
+    next_place: Place,
+    /// Whether the next command is not the SPE's own.
+    is_proxied: bool,
     take: F,
 }
 
@@ -56,6 +69,8 @@ impl<F: FnMut(Item) + Send> Timeline<F> {
             cores: vec![Core::default(); spes + 1],
             transfers: BTreeMap::new(),
             phase: None,
+            next_place: None,
+            is_proxied: false,
             take,
         }
     }
@@ -71,7 +86,7 @@ impl<F: FnMut(Item) + Send> Timeline<F> {
         let state = &mut self.cores[core.index()];
         let (since, action) = (std::mem::replace(&mut state.since, at), state.action.take()?);
         if at > since {
-            (self.take)(Item::Wait(core, since..at, action.waiting_activity()));
+            (self.take)(Item::Wait(core, since..at, action.waiting_activity(), &state.place));
         }
         Some(action)
     }
@@ -88,7 +103,10 @@ impl<F: FnMut(Item) + Send> Timeline<F> {
 impl<F: FnMut(Item) + Send> Observer for Timeline<F> {
     fn record(&mut self, at: Cycle, event: &Event<'_>) {
         match *event {
+            Event::Located { place, .. } => self.next_place = Some(place.into()),
+            Event::Proxied { .. } => self.is_proxied = true,
             Event::Acted { core, work, action } => {
+                let place = self.next_place.take();
                 self.computed(core, at, work);
                 match action {
                     Action::Phase(name) => self.end_phase(at, Some(name)),
@@ -96,13 +114,14 @@ impl<F: FnMut(Item) + Send> Observer for Timeline<F> {
                         .cores
                         .get_mut(spe.index() + 1)
                         .into_iter()
-                        .for_each(|spe| spe.inbound.push_back(at)),
+                        .for_each(|spe| spe.inbound.push_back((at, place.clone()))),
                     Action::Write(Channel::OUTBOUND_MAILBOX | Channel::INTERRUPT_MAILBOX, _) => {
-                        self.cores[core.index()].outbound.push_back(at)
+                        self.cores[core.index()].outbound.push_back((at, place.clone()))
                     }
                     _ => {}
                 }
                 self.cores[core.index()].action = Some(action.clone());
+                self.cores[core.index()].place = place;
             }
             Event::Interrupted { core, work } => self.computed(core, at, work),
             Event::Resumed { core, answer } => {
@@ -115,12 +134,14 @@ impl<F: FnMut(Item) + Send> Observer for Timeline<F> {
                     }
                     _ => return,
                 };
-                sent.into_iter().for_each(|sent| {
-                    (self.take)(Item::Mail { from, to: core, time: sent..at, word })
+                sent.into_iter().for_each(|(sent, place)| {
+                    let places = [&place, &self.cores[core.index()].place];
+                    (self.take)(Item::Mail { from, to: core, time: sent..at, word, places })
                 });
             }
             Event::DmaQueued { id, spe, command } => {
                 let remote = command.pieces.first().map_or(EffAddr(0), |piece| piece.remote);
+                let is_own = !std::mem::take(&mut self.is_proxied);
                 let fresh = Transfer {
                     id,
                     spe,
@@ -129,6 +150,7 @@ impl<F: FnMut(Item) + Send> Observer for Timeline<F> {
                     bytes: 0,
                     remote,
                     time: at..at,
+                    place: self.cores[spe.index() + 1].place.clone().filter(|_| is_own),
                 };
                 self.transfers.entry(id).or_insert(fresh).bytes += command.bytes();
             }

@@ -2,10 +2,12 @@
 
 /** @typedef {{name: string, start: number, end: number}} Phase */
 /** @typedef {{title: string, about: string, start: number, end: number, perChip: number, names: string[],
- *   phases: Phase[], spans: string[], transfers: string[], mail: string}} Data */
-/** @typedef {{start: number, end: number, a: number, b: number}} Row */
+ *   phases: Phase[], places: string[], spans: string[], transfers: string[], mail: string}} Data */
+/** @typedef {{start: number, end: number, a: number, b: number, place: number}} Row */
 
 const [LEFT, TOP, ROW, BAR] = [52, 44, 30, 14];
+/** The numbers in a row. */
+const WIDTH = 5;
 const KINDS = ["compute", "DMA wait", "mailbox wait", "other wait", "idle", "get", "put"];
 const COLOURS = ["#004f82", "#b54400", "#e0a3c6", "#777777", "#e4e4e4", "#007f5c", "#e69f00"];
 /** Playing crosses the visible part in this many milliseconds. */
@@ -26,18 +28,18 @@ class Rows {
     const bytes = new Uint8Array(text.length);
     for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
     this.numbers = new Float64Array(bytes.buffer);
-    this.count = this.numbers.length / 4;
+    this.count = this.numbers.length / WIDTH;
     /** The latest end so far, which can be searched although rows overlap. */
     this.reach = new Float64Array(this.count);
     for (let index = 0, latest = 0; index < this.count; index++) {
-      this.reach[index] = latest = Math.max(latest, this.numbers[4 * index + 1]);
+      this.reach[index] = latest = Math.max(latest, this.numbers[WIDTH * index + 1]);
     }
   }
 
   /** @param {number} index @returns {Row} */
   row(index) {
-    const [start, end, a, b] = this.numbers.subarray(4 * index, 4 * index + 4);
-    return { start, end, a, b };
+    const [start, end, a, b, place] = this.numbers.subarray(WIDTH * index, WIDTH * (index + 1));
+    return { start, end, a, b, place };
   }
 
   /** The first row that passes a test which all later rows pass. @param {(index: number) => boolean} test */
@@ -53,7 +55,7 @@ class Rows {
 
   /** @param {number} time */
   after(time) {
-    return this.first((index) => this.numbers[4 * index] > time);
+    return this.first((index) => this.numbers[WIDTH * index] > time);
   }
 
   /** Up to `most` rows that touch a stretch of time. @param {number} from @param {number} to @param {number} most */
@@ -61,7 +63,7 @@ class Rows {
     const found = [];
     const end = this.after(to);
     for (let index = this.first((at) => this.reach[at] > from); index < end && found.length < most; index++) {
-      if (this.numbers[4 * index + 1] > from) found.push(this.row(index));
+      if (this.numbers[WIDTH * index + 1] > from) found.push(this.row(index));
     }
     return found;
   }
@@ -251,11 +253,13 @@ function describe(click) {
   moveTo(timeAt(click.offsetX));
   const core = Math.floor((click.offsetY - TOP) / ROW);
   /** @param {Row} row */
-  const when = (row) => `from ${spell(row.start)} to ${spell(row.end)}`;
+  const when = (row) => `from ${spell(row.start)} to ${spell(row.end)}${row.place < 0 ? "" : `, at ${data.places[row.place]}`}`;
   const phases = data.phases.filter((phase) => phase.start <= view.now && view.now < phase.end).map((phase) => `phase ${phase.name}`);
   const own = (spans[core]?.within(view.now, view.now, 1) ?? []).map((span) => `${data.names[core]}: ${KINDS[span.a]} ${when(span)}`);
   const moving = (transfers[core - 1]?.within(view.now, view.now, 4) ?? []).map((row) => `${KINDS[kindOf(row)]} of ${spell(row.b)} bytes ${when(row)}`);
-  element("detail").textContent = [...phases, ...own, ...moving].join("; ");
+  const sent = mail.within(view.now, view.now, MOST_ARROWS).filter((row) => row.place >= 0 && [row.a, row.b].includes(core));
+  const words = sent.slice(0, 4).map((row) => `mail to ${data.names[row.b]} ${when(row)}`);
+  element("detail").textContent = [...phases, ...own, ...moving, ...words].join("; ");
 }
 
 document.title = element("title").textContent = data.title;
@@ -270,7 +274,7 @@ element("play").onclick = () => {
 };
 element("step").onclick = () => {
   play(false);
-  const starts = [...spans, ...transfers].map((rows) => rows.numbers[4 * rows.after(view.now)] ?? data.end);
+  const starts = [...spans, ...transfers].map((rows) => rows.numbers[WIDTH * rows.after(view.now)] ?? data.end);
   moveTo(Math.min(...starts));
 };
 element("in").onclick = () => zoom(1 / 3, view.now);

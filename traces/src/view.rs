@@ -1,18 +1,19 @@
 //! A trace as one HTML page that needs no network.
 
-use crate::timeline::{Item, Timeline};
+use crate::timeline::{Item, Place, Timeline};
 use crate::{Analysis, Trace};
 use base64::Engine;
 use cellsim_core::{Activity, CoreId, Cycle, SpeId};
 use cellsim_files::{Error, Output, Result};
 use serde_json::json;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// The most things on a page.
 const MAX_ITEMS: usize = 4_000_000;
 
-/// Rows of `[start, end, a, b]`, sorted by start, as the bytes of a `Float64Array`.
-fn pack(rows: &mut [[f64; 4]]) -> String {
+/// Rows of `[start, end, a, b, place]`, sorted by start, as the bytes of a `Float64Array`.
+fn pack(rows: &mut [[f64; 5]]) -> String {
     rows.sort_by(|a, b| a[0].total_cmp(&b[0]));
     let bytes: Vec<u8> =
         rows.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect();
@@ -29,25 +30,31 @@ pub fn write_page(trace: &Trace, window: Range<Cycle>, output: &Output) -> Resul
         )));
     }
     let (mut spans, mut transfers) =
-        (vec![Vec::<[f64; 4]>::new(); header.spes + 1], vec![Vec::new(); header.spes]);
+        (vec![Vec::<[f64; 5]>::new(); header.spes + 1], vec![Vec::new(); header.spes]);
     let (mut mail, mut phases, mut count) = (Vec::new(), Vec::new(), 0);
+    let mut places = BTreeMap::new();
     trace.play(&mut Timeline::new(header.spes, |item: Item| {
-        let mut add = |rows: &mut Vec<[f64; 4]>, time: &Range<Cycle>, a: f64, b: f64| {
-            if time.end >= window.start && time.start <= window.end {
-                count += 1;
-                rows.extend((count <= MAX_ITEMS).then_some([
-                    time.start.0 as f64,
-                    time.end.0 as f64,
-                    a,
-                    b,
-                ]));
-            }
-        };
+        let mut add =
+            |rows: &mut Vec<[f64; 5]>, time: &Range<Cycle>, a: f64, b: f64, place: &Place| {
+                if time.end >= window.start && time.start <= window.end {
+                    count += 1;
+                    let next = places.len() as f64;
+                    let place =
+                        place.clone().map_or(-1.0, |place| *places.entry(place).or_insert(next));
+                    rows.extend((count <= MAX_ITEMS).then_some([
+                        time.start.0 as f64,
+                        time.end.0 as f64,
+                        a,
+                        b,
+                        place,
+                    ]));
+                }
+            };
         match item {
             Item::Work(core, time, work) => {
-                add(&mut spans[core.index()], &time, 0.0, work.instructions as f64)
+                add(&mut spans[core.index()], &time, 0.0, work.instructions as f64, &None)
             }
-            Item::Wait(core, time, activity) => {
+            Item::Wait(core, time, activity, place) => {
                 let kind = [Activity::ChannelDma, Activity::ChannelMailbox, Activity::ChannelOther]
                     .iter()
                     .position(|own| *own == activity);
@@ -56,6 +63,7 @@ pub fn write_page(trace: &Trace, window: Range<Cycle>, output: &Output) -> Resul
                     &time,
                     kind.map_or(4.0, |kind| 1.0 + kind as f64),
                     0.0,
+                    place,
                 );
             }
             Item::Transfer(transfer) => {
@@ -68,10 +76,12 @@ pub fn write_page(trace: &Trace, window: Range<Cycle>, output: &Output) -> Resul
                     &transfer.time,
                     if transfer.kind.is_get() { peer } else { -peer - 1.0 },
                     transfer.bytes as f64,
+                    &transfer.place,
                 );
             }
-            Item::Mail { from, to, time, .. } => {
-                add(&mut mail, &time, from.index() as f64, to.index() as f64)
+            Item::Mail { from, to, time, places: [sent, read], .. } => {
+                let place = if sent.is_some() { sent } else { read };
+                add(&mut mail, &time, from.index() as f64, to.index() as f64, place)
             }
             Item::Phase(name, time) => {
                 phases.push(json!({"name": name, "start": time.start, "end": time.end}))
@@ -85,6 +95,8 @@ pub fn write_page(trace: &Trace, window: Range<Cycle>, output: &Output) -> Resul
             trace.name
         )));
     }
+    let mut places: Vec<_> = places.iter().collect();
+    places.sort_by(|a, b| a.1.total_cmp(b.1));
     let data = json!({
         "title": format!("{} on {}", header.workload, header.input),
         "about": format!("{} SPEs of `{}`. {} {}", header.spes, header.machine.name, analysis.limit(), analysis.ending.partial().unwrap_or_default()),
@@ -93,6 +105,7 @@ pub fn write_page(trace: &Trace, window: Range<Cycle>, output: &Output) -> Resul
         "perChip": header.machine.spe.per_chip,
         "names": (0..=header.spes).map(|index| CoreId::from_index(index).to_string()).collect::<Vec<_>>(),
         "phases": phases,
+        "places": places.iter().map(|(place, _)| &place[..]).collect::<Vec<_>>(),
         "spans": spans.iter_mut().map(|rows| pack(rows)).collect::<Vec<_>>(),
         "transfers": transfers.iter_mut().map(|rows| pack(rows)).collect::<Vec<_>>(),
         "mail": pack(&mut mail),

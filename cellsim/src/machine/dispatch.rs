@@ -16,6 +16,12 @@ impl Kernel {
         for issued in std::mem::take(&mut request.notes.issued) {
             self.emit(Event::Issued { core, instruction: &issued });
         }
+        if self.setup.observer.is_some()
+            && !matches!(request.action, Action::Tick | Action::Sync)
+            && let Some(place) = &request.site.compiled_place()
+        {
+            self.emit(Event::Located { core, place });
+        }
         self.emit(Event::Acted { core, work: &request.work, action: &request.action });
         std::mem::take(&mut request.notes.warnings)
             .into_iter()

@@ -64,7 +64,7 @@ pub fn compile(ir: &str, options: &Options) -> Result<Compiled> {
         let (mut function, declared) = lower::lower(&unit, source)?;
         optimise::optimise(&mut function, &unit.tuning);
         schedule::before_allocation(&mut function, &unit.tuning);
-        let frame = allocate::allocate(&mut function)
+        let frame = allocate::allocate(&mut function, &options.fixed_registers)
             .map_err(|what| unit.unsupported(function.line, &source.symbol.name, what))?;
         if function.blocks.iter().map(|block| block.insts.len()).sum::<usize>() > MAX_INSTRUCTIONS {
             let (place, name) = (unit.place_of(function.line), &function.name);

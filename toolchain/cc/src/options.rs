@@ -68,6 +68,8 @@ pub struct Options {
     pub system_folder: String,
     /// The text of source files, by path, whose lines are to stand beside the assembly.
     pub sources: HashMap<String, String>,
+    /// Registers from 80 up that the code must leave alone.
+    pub fixed_registers: Vec<u32>,
 }
 
 impl Options {
@@ -78,6 +80,7 @@ impl Options {
             machine: Machine::default(),
             system_folder: String::new(),
             sources: HashMap::new(),
+            fixed_registers: Vec::new(),
         }
     }
 }

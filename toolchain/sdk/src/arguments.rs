@@ -147,6 +147,7 @@ const LINKER_PASSES_OVER: &[&str] = &[
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Stage {
     Version,
+    GccVersion,
     Preprocess,
     Check,
     Assembly,
@@ -186,6 +187,15 @@ pub(crate) struct Request {
 
 pub(crate) fn refuse<T>(option: &str, why: &str) -> Result<T> {
     Err(Error::input(format!("`{}` {why}", excerpt(option))))
+}
+
+/// Such as `100-127`. The calling convention needs the registers below 80.
+fn saved_registers(range: &str) -> Option<std::ops::RangeInclusive<u32>> {
+    let number = |name: &str| {
+        name.trim_start_matches('$').parse().ok().filter(|own| (80..128).contains(own))
+    };
+    let (first, last) = range.split_once('-')?;
+    Some(number(first)?..=number(last)?).filter(|range| !range.is_empty())
 }
 
 fn level(option: &str) -> Result<Level> {
@@ -355,6 +365,7 @@ impl Request {
         match option {
             "--spu" | "-s" => {}
             "--version" => self.stop_after(Stage::Version),
+            "-dumpversion" => self.stop_after(Stage::GccVersion),
             "-v" => self.is_verbose = true,
             "-E" => self.stop_after(Stage::Preprocess),
             "-fsyntax-only" => self.stop_after(Stage::Check),
@@ -391,6 +402,17 @@ impl Request {
                     None if option == "-" => Input::Source(option.into(), Language::C),
                     None => Input::File(option.into()),
                 })
+            }
+            _ if let Some(ranges) = option.strip_prefix("-mfixed-range=") => {
+                let Some(ranges) =
+                    ranges.split(',').map(saved_registers).collect::<Option<Vec<_>>>()
+                else {
+                    return refuse(
+                        option,
+                        "can only keep the compiler from $80 to $127; give a range such as 100-127",
+                    );
+                };
+                self.settings.fixed_registers.extend(ranges.into_iter().flatten());
             }
             _ if option.starts_with("-O") => self.settings.level = level(option)?,
             _ if option.starts_with("-g") => {

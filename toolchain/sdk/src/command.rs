@@ -1,12 +1,15 @@
 //! Does what a command line of `cc` asks for.
 
 use crate::arguments::{Input, Request, Stage};
+use crate::compiler::prerequisites;
 use crate::ppu::Ppu;
 use crate::process::in_parallel;
 use crate::source::Language;
 use crate::{Compiler, News, Settings, Source};
 use cellsim_files::{Error, Output, Result, excerpt, read_bytes_up_to};
 use cellsim_toolchain::{LinkInput, read_archive};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub(crate) const MAX_OBJECT_BYTES: u64 = 256 << 20;
@@ -33,6 +36,13 @@ pub(crate) fn make_executable(path: &Path) {
     }
     #[cfg(not(unix))]
     let _ = path;
+}
+
+/// Whether a file is there, and is not the object or program of an earlier build.
+fn may_be_header(path: &Path) -> bool {
+    let mut magic = [0; 4];
+    let start = |file: &mut File| file.read_exact(&mut magic);
+    path.is_file() && (File::open(path).as_mut().map(start).is_err() || magic != *b"\x7fELF")
 }
 
 /// Every failure, so that one command finds the errors of all its files.
@@ -144,11 +154,20 @@ impl Compiler {
         let sources = request.sources();
         let make = |&(name, language): &(&str, Language)| {
             let source = Source { language, ..Source::read(name.as_ref())? };
-            let settings = request.settings_for(name);
-            match request.ppu {
-                Some(width) => Ppu::new(self, width)?.compile(request.stage, &source, &settings),
-                None => self.compile(request.stage, &source, &settings),
+            let compile = |stage, settings: &Settings| match request.ppu {
+                Some(width) => Ppu::new(self, width)?.compile(stage, &source, settings),
+                None => self.compile(stage, &source, settings),
+            };
+            if let Some(path) = request.output.as_ref().map(Path::new)
+                && language != Language::Assembly
+                && may_be_header(path)
+            {
+                let mut listing = request.settings.clone();
+                listing.flags.extend(["-MM", "-MF", "-", "-w"].map(String::from));
+                let rule = compile(Stage::Preprocess, &listing)?;
+                Output::apart_from(path, prerequisites(&String::from_utf8_lossy(&rule), &source))?;
             }
+            compile(request.stage, &request.settings_for(name))
         };
         match request.stage {
             Stage::Version => {
@@ -159,6 +178,8 @@ impl Compiler {
                     format!("cellsim cc {own} for the {side}, with Clang {clang}\n").as_bytes(),
                 )
             }
+            // As `__GNUC__` and its kin give it.
+            Stage::GccVersion => write(Output::new("-".as_ref())?, b"4.2.1\n"),
             Stage::Link if !request.inputs.is_empty() => {
                 let output = request.output("a.out".into())?;
                 let objects = all_of(in_parallel(&sources, make))?;

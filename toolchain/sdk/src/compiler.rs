@@ -111,6 +111,7 @@ impl Compiler {
         let ir = self.ir(source, settings)?;
         let mut options = cellsim_cc::Options::new(settings.level);
         options.machine = settings.machine.clone();
+        options.fixed_registers = settings.fixed_registers.clone();
         options.system_folder = self.sdk()?.to_string_lossy().into();
         // `#line` can name any file.
         for name in cellsim_cc::source_files(&ir).into_iter().filter(|_| !settings.is_confined()) {
@@ -201,10 +202,15 @@ impl Compiler {
 }
 
 /// The files of a rule for `make`, but for the source itself.
-fn prerequisites(rule: &str, source: &Source) -> Vec<PathBuf> {
+pub(crate) fn prerequisites(rule: &str, source: &Source) -> Vec<PathBuf> {
     let rule =
         rule.replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
-    let names = rule.split_whitespace().skip(1).map(|name| name.replace('\0', " "));
+    let names = rule
+        .split_once(": ")
+        .unwrap_or_default()
+        .1
+        .split_whitespace()
+        .map(|name| name.replace('\0', " "));
     names
         .filter(|name| name != source.name())
         .map(PathBuf::from)

@@ -6,6 +6,7 @@ use crate::source::Language;
 use crate::{Compiler, Level, News, Settings, Source, embedded, messages};
 use cellsim_files::{Error, Result};
 use serde_json::json;
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -46,6 +47,13 @@ fn uses_float_environment(ir: &str) -> bool {
     })
 }
 
+fn temporary(text: &str) -> Result<tempfile::NamedTempFile> {
+    let failed = |error| Error::host(format!("cannot write a temporary file: {error}; set TMPDIR"));
+    let file = tempfile::NamedTempFile::new().map_err(failed)?;
+    std::fs::write(&file, text).map_err(failed)?;
+    Ok(file)
+}
+
 impl Compiler {
     /// Clang with every flag for a language, but with no input and no stage.
     fn clang_for(&self, language: Language, settings: &Settings) -> Result<Command> {
@@ -81,11 +89,7 @@ impl Compiler {
             .map(|path| json!({"type": "file", "name": path, "external-contents": path}))
             .collect();
         let overlay = json!({"version": 0, "fallthrough": false, "roots": roots});
-        let failed =
-            |error| Error::host(format!("cannot write a temporary file: {error}; set TMPDIR"));
-        let file = tempfile::NamedTempFile::new().map_err(failed)?;
-        std::fs::write(&file, overlay.to_string()).map_err(failed)?;
-        Ok(file)
+        temporary(&overlay.to_string())
     }
 
     /// Runs Clang on a source, with the flags of one stage, and shows what it says.
@@ -118,6 +122,17 @@ impl Compiler {
         if source.is_on_disk {
             return self.run_clang(command.arg(source.name()), "", source, settings);
         }
+        // Clang finds the decoded text in the file's place, and so its headers beside it.
+        if let Some(path) = std::path::absolute(source.name()).ok().filter(|path| path.is_file()) {
+            let text = temporary(&source.with_name())?;
+            let [name, contents] = [&path, text.path()].map(Path::to_string_lossy);
+            let root = json!({"type": "file", "name": name, "external-contents": contents});
+            let overlay = json!({"version": 0, "use-external-names": false, "roots": [root]});
+            let overlay = temporary(&overlay.to_string())?;
+            let folder = if source.name().starts_with(['-', '@']) { "./" } else { "" };
+            command.arg("-ivfsoverlay").arg(overlay.path()).arg(folder.to_owned() + source.name());
+            return self.run_clang(command, "", source, settings);
+        }
         command.arg("-iquote").arg(source.folder()).arg("-");
         self.run_clang(command, &source.with_name(), source, settings)
     }
@@ -137,8 +152,10 @@ impl Compiler {
             })?;
         let output = String::from_utf8_lossy(&ran.output);
         let mut said = messages::tidy(&ran.messages, (ran.code() == Some(0)).then_some(&output));
+        let sdk = self.sdk()?.to_string_lossy();
+        said = messages::without_inner_notes(&said, &sdk);
         if settings.is_confined() {
-            said = said.replace(&*self.sdk()?.to_string_lossy(), "cellsim");
+            said = said.replace(&*sdk, "cellsim");
         }
         let cause = match (ran.code(), &ran.ending) {
             (Some(0), _) => None,

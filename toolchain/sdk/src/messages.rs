@@ -1,5 +1,7 @@
 //! Clang's messages, as the user should see them.
 
+use std::collections::BTreeSet;
+
 /// Clang is given `main` under this name, since it would refuse an SPU's parameters.
 const HIDDEN_MAIN: &str = "__spu_main";
 const NO_RETURN: &str = ": warning: non-void function does not return a value";
@@ -46,6 +48,41 @@ pub(crate) fn tidy(messages: &str, ir: Option<&str>) -> String {
             kept += &line
                 .replace(HIDDEN_MAIN, "main")
                 .replace(|c: char| c.is_control() && c != '\t', "?");
+            kept.push('\n');
+        }
+    }
+    kept.trim_end().into()
+}
+
+/// What a note on one form of an intrinsic says of the call.
+fn misfit(note: &str) -> Option<String> {
+    let Some((_, conversion)) = note.split_once("no known conversion from '") else {
+        return Some(format!("{} given", note.split_once(", but ")?.1.strip_suffix(" provided")?));
+    };
+    let (ty, which) = (conversion.split_once('\'')?.0, conversion.rsplit_once(" for ")?.1);
+    Some(format!("the {} is '{ty}'", which.split(';').next()?))
+}
+
+/// Leaves out the notes on the macros in `sdk`, and sums up those on an intrinsic's many forms.
+pub(crate) fn without_inner_notes(messages: &str, sdk: &str) -> String {
+    let (mut kept, mut hides, mut misfits) = (String::new(), false, BTreeSet::new());
+    for line in messages.lines().chain([""]) {
+        if !line.starts_with(' ') && !line.trim_start_matches(char::is_numeric).starts_with(" |") {
+            let note = line.split_once(": note: ").filter(|(place, _)| place.starts_with(sdk));
+            let inner = note.map(|(_, note)| note).filter(|note| {
+                note.starts_with("candidate ") || note.starts_with("expanded from macro ")
+            });
+            hides = inner.is_some();
+            misfits.extend(inner.and_then(misfit));
+            if !hides && !misfits.is_empty() {
+                let all = Vec::from_iter(std::mem::take(&mut misfits)).join(", ");
+                kept += &format!(
+                    "note: no form of it takes these arguments: {all}; cast a vector, or make one with spu_splats\n"
+                );
+            }
+        }
+        if !hides {
+            kept += line;
             kept.push('\n');
         }
     }

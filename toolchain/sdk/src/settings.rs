@@ -18,6 +18,8 @@ pub struct Settings {
     pub machine: Machine,
     /// With [`Includes::Refused`], the source can see no file but cellsim's headers.
     pub includes: Includes,
+    /// `-mfixed-range`: registers from 80 up that the code must leave alone.
+    pub fixed_registers: Vec<u32>,
 }
 
 impl Settings {
@@ -29,6 +31,7 @@ impl Settings {
             flags: Vec::new(),
             machine: Machine::default(),
             includes: Includes::Files,
+            fixed_registers: Vec::new(),
         }
     }
 

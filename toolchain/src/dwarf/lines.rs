@@ -110,7 +110,11 @@ pub(super) fn of_instructions(image: &Image, info: &DebugInfo) -> Vec<SourceLine
         let Some(code) = section.filter(|own| own.kind == SectionKind::Code) else { continue };
         for [row, next] in sequence.array_windows() {
             place = row.place.as_ref().unwrap_or(place);
-            let function = definitions.holding(place);
+            let block = info.named_blocks.range(..=row.address).next_back();
+            let function = match block.filter(|(_, (end, _))| row.address < *end) {
+                Some((_, (_, name))) => Some(name.as_str().into()),
+                None => definitions.holding(place),
+            };
             let text =
                 function.as_ref().map_or(place.to_string(), |own| format!("{place} in {own}"));
             let addresses = row.address & !3..next.address.min(code.range().end);

@@ -5,7 +5,7 @@ use super::units::Units;
 use super::{Budget, Location, MOST_WORK, TypeId, Types, lines, sections_of};
 use cellsim_core::exec::Image;
 use gimli::constants as dw;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -59,6 +59,8 @@ pub struct DebugInfo {
     pub globals: Vec<Variable>,
     /// Their types.
     pub types: Types,
+    /// By their starts, the ends and names of blocks that say which function their code is from.
+    pub(super) named_blocks: BTreeMap<u32, (u32, String)>,
 }
 
 impl DebugInfo {
@@ -73,6 +75,7 @@ impl DebugInfo {
         let mut info = DebugInfo {
             functions: Vec::new(),
             globals: Vec::new(),
+            named_blocks: BTreeMap::new(),
             types: Types::read(&entries, units.address_bytes),
         };
         for entry in entries.0.values().filter(|own| own.number(dw::DW_AT_declaration).is_none()) {
@@ -85,6 +88,11 @@ impl DebugInfo {
                 }
                 dw::DW_TAG_subprogram => {
                     info.functions.extend(info.function(entry, &entries, &prologue_ends))
+                }
+                dw::DW_TAG_lexical_block
+                    if let (Some(name), [code]) = (&entry.name, &entry.code[..]) =>
+                {
+                    info.named_blocks.insert(code.start, (code.end, name.clone()));
                 }
                 _ => {}
             }

@@ -251,6 +251,12 @@ impl Symbols for Image {
         callee.or_else(|| Some(self.line_at(instruction)?.function.as_deref()?.into()))
     }
 
+    fn library_function(&self, address: LsAddr) -> Option<String> {
+        let is_library =
+            self.is_compiled() && self.line_at(LsAddr(address.0 & !WITHIN_CALL)).is_none();
+        Some(is_library.then(|| self.name_of(address))??.split('+').next()?.into())
+    }
+
     fn name_data(&self, address: LsAddr) -> Option<String> {
         self.name_of(address)
     }

@@ -82,8 +82,10 @@ pub(crate) struct Interpreter {
     pub(super) fpscr: Fpscr,
     pub(super) last_nop: u64,
     pub(super) follows_nop: bool,
-    /// The end of the program while the stack lies above it, and otherwise `i32::MIN`.
+    /// The end of the program and its heap while the stack lies above it, and otherwise `i32::MIN`.
     pub(super) stack_floor: i32,
+    /// Where the C library keeps the end of its heap. It sets `$1` anew when that moves.
+    heap_end_at: Option<LsAddr>,
     pub(super) process: Process,
     /// A bit for each register that was set at entry, or has had its warning.
     pub(super) defined: u128,
@@ -126,6 +128,7 @@ impl Interpreter {
             last_nop: 0,
             follows_nop: false,
             stack_floor: 0,
+            heap_end_at: None,
             process: Process::default(),
             defined: 0,
             overwrites: FxHashMap::default(),
@@ -162,6 +165,7 @@ impl Interpreter {
             }
         }
         self.spu.stamps.name_code_by(image.clone());
+        self.heap_end_at = image.symbol("__spu_heap_end");
         (self.pc, self.stack_floor) = (self.spu.store.wrap(image.entry.0) & !3, end as i32);
         (self.launch, self.is_loaded) = (launch, true);
     }
@@ -244,8 +248,11 @@ impl Interpreter {
     }
 
     pub(super) fn locate_stack(&mut self) {
-        let end = self.launch.image.end().0;
-        let is_stack = (end + 1..self.spu.store.size()).contains(&self.word(STACK_POINTER));
+        let heap_end =
+            self.heap_end_at.map(|at| self.spu.store.load(self.spu.store.wrap(at.0) & !3));
+        let end = self.launch.image.end().0.max(heap_end.map_or(0, u32::from_be_bytes));
+        let is_stack =
+            (end.saturating_add(1)..self.spu.store.size()).contains(&self.word(STACK_POINTER));
         self.stack_floor = if is_stack { end as i32 } else { i32::MIN };
     }
 

@@ -9,6 +9,8 @@ use crate::{Fault, FaultKind, LsAddr};
 
 /// Text that is stored to this often without being run is data, and is left to run at full speed.
 const STORES_OF_A_VARIABLE: u8 = 64;
+/// A function may save registers this far down before it makes its frame.
+const LARGE_FRAME: u32 = 2000;
 
 /// The sources whose values matter. Compilers read the others before they write them, on purpose.
 fn needed_sources(instruction: &Instruction) -> [Option<u8>; 3] {
@@ -120,8 +122,17 @@ impl Interpreter {
         ))
     }
 
-    /// Why the C library halts at `pc`.
+    /// Why compiled code or the C library halts at `pc`.
     pub(super) fn meaning_of_halt(&self) -> Option<&'static str> {
+        let is_c =
+            self.launch.image.line_at(LsAddr(self.pc)).is_some_and(|line| line.function.is_some());
+        let halt = Instruction::decode(u32::from_be_bytes(self.spu.store.load(self.pc)))?;
+        if is_c && (halt.op, halt.ra, halt.rb) == (Op::Heq, STACK_POINTER, STACK_POINTER) {
+            return Some(
+                "the program broke a rule of C, for the compiler found that it cannot rightly get here; \
+                 look for an unset variable or an index past an array, with -O0 -Wall",
+            );
+        }
         let name =
             self.launch.image.name_of(LsAddr(self.pc)).filter(|_| self.is_in_library(self.pc))?;
         match name.split('+').next()? {
@@ -152,18 +163,23 @@ impl Interpreter {
 
     #[cold]
     pub(super) fn stack_overflow(&self, address: u32) -> Flow {
-        let hit = self
-            .launch
-            .image
-            .name_of(LsAddr(address))
-            .map(|name| format!(", in `{name}`"))
-            .unwrap_or_default();
+        let (image, floor) = (&self.launch.image, self.stack_floor);
+        let reached = match image.name_of(LsAddr(address)) {
+            _ if (address as i32) < 0 => "past address 0".into(),
+            Some(name) => format!("to {address:#x}, in `{name}`"),
+            None => format!("to {address:#x}"),
+        };
+        let below = if floor as u32 > image.end().0 { "heap" } else { "program" };
+        let frame = self.calls.last().map(|call| (call.stack.wrapping_sub(address), call.stack));
+        let frame = frame.filter(|(bytes, _)| *bytes > LARGE_FRAME).map(|(bytes, top)| {
+            let free = top.saturating_sub(floor as u32);
+            format!("; this function's frame needs at least {bytes} bytes, and {free} are free")
+        });
         let message = format!(
-            "stack overflow: the stack has grown down to {:#x}{hit}, and the program ends at {}; recurse less, or make frames or buffers smaller",
-            address as i32,
-            self.launch.image.end()
+            "stack overflow: the stack has grown down {reached}, and the {below} ends at {floor:#x}{}; recurse less, or make frames or buffers smaller",
+            frame.unwrap_or_default()
         );
-        self.fail(FaultKind::StackOverflow, message + &self.launch.image.map())
+        self.fail(FaultKind::StackOverflow, message + &image.map())
     }
 
     #[cold]

@@ -6,7 +6,7 @@ use crate::check::access::in_store;
 use crate::check::marks::{FETCHED, REPORT_LOAD};
 use crate::dma::{Piece, overlap};
 use crate::isa::{Class, Field, Instruction, Op, Operand};
-use crate::{Channel, LINE_BYTES};
+use crate::{Channel, LINE_BYTES, LsAddr, Site};
 
 /// A waiting loop is short: this many instructions at most lie on either side of its load.
 const REACH: u32 = 48;
@@ -34,6 +34,16 @@ impl Interpreter {
             Some((address, Instruction::decode(u32::from_be_bytes(self.spu.store.load(address)))?))
         };
         (start..).step_by(4).take(2 * REACH as usize).map_while(decode)
+    }
+
+    /// Names the loop that starts at `pc`. A compiler moves other lines' work into it, but no branch.
+    pub(super) fn site_of_loop(&self) -> Site {
+        let branch =
+            self.instructions_from(self.pc).find(|(_, own)| own.op.class() == Class::Branch);
+        match branch.filter(|_| self.launch.image.is_compiled()) {
+            Some((at, _)) => Site::Code(LsAddr(self.blamed(at)), self.launch.image.clone()),
+            None => self.site(),
+        }
     }
 
     /// The loop around the load at `pc`, if the value that it loads decides whether that goes on.

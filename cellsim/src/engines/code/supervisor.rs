@@ -41,7 +41,8 @@ impl Interpreter {
                 return false;
             }
         };
-        self.spu.call(action, Pending::Nothing, &self.site());
+        let site = if action == Action::Sync { self.site() } else { self.site_of_loop() };
+        self.spu.call(action, Pending::Nothing, &site);
         true
     }
 

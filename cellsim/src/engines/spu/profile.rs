@@ -84,11 +84,14 @@ impl Profiler {
     pub fn add_to(&self, lines: &mut Lines) {
         self.earlier.values().for_each(|line| add(lines, line));
         for (site, own) in self.sites.values() {
-            let function = match site {
-                Site::Code(address, symbols) => symbols.function(*address),
-                _ => None,
+            let (place, function) = match site {
+                Site::Code(address, symbols) => match symbols.library_function(*address) {
+                    Some(name) => (format!("{name}, in the library"), Some(name)),
+                    None => (site.to_string(), symbols.function(*address)),
+                },
+                _ => (site.to_string(), None),
             };
-            add(lines, &ProfileLine { place: site.to_string(), function, ..own.clone() });
+            add(lines, &ProfileLine { place, function, ..own.clone() });
         }
     }
 }

@@ -56,6 +56,7 @@ pub fn assign(
     liveness: &Liveness,
     frequencies: &[f32],
     first_temporary: Reg,
+    fixed: &[u32],
 ) -> Result<Vec<Reg>, Vec<Reg>> {
     let (mut costs, mut partners) = (function.table(0.0), function.table(Vec::new()));
     for (block, frequency) in function.blocks.iter().zip(frequencies) {
@@ -93,7 +94,7 @@ pub fn assign(
         liveness,
         partners,
         volatile,
-        saved: (Reg::FIRST_SAVED..last_saved).map(Reg).collect(),
+        saved: (Reg::FIRST_SAVED..last_saved).filter(|reg| !fixed.contains(reg)).map(Reg).collect(),
     };
     let wants_particular =
         |reg: &Reg| assigner.partners[reg.index()].iter().any(|partner| partner.1.is_physical());

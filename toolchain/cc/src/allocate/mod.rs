@@ -26,8 +26,11 @@ fn rename(function: &mut Function, new_name: impl Fn(Reg) -> Reg) {
     }
 }
 
-/// Fails with what is not supported.
-pub fn allocate(function: &mut Function) -> Result<Layout, &'static str> {
+/// Leaves the `fixed` registers alone. Fails with what is not supported.
+pub fn allocate(function: &mut Function, fixed: &[u32]) -> Result<Layout, &'static str> {
+    if function.frame.grows && fixed.contains(&Reg::FRAME.0) {
+        return Err("a frame of variable size, while $127 is fixed,");
+    }
     let flow = Flow::of(function);
     let frequencies = flow.frequencies(function);
     let tied = copies::insert_copies(function);
@@ -36,7 +39,7 @@ pub fn allocate(function: &mut Function) -> Result<Layout, &'static str> {
     let first_temporary = Reg(function.registers);
     loop {
         let liveness = Liveness::of(function, &flow);
-        match assign::assign(function, &liveness, &frequencies, first_temporary) {
+        match assign::assign(function, &liveness, &frequencies, first_temporary, fixed) {
             Ok(assigned) => {
                 rename(function, |reg| assigned[reg.index()]);
                 return frame::build_frame(function);

@@ -16,6 +16,7 @@ mod rules;
 pub use function::{Block, Exit, Function, Phi, Way};
 pub use inst::{Assembly, Inst, Kind, Piece};
 
+use crate::ir::metadata::NodeId;
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -74,6 +75,8 @@ pub struct SlotId(pub u32);
 pub struct Line {
     pub file: u32,
     pub number: u32,
+    /// Its function, unless that is the only one to start last before the line's end.
+    pub function: Option<NodeId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

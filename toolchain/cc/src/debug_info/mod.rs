@@ -48,12 +48,18 @@ impl Placed {
         }
     }
 
-    /// Labels the start of a line's code, if the function has variables whose scopes need that.
+    /// Labels the start of a line's code, if the scopes of variables or the names of functions need that.
     pub fn start_row(&mut self, assembly: &mut String, line: Line) {
-        if !self.homes.is_empty() {
+        let is_named = |line: &Line| line.function.is_some();
+        if !self.homes.is_empty() || is_named(&line) || self.rows.last().is_some_and(is_named) {
             let _ = writeln!(assembly, "{}:", row_label(&self.name, self.rows.len()));
             self.rows.push(line);
         }
+    }
+
+    fn start_of(&self, row: usize) -> String {
+        let name = &self.name;
+        if row < self.rows.len() { row_label(name, row) } else { format!(".Lend_{name}") }
     }
 }
 
@@ -137,11 +143,8 @@ impl Writer<'_> {
 
     /// The code whose lines lie within a block. Unoptimised code keeps each line apart.
     fn code_of(&mut self, block: NodeId, function: &Placed) -> Option<Attribute> {
-        let lines = self.scopes.lines(block).filter(|_| !function.rows.is_empty())?;
-        let (name, label) = (&function.name, format!(".Ldwarf_ranges_{}", block.0));
-        let start_of = |row| {
-            if row < function.rows.len() { row_label(name, row) } else { format!(".Lend_{name}") }
-        };
+        let lines = self.scopes.lines(block).filter(|_| !function.homes.is_empty())?;
+        let label = format!(".Ldwarf_ranges_{}", block.0);
         let _ = writeln!(self.ranges, "{label}:");
         let mut row = 0;
         for run in function.rows.chunk_by(|a, b| lines.contains(a) == lines.contains(b)) {
@@ -149,8 +152,8 @@ impl Writer<'_> {
                 let _ = writeln!(
                     self.ranges,
                     "\t.long {}, {}",
-                    start_of(row),
-                    start_of(row + run.len())
+                    function.start_of(row),
+                    function.start_of(row + run.len())
                 );
             }
             row += run.len();
@@ -178,6 +181,16 @@ impl Writer<'_> {
         entries
     }
 
+    /// A block with a function's name, for a row whose line alone does not tell that.
+    fn named_block(&self, function: &Placed, row: usize) -> Option<Entry> {
+        let node = self.unit.module.metadata.node(function.rows[row].function?)?;
+        let mut block = self.declaration(dw::DW_TAG_lexical_block, node)?;
+        let [start, end] = [row, row + 1].map(|row| function.start_of(row));
+        block.set(dw::DW_AT_low_pc, Attribute::Address(start.clone()));
+        block.set(dw::DW_AT_high_pc, Attribute::Length(start, end));
+        Some(block)
+    }
+
     fn function(&mut self, id: NodeId, node: &Node, placed: Option<&Placed>) -> Option<Entry> {
         let metadata = &self.unit.module.metadata;
         let mut entry = self.declaration(dw::DW_TAG_subprogram, node)?;
@@ -199,6 +212,11 @@ impl Writer<'_> {
             );
         }
         entry.children = self.contents(id, placed);
+        if let Some(placed) = placed {
+            entry
+                .children
+                .extend((0..placed.rows.len()).filter_map(|row| self.named_block(placed, row)));
+        }
         Some(entry)
     }
 }

@@ -34,7 +34,7 @@ impl Scopes {
             }
             let number =
                 node.number("line").filter(|number| *number > 0 && node.kind == "DILocation");
-            let Some(line) = number.and_then(|number| unit.lines.line(outer, number)) else {
+            let Some(line) = number.and_then(|number| unit.lines.line_within(scope, number)) else {
                 continue;
             };
             while let Some(block) = metadata.node(scope).filter(|own| is_block(own)) {

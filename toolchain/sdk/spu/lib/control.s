@@ -33,7 +33,8 @@
         sf      $5,$1,$5
         ila     $6,0x10203
         shufb   $5,$5,$5,$6
-        a       $1,$1,$5
+        a       $5,$1,$5
+        lr      $1,$5
         ceqi    $5,$4,0
         sf      $3,$5,$4                # 0 becomes 1
         bi      $0
@@ -44,8 +45,8 @@
         fsmbi   $4,0x0f00
         rotqbyi $3,$3,-4
         and     $3,$3,$4
-        sf      $1,$3,$1
-        lr      $4,$1
+        sf      $4,$3,$1
+        lr      $1,$4                   # the simulator looks for the stack anew at such a copy
 1:      lqd     $5,0($4)
         clgt    $6,$5,$4
         biz     $6,$0

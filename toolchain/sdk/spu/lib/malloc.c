@@ -23,19 +23,21 @@ typedef struct block {
 } __attribute__((aligned(16))) block;
 
 static block *free_blocks;
+/* The simulator reads this, to tell when the stack grows into the heap. */
+uintptr_t __spu_heap_end;
 
 void *sbrk(ptrdiff_t change)
 {
-    static size_t used;
     char here;
-    uintptr_t top = (((uintptr_t)_end + 15) & ~15u) + used;
+    uintptr_t start = ((uintptr_t)_end + 15) & ~15u;
+    uintptr_t top = __spu_heap_end ? __spu_heap_end : start;
     ptrdiff_t room = (uintptr_t)&here - STACK_MARGIN - top;
 
-    if (change > 0 ? change > room : -(size_t)change > used) {
+    if (change > 0 ? change > room : -(size_t)change > top - start) {
         errno = ENOMEM;
         return (void *)-1;
     }
-    used += change;
+    __spu_heap_end = top + change;
     __spu_shrink_stack(change);
     return (void *)top;
 }
