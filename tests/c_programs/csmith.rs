@@ -23,7 +23,11 @@ fn random_programs_print_what_they_do_under_qemu() {
             if theirs.code == 0 {
                 let ours = within(&folder, "cellsim exec ./random");
                 assert!(theirs.stdout.starts_with("checksum = "));
-                assert_eq!((ours.code, ours.stdout), (0, theirs.stdout), "seed {seed}, {bits} bits");
+                assert_eq!(
+                    (ours.code, ours.stdout),
+                    (0, theirs.stdout),
+                    "seed {seed}, {bits} bits"
+                );
             }
             theirs.code == 0
         };

@@ -98,6 +98,14 @@ impl Caches {
         Some(self.l1.find(address / LINE_BYTES)?.ready)
     }
 
+    /// Whether the L1 has had the line since `cycle`, as the latest of its set. That changes nothing.
+    #[inline(always)]
+    pub fn is_at_hand(&self, address: u32, cycle: u64) -> bool {
+        let (l1, number) = (&self.l1, address / LINE_BYTES);
+        let latest = l1.lines.get((number & l1.set_mask) as usize * l1.ways);
+        latest.is_some_and(|line| line.number == number && line.ready <= cycle)
+    }
+
     #[inline(always)]
     pub fn in_l2(&mut self, address: u32, stores: bool) -> Option<u64> {
         let line = self.l2.find(address / LINE_BYTES)?;

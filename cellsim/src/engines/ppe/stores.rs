@@ -22,6 +22,12 @@ impl RecentStores {
         self.latest[address as usize / 16 % 64].set((address, bytes, cycle + self.delay));
     }
 
+    /// False if no store can hold up a load from `address` after `cycle`.
+    #[inline(always)]
+    pub fn may_delay(&self, address: u32, cycle: u64) -> bool {
+        self.latest[address as usize / 16 % 64].get().2 > cycle
+    }
+
     /// The first cycle in which a load of these bytes may issue.
     #[inline(always)]
     pub fn forwarded(&self, address: u32, bytes: u32) -> u64 {

@@ -16,5 +16,5 @@ pub use text::{disassemble, encode, patterns};
 
 pub(crate) use operand::{Dependencies, Word, resource};
 pub(crate) use row::{Class, Meaning, Special, Target};
-pub(crate) use table::decode;
+pub(crate) use table::{computation, decode};
 pub(crate) use transfer::{Addressing, Data};

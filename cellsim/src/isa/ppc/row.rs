@@ -143,7 +143,7 @@ pub(super) mod formats {
 }
 
 pub(crate) struct Row {
-    pub(super) mnemonic: &'static str,
+    pub mnemonic: &'static str,
     pub(super) opcode: Opcode,
     pub(super) operands: &'static [Operand],
     pub(super) class: Class,

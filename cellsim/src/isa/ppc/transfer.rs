@@ -32,7 +32,7 @@ impl Addressing {
 
     /// All 64 bits, in either mode.
     #[inline(always)]
-    pub fn sum(self, registers: &Registers, w: Word) -> u64 {
+    pub fn sum(&self, registers: &Registers, w: Word) -> u64 {
         let base = registers.gpr[w.ra()] & self.base as u64;
         let index = registers.gpr[w.rb()] & self.index as u64;
         base.wrapping_add(index).wrapping_add(self.offset as u64)

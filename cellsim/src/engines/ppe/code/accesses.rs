@@ -104,6 +104,7 @@ impl Cpu<'_> {
             self.thread.set_targets_ready(&decoded.needs, cycle + 1);
         }
         self.retire(decoded, span, cycle, loaded.is_none());
+        self.advance();
     }
 
     #[inline(always)]
@@ -115,7 +116,6 @@ impl Cpu<'_> {
             self.thread.set_ready(resource::GPR + ra as u8, cycle + u64::from(latency));
         }
         self.last_access = Some(DataAccess { address: span.first, bytes: span.bytes, writes });
-        self.advance();
     }
 
     #[inline(always)]
@@ -140,6 +140,26 @@ impl Cpu<'_> {
         self.core.clock.now()
     }
 
+    /// Runs the usual load, which waits only for its address. It does nothing about any other.
+    #[inline(always)]
+    pub fn load_at_hand(&mut self, decoded: &Decoded, data: Data) -> bool {
+        let Some(span) = self.locate_usual(decoded, data, READ) else { return false };
+        let (core, thread, now) = (&*self.core, &mut *self.thread, self.core.clock.now());
+        if !core.caches.is_at_hand(span.first, now)
+            || core.stores.may_delay(span.first, now)
+                && core.stores.forwarded(span.first, span.bytes) > now
+        {
+            return false;
+        }
+        let [.., base, index] = decoded.needs.sources;
+        let lead = u64::from(core.config.address_lead_cycles);
+        let cycle = core.clock.issue(Unit::Memory, thread.two_ready([base, index]) + lead);
+        let arrives = cycle + u64::from(core.config.l1_cycles);
+        thread.set_ready(decoded.needs.targets[0], arrives.saturating_sub(lead));
+        self.finish_load(decoded, data, span, cycle);
+        true
+    }
+
     /// For a constant `data`, of an instruction that is not microcoded.
     #[inline(always)]
     pub fn load_quickly(&mut self, decoded: &Decoded, data: Data) -> Flow {
@@ -157,7 +177,7 @@ impl Cpu<'_> {
 
     #[inline(always)]
     fn load_span(&mut self, decoded: &Decoded, data: Data, span: Span) -> Flow {
-        let (w, reserves) = (decoded.word, matches!(data, Data::Reserved(_)));
+        let reserves = matches!(data, Data::Reserved(_));
         let [.., base, index] = decoded.needs.sources;
         let lead = u64::from(self.core.config.address_lead_cycles);
         let ready = self.thread.two_ready([base, index]) + lead;
@@ -182,6 +202,13 @@ impl Cpu<'_> {
             self.core.clock.note_miss(arrives);
         }
         self.thread.set_ready(decoded.needs.targets[0], arrives.saturating_sub(lead));
+        self.finish_load(decoded, data, span, cycle);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn finish_load(&mut self, decoded: &Decoded, data: Data, span: Span, cycle: u64) {
+        let (w, reserves) = (decoded.word, matches!(data, Data::Reserved(_)));
         if data.is_block() {
             let block = &mut [0; LINE_BYTES as usize][..span.bytes as usize];
             self.memory.copy_out(EffAddr(span.first.into()), block);
@@ -193,9 +220,9 @@ impl Cpu<'_> {
         if reserves {
             self.context.reservation = Some(line_of(span.first));
         }
-        self.record(decoded, span, if reserves { Use::Reserve } else { Use::Load });
         self.retire(decoded, span, cycle, false);
-        Ok(())
+        self.record(decoded, span, if reserves { Use::Reserve } else { Use::Load });
+        self.advance();
     }
 
     /// For a constant `data`, of an instruction that is not microcoded.
@@ -244,8 +271,9 @@ impl Cpu<'_> {
         if let Some(sibling) = &mut self.sibling {
             sibling.reservation.take_if(|line| (line_of(span.first)..=span.last()).contains(line));
         }
-        self.record(decoded, span, if is_conditional { Use::Conditional } else { Use::Store });
         self.retire(decoded, span, cycle, true);
+        self.record(decoded, span, if is_conditional { Use::Conditional } else { Use::Store });
+        self.advance();
         Ok(())
     }
 

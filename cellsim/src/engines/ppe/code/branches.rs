@@ -5,7 +5,7 @@ use super::decoded::Decoded;
 use super::exit::EXECUTE;
 use crate::Activity;
 use crate::engines::ppe::issue::Unit;
-use crate::isa::ppc::{Target, resource};
+use crate::isa::ppc::{Target, Word, resource};
 
 /// The options of a branch that neither tests nor counts.
 const ALWAYS: usize = 0b10100;
@@ -13,18 +13,18 @@ const ALWAYS: usize = 0b10100;
 impl Cpu<'_> {
     /// Says whether it was taken.
     #[inline(always)]
-    pub fn branch(&mut self, decoded: &Decoded, target: Target) -> Flow<bool> {
-        let (w, registers) = (decoded.word, &mut self.context.registers);
+    pub fn branch(&mut self, decoded: &Decoded, w: Word, target: Target) -> Flow<bool> {
+        let registers = &mut self.context.registers;
         let (pc, count) = (registers.pc, registers.ctr);
-        let from = if w.bits & 2 == 0 { u64::from(pc) } else { 0 };
-        let to = w.cut(
-            !3 & match target {
-                Target::Far => from.wrapping_add(((w.bits << 6) as i32 >> 6) as u64),
-                Target::Near => from.wrapping_add(w.signed()),
-                Target::Link => registers.lr,
-                Target::Count => count,
-            },
-        );
+        let from = if w.bits & 2 == 0 { pc } else { 0 };
+        // A distance that wraps round ends where nothing may be run.
+        let to = !3
+            & match target {
+                Target::Far => from.wrapping_add_signed((w.bits << 6) as i32 >> 6 & !3).into(),
+                Target::Near => from.wrapping_add(w.signed() as u32 & !3).into(),
+                Target::Link => w.cut(registers.lr),
+                Target::Count => w.cut(count),
+            };
         let is_certain = target == Target::Far || w.rt() & ALWAYS == ALWAYS;
         let taken = is_certain || registers.takes_branch(w);
         if taken && to > u32::MAX.into() {

@@ -6,7 +6,7 @@ use super::exit::{DataAccess, EXECUTE, Exit, PAGE_BYTES, PAGES, Trap};
 use super::hardware::{Core, HardwareThread};
 use crate::address_map::WINDOWS;
 use crate::check::footprint::Recorder;
-use crate::isa::ppc::Class;
+use crate::isa::ppc::{Class, Registers, Word};
 use crate::{Activity, EffAddr, LINE_BYTES, MainMemory};
 
 /// The interpreter must stop. The reason is in [`Cpu::exit`], so that the usual path carries little.
@@ -25,6 +25,8 @@ pub(super) struct Cpu<'a> {
     pub pages: &'a [u8; PAGES],
     pub memory: &'a MainMemory,
     pub recorder: Option<&'a mut Recorder>,
+    /// No instruction follows one that takes the clock to this cycle.
+    pub until: u64,
     pub last_access: Option<DataAccess>,
     pub exit: Exit,
     /// Whether a miss in `exit` is one of fetch.
@@ -126,12 +128,22 @@ impl Cpu<'_> {
         cycle
     }
 
-    /// The same for one on the simple path.
     #[inline(always)]
-    pub fn issue_simple(&mut self, decoded: &Decoded) {
+    pub fn compute(&mut self, decoded: &Decoded, compute: fn(&mut Registers, Word)) {
+        self.issue(decoded);
+        self.advance();
+        compute(&mut self.context.registers, decoded.word);
+    }
+
+    /// For an instruction that has one result and two sources at most, and blocks nothing.
+    #[inline(always)]
+    pub fn compute_simply(&mut self, decoded: &Decoded, compute: fn(&mut Registers, Word)) {
         let (cost, [a, b, ..]) = (decoded.cost, decoded.needs.sources);
-        let cycle = self.core.clock.issue(cost.unit, self.thread.two_ready([a, b]));
-        self.thread.set_ready(decoded.needs.targets[0], cycle + u64::from(cost.latency));
+        let (thread, registers) = (&mut *self.thread, &mut self.context.registers);
+        let cycle = self.core.clock.issue(cost.unit, thread.two_ready([a, b]));
+        thread.set_ready(decoded.needs.targets[0], cycle + u64::from(cost.latency));
+        registers.pc += 4;
+        compute(registers, decoded.word);
     }
 
     #[inline(never)]

@@ -2,9 +2,9 @@
 
 use super::context::Context;
 use super::cpu::Cpu;
-use super::decoded::Code;
 use super::exit::{DataAccess, Exit, PAGES};
 use super::hardware::{Core, HardwareThread};
+use super::lines::Code;
 use crate::check::footprint::Recorder;
 use crate::isa::ppc::Meaning;
 use crate::{Activity, Cycle, EffAddr, LINE_BYTES, Machine, MainMemory, Work};
@@ -91,6 +91,7 @@ impl Processor {
             pages: self.pages.first_chunk()?,
             memory,
             recorder: self.recorder.as_mut(),
+            until: 0,
             last_access: None,
             exit: Exit::Due,
             is_fetching: false,
@@ -103,11 +104,12 @@ impl Processor {
         code.limit_size();
         self.core.turn_to(slot);
         let Some(mut cpu) = self.cpu(memory, slot) else { return Exit::Due };
+        cpu.until = until;
         if cpu.sibling.is_some() {
-            let _ = cpu.run_both(code, until);
+            let _ = cpu.run_both(code);
         } else {
             let issued = cpu.core.clock.instructions();
-            let _ = cpu.run_alone(code, until);
+            let _ = cpu.run_alone(code);
             cpu.context.instructions += cpu.core.clock.instructions() - issued;
             cpu.core.turn.is_kept = false;
         }
@@ -157,7 +159,7 @@ impl Processor {
         let Some(mut cpu) = self.cpu(memory, slot) else { return };
         let pc = cpu.context.registers.pc;
         let place = code.find(pc, memory, cpu.core);
-        let decoded = code.at(place);
+        let decoded = &code.at(place).decoded;
         match decoded.meaning {
             Meaning::Load(data) => cpu.finish_device_access(decoded, data, Some(loaded)),
             Meaning::Store(data) => cpu.finish_device_access(decoded, data, None),

@@ -4,15 +4,15 @@
 //! inside a pair holds up both. A thread that would wait for longer leaves the core to the other.
 
 use super::cpu::{Cpu, Flow};
-use super::decoded::{Code, Place};
 use super::exit::{EXECUTE, Exit};
+use super::lines::{Code, Place};
 use crate::isa::ppc::Meaning;
 use crate::{Activity, LINE_BYTES};
 use std::mem::swap;
 
 impl Cpu<'_> {
     /// Runs one instruction, and more of either thread while the clock is short of `until`.
-    pub fn run_both(&mut self, code: &mut Code, until: u64) -> Flow {
+    pub fn run_both(&mut self, code: &mut Code) -> Flow {
         // Where each thread's next instruction is, if that has been fetched.
         let (mut own, mut other) = (None, None);
         loop {
@@ -26,7 +26,7 @@ impl Cpu<'_> {
                     code.find(pc, self.memory, self.core)
                 }
             };
-            if let Err(stopped) = self.execute(code.at(place)) {
+            if let Err(stopped) = code.at(place).run(self, &[]) {
                 // What has had no effect is tried again at once.
                 let is_over = matches!(self.exit, Exit::Due | Exit::SystemCall(_));
                 self.context.instructions += u64::from(is_over);
@@ -35,7 +35,7 @@ impl Cpu<'_> {
             }
             self.context.instructions += 1;
             own = self.look_ahead(code, pc, place);
-            if self.core.clock.now() >= until {
+            if self.core.clock.now() >= self.until {
                 return Ok(());
             }
             if !self.core.stays_with(self.thread, self.other_thread)
@@ -63,7 +63,7 @@ impl Cpu<'_> {
             None
         };
         let mut wants = self.thread.paused.0 + 1;
-        if let Some(next) = next.map(|place| code.at(place)) {
+        if let Some(next) = next.map(|place| &code.at(place).decoded) {
             let (lead, fetched) = match next.meaning {
                 Meaning::Load(_) | Meaning::Store(_) => (self.core.config.address_lead_cycles, 0),
                 Meaning::Branch(_) => (0, self.thread.predictor.next_branch_fetched()),
