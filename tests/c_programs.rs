@@ -9,6 +9,7 @@ mod c_programs {
     mod debugger;
     mod linux;
     mod places;
+    mod sdk;
     mod setup;
 }
 

@@ -4,6 +4,16 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+/// The SPU's files that the PPE has too.
+const BORROWED: &[&str] = &[
+    "flags-c.txt",
+    "include/bits/spu_compare_doubles.h",
+    "include/bits/spu_constants.h",
+    "include/bits/spu_generic.h",
+    "include/bits/sync_algorithms.h",
+    "include/sim_printf.h",
+];
+
 fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in folder.read_dir()? {
@@ -25,6 +35,9 @@ fn listing(folder: &Path) -> io::Result<String> {
         let name = path.strip_prefix(folder).expect("it is in the folder");
         let name = name.to_string_lossy().replace('\\', "/");
         code += &format!("({name:?}, include_str!({path:?})),\n");
+    }
+    for name in BORROWED.iter().filter(|_| folder.ends_with("ppu")) {
+        code += &format!("({name:?}, include_str!({:?})),\n", folder.with_file_name("spu").join(name));
     }
     let forwarding = fs::read_to_string(folder.join("forwarding.txt"))?;
     for mut words in

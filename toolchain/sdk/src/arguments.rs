@@ -7,6 +7,7 @@ use crate::{Compiler, Level, Settings};
 use cellsim_core::Machine;
 use cellsim_files::{Error, Result, excerpt, whole_number};
 use cellsim_toolchain::LinkOptions;
+use std::path::Path;
 
 /// Options whose value may be the next argument.
 const WITH_VALUE: &[&str] = &[
@@ -143,6 +144,8 @@ const LINKER_PASSES_OVER: &[&str] = &[
     "--stack-analysis",
 ];
 
+const SDK_LIBRARIES: &[&str] = &["m", "misc", "simdmath", "spe", "spe2", "sputimer", "sync"];
+
 /// Where the work stops. With several options, the earliest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Stage {
@@ -165,6 +168,18 @@ pub(crate) enum Input {
     WholeArchives(bool),
     /// A word for the PPE's linker, which reads its own options.
     LinkerWord(String),
+}
+
+impl Input {
+    /// Makefiles also name the SDK's libraries by the paths at which it kept them.
+    fn of_file(path: &str) -> Input {
+        let file = path.rsplit('/').next().unwrap_or(path);
+        let name = file.strip_prefix("lib").and_then(|own| own.strip_suffix(".a"));
+        match name.filter(|name| SDK_LIBRARIES.contains(name)) {
+            Some(name) if !Path::new(path).exists() => Input::Library(name.into()),
+            _ => Input::File(path.into()),
+        }
+    }
 }
 
 /// What a command line asks for.
@@ -275,6 +290,8 @@ impl Request {
             "-l" => self.inputs.push(Input::Library(value.into())),
             "-u" | "--undefined" => self.link.needed.push(value.into()),
             "-e" | "--entry" => self.link.entry = value.into(),
+            // That is where the code goes anyway.
+            "-T" if value.strip_prefix("text=").is_some_and(|at| whole_number(at) == Ok(0)) => {}
             "-T" | "--script" => {
                 return refuse(
                     option,
@@ -400,7 +417,7 @@ impl Request {
                 self.inputs.push(match self.language.or(Language::of(option)) {
                     Some(language) => Input::Source(option.into(), language),
                     None if option == "-" => Input::Source(option.into(), Language::C),
-                    None => Input::File(option.into()),
+                    None => Input::of_file(option),
                 })
             }
             _ if let Some(ranges) = option.strip_prefix("-mfixed-range=") => {

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 pub(crate) const MAX_OBJECT_BYTES: u64 = 256 << 20;
 /// The one C library holds what these did.
 const OUR_LIBRARIES: &[&str] =
-    &["c", "m", "g", "gcc", "gloss", "simdmath", "misc", "sputimer", "stdc++", "supc++"];
+    &["c", "m", "g", "gcc", "gloss", "simdmath", "misc", "sputimer", "sync", "stdc++", "supc++"];
 
 type Named = (String, Vec<u8>);
 

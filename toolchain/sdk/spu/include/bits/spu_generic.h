@@ -11,10 +11,15 @@
 #endif
 #define __SPU_GENERIC __SPU_INLINE __SPU_OVERLOAD
 
+/* The PPE's spu2vmx.h has its own way to do these three. */
+#ifdef __SPU__
 /* An overload that is one instruction, with the operands in the same order. */
 #define __SPU_IS(op, Result, name, First, ...)                                                     \
     __SPU_OVERLOAD __SPU_COMPUTES Result name(First, ##__VA_ARGS__)                                \
         __asm__("__si_" #op "__" #name "_" #First);
+#define __SPU_IS_SCALED(op, Result, name, V) __SPU_LITERAL __SPU_IS(op, Result, name, V, int)
+#define __SPU_SPLAT(V, scalar) (V)(scalar)
+#endif
 
 /* Each of these applies a macro to some types: the vector, its element and its unsigned kin. */
 #define __SPU_BYTES(each)                                                                          \
@@ -31,7 +36,7 @@
 
 #define __SPU_INDEX(vector, index) ((index) & (int)(16 / sizeof((vector)[0]) - 1))
 #define __SPU_FROM_SCALAR(V, S, U)                                                                 \
-    __SPU_GENERIC V spu_splats(S __a) { return (V)(__a); }                                         \
+    __SPU_GENERIC V spu_splats(S __a) { return __SPU_SPLAT(V, __a); }                              \
     __SPU_GENERIC V spu_promote(S __a, int __index)                                                \
     {                                                                                              \
         V __d;                                                                                     \
@@ -73,10 +78,10 @@ __SPU_ALL(__SPU_UNQUALIFIED)
 
 /* Conversions. */
 
-__SPU_LITERAL __SPU_IS(cuflt, vec_float4, spu_convtf, vec_uint4, int)
-__SPU_LITERAL __SPU_IS(csflt, vec_float4, spu_convtf, vec_int4, int)
-__SPU_LITERAL __SPU_IS(cflts, vec_int4, spu_convts, vec_float4, int)
-__SPU_LITERAL __SPU_IS(cfltu, vec_uint4, spu_convtu, vec_float4, int)
+__SPU_IS_SCALED(cuflt, vec_float4, spu_convtf, vec_uint4)
+__SPU_IS_SCALED(csflt, vec_float4, spu_convtf, vec_int4)
+__SPU_IS_SCALED(cflts, vec_int4, spu_convts, vec_float4)
+__SPU_IS_SCALED(cfltu, vec_uint4, spu_convtu, vec_float4)
 __SPU_IS(xsbh, vec_short8, spu_extend, vec_char16)
 __SPU_IS(xshw, vec_int4, spu_extend, vec_short8)
 __SPU_IS(xswd, vec_llong2, spu_extend, vec_int4)
@@ -270,6 +275,7 @@ __SPU_LITERAL __SPU_IS(dftsv, vec_ullong2, spu_testsv, vec_double2, int)
 #include <bits/spu_compare_doubles.h>
 #endif
 
+#ifdef __SPU__
 __SPU_ACTS void spu_hcmpeq(int, int) __asm__("__si_heq__word");
 #define __SPU_HALT_IF_GREATER(op, First, Second, suffix)                                           \
     __SPU_OVERLOAD __SPU_ACTS void spu_hcmpgt(First, Second) __asm__("__si_" #op "__" #suffix);
@@ -277,3 +283,4 @@ __SPU_HALT_IF_GREATER(hgt, int, int, signed)
 __SPU_HALT_IF_GREATER(hgt, long, int, long)
 __SPU_HALT_IF_GREATER(hlgt, unsigned int, int, unsigned)
 __SPU_HALT_IF_GREATER(hlgt, unsigned long, int, size)
+#endif
