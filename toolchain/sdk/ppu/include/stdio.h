@@ -6,3 +6,5 @@
 #include_next <stdio.h>
 #undef getline
 #endif
+
+#include <bits/null.h>

@@ -9,9 +9,10 @@
 #define VERSION_REGISTER 287
 #define POWERXCELL_VERSION 0x00703000
 
-/* Guards every gang, and the count. */
+/* Guards every gang. */
 static pthread_mutex_t gangs = PTHREAD_MUTEX_INITIALIZER;
-static volatile int contexts;
+/* How many there are, and how often one has been made that had no SPE. */
+static volatile int contexts, crowdings;
 
 static int information(enum information wanted)
 {
@@ -99,7 +100,8 @@ static struct spe_context *create(unsigned int flags, struct spe_context *neighb
         spe->next_in_gang = gang->members;
         gang->members = spe;
     }
-    __atomic_fetch_add(&contexts, 1, __ATOMIC_RELAXED);
+    if (__atomic_add_fetch(&contexts, 1, __ATOMIC_RELAXED) > information(USABLE_SPES))
+        __atomic_fetch_add(&crowdings, 1, __ATOMIC_RELAXED);
     return spe;
 }
 
@@ -189,14 +191,27 @@ char *__spe_map(struct spe_context *spe, bool pins)
     return address;
 }
 
-/* A context that would keep an SPE from another is not mapped for the library's own sake. */
+/* The library ties no context to an SPE for its own sake. But a context only moves when there are
+   more of them than SPEs, so until then its address holds. */
+static char *steady_address(struct spe_context *spe)
+{
+    if (spe->mapped)
+        return spe->mapped;
+    if (contexts > information(USABLE_SPES))
+        return NULL;
+    if (!spe->last_address || spe->crowdings != crowdings) {
+        spe->last_address = __spe_map(spe, false);
+        spe->crowdings = crowdings;
+    }
+    return spe->last_address;
+}
+
 static volatile uint32_t *mapped_register(struct spe_context *spe, enum offset offset)
 {
-    if (!(spe->flags & SPE_MAP_PS) || offset == INTERRUPT_MAILBOX)
-        return NULL;
-    if (!spe->mapped && (contexts > information(USABLE_SPES) || !__spe_map(spe, true)))
-        return NULL;
-    return (volatile uint32_t *)(spe->mapped + PROBLEM_STATE + offset);
+    bool is_direct = spe->flags & SPE_MAP_PS && offset != INTERRUPT_MAILBOX;
+    char *local_store = is_direct ? steady_address(spe) : NULL;
+
+    return local_store ? (volatile uint32_t *)(local_store + PROBLEM_STATE + offset) : NULL;
 }
 
 uint32_t __spe_read(struct spe_context *spe, enum offset offset)

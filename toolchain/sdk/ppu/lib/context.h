@@ -81,6 +81,9 @@ struct spe_context {
     unsigned int flags, entry;
     /* The local store's address, once the context is tied to one SPE. */
     char *volatile mapped;
+    /* Otherwise where it was when there had been so many crowdings. */
+    char *volatile last_address;
+    volatile int crowdings;
     struct spe_gang_context *gang;
     struct spe_context *next_in_gang, *neighbour;
     /* In the order of their bytes in the status register, from the lowest. */

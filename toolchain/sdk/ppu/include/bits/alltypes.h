@@ -8,6 +8,7 @@ typedef long suseconds_t;
 #endif
 
 #include_next <bits/alltypes.h>
+#include <bits/null.h>
 
 #undef _REDIR_TIME64
 #define _REDIR_TIME64 0

@@ -1,0 +1,3 @@
+#include_next <wchar.h>
+
+#include <bits/null.h>
