@@ -1,5 +1,5 @@
-/* The PPE's side: it divides an array among the SPEs, which multiply it by 3. The one argument is
-   the number of SPEs. */
+/* The PPE's side: it divides an array among the SPEs, which replace each number by the length of its
+   Collatz chain. The one argument is the number of SPEs. */
 #include <libspe2.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -12,7 +12,7 @@
 /* spu/worker.c, which the Makefile embeds under this name. */
 extern spe_program_handle_t worker;
 
-static float numbers[BLOCKS * BLOCK] __attribute__((aligned(128)));
+static uint32_t numbers[BLOCKS * BLOCK] __attribute__((aligned(128)));
 static job_t jobs[MAX_SPES];
 
 /* spe_context_run returns when the SPE's program ends, so each SPE needs a thread. */
@@ -32,26 +32,27 @@ static void *run_spe(void *job)
 int main(int argc, char **argv)
 {
     pthread_t threads[MAX_SPES];
-    int spes = argc > 1 ? atoi(argv[1]) : 4, wrong = 0;
+    int spes = argc > 1 ? atoi(argv[1]) : 4, best = 0;
     if (spes < 1 || spes > MAX_SPES) {
         fprintf(stderr, "give a number of SPEs from 1 to %d\n", MAX_SPES);
         return 1;
     }
     for (int i = 0; i < BLOCKS * BLOCK; i++)
-        numbers[i] = i;
+        numbers[i] = i + 1;
 
     for (int spe = 0; spe < spes; spe++) {
         int first = BLOCKS * spe / spes, end = BLOCKS * (spe + 1) / spes;
-        jobs[spe].numbers = (uintptr_t)&numbers[first * BLOCK];
+        jobs[spe].address = (uintptr_t)&numbers[first * BLOCK];
         jobs[spe].blocks = end - first;
-        jobs[spe].factor = 3;
         pthread_create(&threads[spe], NULL, run_spe, &jobs[spe]);
     }
     for (int spe = 0; spe < spes; spe++)
         pthread_join(threads[spe], NULL);
 
     for (int i = 0; i < BLOCKS * BLOCK; i++)
-        wrong += numbers[i] != 3 * i;
-    printf("%d SPEs multiplied %d numbers, and %d are wrong\n", spes, BLOCKS * BLOCK, wrong);
-    return wrong > 0;
+        if (numbers[i] > numbers[best])
+            best = i;
+    printf("Up to %d, the longest chain starts at %d and has %u steps\n", BLOCKS * BLOCK, best + 1,
+           numbers[best]);
+    return 0;
 }

@@ -6,7 +6,7 @@
 #define TAG 1
 
 static job_t job;
-static float block[BLOCK] __attribute__((aligned(128)));
+static uint32_t block[BLOCK] __attribute__((aligned(128)));
 
 static void wait_for_dma(void)
 {
@@ -14,10 +14,15 @@ static void wait_for_dma(void)
     mfc_read_tag_status_all();
 }
 
-static void multiply(float *values, float factor)
+/* Halves an even number, and takes 3n + 1 for an odd one, until it is 1. */
+static uint32_t chain_length(uint32_t n)
 {
-    for (int i = 0; i < BLOCK; i++)
-        values[i] *= factor;
+    uint32_t steps = 0;
+    while (n != 1) {
+        n = n % 2 ? 3 * n + 1 : n / 2;
+        steps++;
+    }
+    return steps;
 }
 
 /* `argp` is what the PPE gave to spe_context_run. */
@@ -26,10 +31,11 @@ int main(unsigned long long spe, unsigned long long argp)
     mfc_get(&job, argp, sizeof job, TAG, 0, 0);
     wait_for_dma();
     for (uint32_t done = 0; done < job.blocks; done++) {
-        uint64_t address = job.numbers + done * sizeof block;
+        uint64_t address = job.address + done * sizeof block;
         mfc_get(block, address, sizeof block, TAG, 0, 0);
         wait_for_dma();
-        multiply(block, job.factor);
+        for (int i = 0; i < BLOCK; i++)
+            block[i] = chain_length(block[i]);
         mfc_put(block, address, sizeof block, TAG, 0, 0);
         wait_for_dma();
     }
