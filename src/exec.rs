@@ -166,7 +166,7 @@ impl Exec {
             let several = (self.allow_dir.len() > 1).then_some("a second --allow-dir");
             return match self.process.given().or(several).filter(|_| self.program.is_file()) {
                 Some(option) => refuse(format!(
-                    "is no PowerPC executable, which {option} is for; `cellsim make` or `cellsim cc --ppu` builds one"
+                    "is no PowerPC executable, and {option} needs one; `cellsim make` or `cellsim cc --ppu` builds it"
                 )),
                 None => Ok(None),
             };

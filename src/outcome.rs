@@ -144,6 +144,7 @@ impl Account<'_> {
             |&(index, work): &(usize, &Work)| index == 0 || !is_process || work.instructions > 0;
         let shown: Vec<_> = stats.cores.iter().enumerate().filter(is_shown).collect();
         let cores = match options.spes {
+            _ if is_process && shown.len() == 1 => "the PPE alone".to_owned(),
             spes if is_process => format!("the PPE and {} of its {spes} SPEs", shown.len() - 1),
             0 => "the PPE alone (a coarser model than the SPEs')".to_owned(),
             1 => "1 SPE".to_owned(),

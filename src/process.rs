@@ -44,7 +44,7 @@ impl ProcessOptions {
     /// One of them that was given, if any.
     pub fn given(&self) -> Option<&'static str> {
         let all = [
-            (!self.arguments.is_empty(), "what follows `--`"),
+            (!self.arguments.is_empty(), "an argument after `--`"),
             (!self.env.is_empty(), "--env"),
             (self.stdin.is_some(), "--stdin"),
             (self.exit_status, "--exit-status"),
@@ -170,8 +170,6 @@ impl WholeProgram<'_> {
         if console.is_mid_line() {
             tell("");
         }
-        let notes = Vec::from_iter(files.note());
-        notes.iter().for_each(|note| tell(format_args!("note: {note}")));
         let end = run.process.unwrap_or_default();
         let [stdout, stderr] = [&end.stdout, &end.stderr].map(|own| String::from_utf8_lossy(own));
         let result = json!({"exit": end.exit, "stdout": stdout, "stderr": stderr});
@@ -179,7 +177,7 @@ impl WholeProgram<'_> {
         let account = Account {
             workload: "exec",
             input,
-            notes,
+            notes: Vec::new(),
             options: &options,
             host_time,
             result: Some((result, summary)),

@@ -22,8 +22,6 @@ pub struct Reachable {
     folders: Vec<(PathBuf, GrantedFolder)>,
     /// Each file that has been opened, and whether it was only read.
     opened: Mutex<BTreeMap<PathBuf, bool>>,
-    /// The first path that led outside.
-    refused: Mutex<Option<String>>,
 }
 
 fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -40,7 +38,7 @@ impl Reachable {
         let mut folders = paths.map(open).collect::<Result<Vec<_>>>()?;
         let current = folders[0].0.clone();
         folders.sort_by(|(a, _), (b, _)| a.cmp(b));
-        Ok(Reachable { current, folders, opened: Mutex::default(), refused: Mutex::default() })
+        Ok(Reachable { current, folders, opened: Mutex::default() })
     }
 
     /// The files that the program has read, or looked for, and not written.
@@ -50,16 +48,6 @@ impl Reachable {
             .filter(|(_, is_input)| **is_input)
             .map(|own| own.0.clone())
             .collect()
-    }
-
-    /// Says so if the program was refused a file.
-    pub fn note(&self) -> Option<String> {
-        lock(&self.refused).as_ref().map(|path| {
-            format!(
-                "the program was refused `{}`, which lies outside the current folder; grant its folder with --allow-dir",
-                path.replace(char::is_control, "?")
-            )
-        })
     }
 
     /// The folder that a path ends in, and the rest of the way. That folder checks the rest again
@@ -77,10 +65,7 @@ impl Reachable {
             let slash = if path.ends_with('/') { "/" } else { "" };
             Some((folder, format!("{}{slash}", rest.to_str()?)))
         });
-        found.ok_or_else(|| {
-            lock(&self.refused).get_or_insert_with(|| path.into());
-            Errno::DENIED
-        })
+        found.ok_or(Errno::DENIED)
     }
 
     fn find_to_open(&self, path: &str, mode: OpenMode) -> Served<(&GrantedFolder, String)> {

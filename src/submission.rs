@@ -73,6 +73,20 @@ pub fn mark_one(assignment: &Assignment, path: &Path, seconds: u32) -> Result<Ma
 /// Runs `cellsim make` in a student's folder. The inner error is the student's.
 pub fn make(folder: &Path, seconds: u32) -> Result<Result<()>> {
     compiler().set_up()?;
+    let patience = Duration::from_secs(seconds.into()) * PATIENCE * STAGES_OF_MAKE;
+    if let Some(made) = make_within(folder, patience)? {
+        return Ok(made);
+    }
+    // The first use of one of cellsim's libraries builds it, which must cost no student anything.
+    let setup = Command::new(sweep::own_path()?).arg("setup").stdout(Stdio::null()).status();
+    if !setup.is_ok_and(|status| status.success()) {
+        return Err(Error::host("the libraries could not be built; run `cellsim setup`"));
+    }
+    let why = format!("make did not end within {} seconds", patience.as_secs());
+    Ok(make_within(folder, patience)?.unwrap_or(Err(Error::input(why))))
+}
+
+fn make_within(folder: &Path, patience: Duration) -> Result<Option<Result<()>>> {
     let mut command = Command::new(sweep::own_path()?);
     command.arg("make").current_dir(folder);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
@@ -87,7 +101,6 @@ pub fn make(folder: &Path, seconds: u32) -> Result<Result<()>> {
         std::io::copy(&mut stderr, &mut std::io::sink()).ok()?;
         sender.send(messages).ok()
     });
-    let patience = Duration::from_secs(seconds.into()) * PATIENCE * STAGES_OF_MAKE;
     let Ok(messages) = receiver.recv_timeout(patience) else {
         // SAFETY: it only sends a signal, to the group of a child that has not been waited for.
         #[cfg(unix)]
@@ -95,12 +108,11 @@ pub fn make(folder: &Path, seconds: u32) -> Result<Result<()>> {
             libc::killpg(child.id() as libc::pid_t, libc::SIGKILL)
         };
         let _ = child.kill().and_then(|()| child.wait());
-        let why = format!("make did not end within {} seconds", patience.as_secs());
-        return Ok(Err(Error::input(why)));
+        return Ok(None);
     };
     let messages = String::from_utf8_lossy(&messages);
-    Ok(match child.wait().map_err(Error::host)?.success() {
+    Ok(Some(match child.wait().map_err(Error::host)?.success() {
         true => Ok(()),
         false => Err(Error::input(format!("make failed:\n{}", messages.trim_end()))),
-    })
+    }))
 }

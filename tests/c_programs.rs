@@ -11,6 +11,7 @@ mod c_programs {
     mod places;
     mod sdk;
     mod setup;
+    mod whole;
 }
 
 use common::{Ran, Scratch, cellsim, in_shell};

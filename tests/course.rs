@@ -4,6 +4,7 @@ pub mod common;
 
 use common::{Scratch, cellsim, json};
 use serde_json::Value;
+use std::path::PathBuf;
 use std::process::Command;
 
 const ASSIGNMENT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/assignment-1.ron");
@@ -179,15 +180,21 @@ fn the_commands_of_the_tutorial_and_the_guide_work() {
     for page in [include_str!("../docs/tutorial.md"), include_str!("../docs/teaching.md")] {
         let folder = Scratch::default();
         folder.write("submissions/ada.s", SUM);
-        let (prose, assignment) = page.split_once("```ron").unwrap_or((page, ""));
-        let (assignment, rest) = assignment.split_once("```").unwrap_or_default();
-        folder.write("assignment.ron", assignment);
-        for line in prose.lines().chain(rest.lines()).filter_map(|line| line.strip_prefix("    ")) {
+        let parts: Vec<_> = page.split("```").collect();
+        folder.write("assignment.ron", parts.get(1).unwrap_or(&"").trim_start_matches("ron"));
+        let (prose, mut here) = (parts.iter().step_by(2), PathBuf::from(folder.path("")));
+        for line in prose.flat_map(|part| part.lines()).filter_map(|own| own.strip_prefix("    ")) {
+            if let Some(inner) = line.strip_prefix("cd ") {
+                here.push(inner);
+                continue;
+            }
+            // The libraries that are needed are then built at their first use.
+            let line = if line == "cellsim setup" { "cellsim setup --spu" } else { line };
             let script = format!("cellsim() {{ \"$0\" \"$@\"; }}; {line}");
             let mut shell = Command::new("sh");
             let ran = shell
                 .args(["-c", &script, env!("CARGO_BIN_EXE_cellsim")])
-                .current_dir(folder.path(""))
+                .current_dir(&here)
                 .output()
                 .unwrap();
             let said = String::from_utf8_lossy(&ran.stderr);

@@ -46,7 +46,8 @@ pub fn advise(stats: &Stats, profile: &[ProfileLine]) -> Vec<Advice> {
         dearest.map(|line| format!(", most at {}", line.place)).unwrap_or_default()
     };
     let of_ppe = |activity: Activity| if ppe_lines.is_empty() { 0 } else { ppe[activity] * count };
-    let computes = on_ppe(&|work| work.computing().0);
+    let own_work = |work: &Work| work.computing().0 - work[Activity::System];
+    let computes = on_ppe(&own_work);
     let worst = |cycles: &dyn Fn(&ProfileLine) -> u64| {
         profile.iter().max_by_key(|line| cycles(line)).map_or("", |line| &line.place[..])
     };
@@ -92,9 +93,9 @@ pub fn advise(stats: &Stats, profile: &[ProfileLine]) -> Vec<Advice> {
         (all[Activity::ChannelDma], dma),
         (busiest * count - all.computing().0, ("load", "the busiest SPE computes for longer than the mean; divide the work more evenly, or hand it out in smaller tasks".into())),
         match spes.is_empty() && !ppe_lines.is_empty() {
-            true => (ppe.computing().0, ("ppe", format!("the PPE does all the work{computes}; divide it among the SPEs"))),
+            true => (own_work(&ppe), ("ppe", format!("the PPE does all the work{computes}; divide it among the SPEs"))),
             false => (
-                (ppe.computing().0 * count).min(all[Activity::ChannelMailbox] + all[Activity::Idle]),
+                (own_work(&ppe) * count).min(all[Activity::ChannelMailbox] + all[Activity::Idle]),
                 ("ppe", format!("the SPEs wait while the PPE computes{computes}; move that work to them, or overlap it with theirs")),
             ),
         },

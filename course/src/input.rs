@@ -61,14 +61,16 @@ impl Input {
         Ok(words.join(" "))
     }
 
-    /// The test's files go into `folder`, and the program may open no others, so it starts there.
+    /// The command starts among the test's files, which go into `folder`, or else beside the program.
     fn debug_process(&self, own: &ProcessInput, program: &Path, folder: &Path) -> Result<String> {
         let (Input { machine, spes, max_cycles, .. }, mut words) = (self, Vec::new());
         let absolute = |path: &Path| word_of(&std::path::absolute(path).unwrap_or(path.into()));
         for (name, text) in &own.files {
             keep(&folder.join(name), text.as_bytes())?;
         }
-        words.extend((!own.files.is_empty()).then(|| format!("cd {} &&", word_of(folder))));
+        let beside = program.parent().filter(|own| **own != *"");
+        let start = if own.files.is_empty() { beside } else { Some(folder) };
+        words.extend(start.map(|start| format!("cd {} &&", word_of(start))));
         words.push(format!("cellsim debug {}", absolute(program)));
         words.push(format!("--machine {machine} --spes {spes} --max-cycles {max_cycles}"));
         if !own.stdin.is_empty() {

@@ -2,14 +2,15 @@
 
 /** @typedef {{name: string, start: number, end: number}} Phase */
 /** @typedef {{title: string, about: string, start: number, end: number, perChip: number, names: string[],
- *   phases: Phase[], places: string[], spans: string[], transfers: string[], mail: string}} Data */
+ *   phases: Phase[], places: string[], spans: string[], transfers: string[], mail: string,
+ *   hasLinux: boolean}} Data */
 /** @typedef {{start: number, end: number, a: number, b: number, place: number}} Row */
 
 const [LEFT, TOP, ROW, BAR] = [52, 44, 30, 14];
 /** The numbers in a row. */
 const WIDTH = 5;
-const KINDS = ["compute", "DMA wait", "mailbox wait", "other wait", "idle", "get", "put"];
-const COLOURS = ["#004f82", "#b54400", "#e0a3c6", "#777777", "#e4e4e4", "#007f5c", "#e69f00"];
+const KINDS = ["compute", "DMA wait", "mailbox wait", "other wait", "idle", "get", "put", "in Linux"];
+const COLOURS = ["#004f82", "#b54400", "#e0a3c6", "#777777", "#e4e4e4", "#007f5c", "#e69f00", "#7cc4f0"];
 /** Playing crosses the visible part in this many milliseconds. */
 const CROSSING = 10000;
 /** Beyond this many, arrows would hide the timeline. */
@@ -264,7 +265,7 @@ function describe(click) {
 
 document.title = element("title").textContent = data.title;
 element("about").textContent = data.about;
-KINDS.forEach((kind, index) => {
+KINDS.slice(0, data.hasLinux ? undefined : -1).forEach((kind, index) => {
   const key = element("key").appendChild(document.createElement("span"));
   [key.textContent, key.style.borderColor] = [kind, COLOURS[index]];
 });

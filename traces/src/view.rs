@@ -3,7 +3,7 @@
 use crate::timeline::{Item, Place, Timeline};
 use crate::{Analysis, Trace};
 use base64::Engine;
-use cellsim_core::{Activity, CoreId, Cycle, SpeId};
+use cellsim_core::{Activity, CoreId, Cycle, Cycles, SpeId};
 use cellsim_files::{Error, Output, Result};
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -11,6 +11,9 @@ use std::ops::Range;
 
 /// The most things on a page.
 const MAX_ITEMS: usize = 4_000_000;
+
+/// The page's number for a stretch of system calls.
+const IN_LINUX: f64 = 7.0;
 
 /// Rows of `[start, end, a, b, place]`, sorted by start, as the bytes of a `Float64Array`.
 fn pack(rows: &mut [[f64; 5]]) -> String {
@@ -52,7 +55,13 @@ pub fn write_page(trace: &Trace, window: Range<Cycle>, output: &Output) -> Resul
             };
         match item {
             Item::Work(core, time, work) => {
-                add(&mut spans[core.index()], &time, 0.0, work.instructions as f64, &None)
+                // Where in the stretch Linux had its share is not recorded, so it is shown first.
+                let back = time.end.min(time.start + Cycles(work[Activity::System]));
+                let parts =
+                    [(time.start..back, IN_LINUX, 0), (back..time.end, 0.0, work.instructions)];
+                for (time, kind, count) in parts.into_iter().filter(|part| !part.0.is_empty()) {
+                    add(&mut spans[core.index()], &time, kind, count as f64, &None);
+                }
             }
             Item::Wait(core, time, activity, place) => {
                 let kind = [Activity::ChannelDma, Activity::ChannelMailbox, Activity::ChannelOther]
@@ -104,6 +113,7 @@ pub fn write_page(trace: &Trace, window: Range<Cycle>, output: &Output) -> Resul
         "end": window.end.0.min(analysis.stats.cycles.0),
         "perChip": header.machine.spe.per_chip,
         "names": (0..=header.spes).map(|index| CoreId::from_index(index).to_string()).collect::<Vec<_>>(),
+        "hasLinux": spans[0].iter().any(|row| row[2] == IN_LINUX),
         "phases": phases,
         "places": places.iter().map(|(place, _)| &place[..]).collect::<Vec<_>>(),
         "spans": spans.iter_mut().map(|rows| pack(rows)).collect::<Vec<_>>(),

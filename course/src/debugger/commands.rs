@@ -225,6 +225,8 @@ impl State {
     pub fn run(&mut self) -> Answer {
         if self.has_moved {
             self.timeline.restart();
+            let first = cores(&self.timeline.session).into_iter().find(|own| own.is_thread());
+            self.choose(first.unwrap_or(self.focus));
             self.output_shown.fill(0);
             self.warnings_shown = 0;
         }

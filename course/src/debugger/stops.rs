@@ -62,11 +62,17 @@ impl State {
         else {
             return String::new();
         };
-        let call = calls.iter().map(|(call, _)| *call).rfind(|call| image.line_at(*call).is_some());
+        let call = calls.iter().rposition(|(call, _)| image.line_at(*call).is_some());
         let call = call.filter(|_| image.is_compiled() && image.line_at(pc).is_none());
-        let own = call.unwrap_or(pc);
+        let own = call.map_or(pc, |index| calls[index].0);
         let mut text = format!("{core}, cycle {}, {}", self.cycle_of(core), image.place_of(own));
-        text.extend(call.map(|_| format!(", inside {}", name_in(&image, pc))));
+        // The PPE's libraries are deep, so only the function that the user called is named.
+        let callee = |index: usize| {
+            let name = image.name_of(calls.get(index + 1).map_or(pc, |(inner, _)| *inner))?;
+            name.split('+').next().filter(|_| core.is_thread()).map(String::from)
+        };
+        let inside = call.map(|index| callee(index).unwrap_or_else(|| name_in(&image, pc)));
+        text.extend(inside.map(|inside| format!(", inside {inside}")));
         if core == self.focus {
             let source = if image.is_compiled() { self.source_text(own) } else { String::new() };
             if source.is_empty() || self.counts_instructions {

@@ -10,6 +10,9 @@ use gimli::constants as dw;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
+/// So many rows are searched for the next line.
+const MOST_AHEAD: usize = 4;
+
 /// A line of the user's, and its function.
 type Place = (SourcePlace, Option<Arc<str>>);
 
@@ -91,6 +94,14 @@ fn code_end(image: &Image, address: u32) -> u32 {
     section.filter(|own| own.kind == SectionKind::Code).map_or(0, |own| own.range().end)
 }
 
+/// Whether the instruction before is a branch, and no call.
+fn follows_branch(image: &Image, address: u32) -> bool {
+    let before = address.wrapping_sub(4);
+    let section = image.section_at(LsAddr(before));
+    let word = section.and_then(|own| own.bytes[(before - own.address.0) as usize..].first_chunk());
+    word.is_some_and(|[first, _, _, last]| matches!(first >> 2, 16 | 18 | 19) && last & 1 == 0)
+}
+
 /// A line for each instruction that is the user's, or is inlined into what is.
 pub(super) fn of_instructions(image: &Image) -> Vec<SourceLine> {
     let (dwarf, budget) = (sections_of(image), &mut Budget(MOST_WORK));
@@ -100,8 +111,15 @@ pub(super) fn of_instructions(image: &Image) -> Vec<SourceLine> {
     let (budget, mut lines) = (&mut Budget(MOST_WORK), Vec::new());
     'all: for sequence in sequences(&dwarf, &units, budget) {
         let (end, mut place) = (code_end(image, sequence[0].address), None);
-        for [row, next] in sequence.array_windows() {
-            for address in (row.address & !3..next.address.min(end)).step_by(4) {
+        for (index, [row, next]) in sequence.array_windows().enumerate() {
+            // Code that has no line and follows a branch prepares for the next line.
+            let start = row.address;
+            let row =
+                match sequence[index..].iter().take(MOST_AHEAD).find(|own| own.place.is_some()) {
+                    Some(later) if row.is_own && follows_branch(image, row.address) => later,
+                    _ => row,
+                };
+            for address in (start & !3..next.address.min(end)).step_by(4) {
                 place = bodies.place(image, row, address, place);
                 let line = place.clone().map(|(written, function)| {
                     let text = match &function {

@@ -78,10 +78,12 @@ impl State {
 
     pub fn backtrace(&self) -> Answer {
         let mut frames = self.frames();
-        // What called `main` is of no interest.
+        // What called `main`, or started a thread, is of no interest.
         let is_main =
             |call: &Call| self.info.function_at(call.pc.0).is_some_and(|own| own.name == "main");
-        frames.truncate(frames.iter().rposition(is_main).map_or(usize::MAX, |main| main + 1));
+        let is_own = |call: &Call| self.is_ppe() && self.image.line_at(call.pc).is_some();
+        let outermost = frames.iter().rposition(is_main).or(frames.iter().rposition(is_own));
+        frames.truncate(outermost.map_or(usize::MAX, |last| last + 1));
         let shown = frames.iter().take(MOST_FRAMES_SHOWN).enumerate();
         Ok(lines(shown.map(|(number, call)| self.describe_frame(number, *call)), ""))
     }
