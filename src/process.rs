@@ -1,7 +1,6 @@
 //! `cellsim exec` and `cellsim debug` of a whole program.
 
 use crate::console::Console;
-use crate::granted::Unchanged;
 use crate::options::SimulationOptions;
 use crate::outcome::{Account, Form};
 use crate::reachable::Reachable;
@@ -121,7 +120,7 @@ impl WholeProgram<'_> {
         // The commands come from standard input.
         let source = self.own.open_input()?.unwrap_or(Box::new(io::empty()));
         process.host = Some(Arc::new(Console::new(programs, source, false, false)));
-        process.files = Some(Arc::new(Unchanged(Arc::new(Reachable::new(self.granted)?))));
+        process.files = Some(Arc::new(Reachable::new(self.granted)?));
         let lines = spu_images.iter().chain([&process.executable.image]).flat_map(|own| &own.lines);
         let functions: std::collections::BTreeSet<&str> =
             lines.filter_map(|line| line.function.as_deref()).collect();

@@ -180,6 +180,7 @@ fn the_commands_of_the_tutorial_and_the_guide_work() {
     for page in [include_str!("../docs/tutorial.md"), include_str!("../docs/teaching.md")] {
         let folder = Scratch::default();
         folder.write("submissions/ada.s", SUM);
+        folder.write("kernel.c", "int main(void) { return 0; }");
         let parts: Vec<_> = page.split("```").collect();
         folder.write("assignment.ron", parts.get(1).unwrap_or(&"").trim_start_matches("ron"));
         let (prose, mut here) = (parts.iter().step_by(2), PathBuf::from(folder.path("")));

@@ -7,6 +7,7 @@ mod labs;
 mod marking;
 mod nearby;
 mod unfinished;
+mod workspace;
 
 pub use advice::{Advice, advise};
 pub use debugger::{Debugger, Panes};

@@ -18,6 +18,8 @@ int main(int count, char **names) {
     for (int i = 1; i < count; i++) {
         FILE *file = names[i][0] == '+' ? fopen(names[i] + 1, "a") : fopen(names[i], "r");
         puts(!file ? "refused" : names[i][0] == '+' ? (fputs("new", file), "written") : fgets(word, 64, file));
+        if (file)
+            fclose(file);
     }
     for (long number; scanf("%ld", &number) == 1;)
         tally.sum += number;
@@ -148,6 +150,18 @@ fn the_debugger_shows_and_changes_a_program_of_64_bits() {
     says_in_turn(&said, &values);
     let fault = place("reader.c", READER, "the fault");
     says_in_turn(&said, &["by = 1.5", "\"work/reader\"", "scaled returned -3", "fault: ", &fault]);
+}
+
+#[test]
+fn files_go_back_with_the_debugger_and_stay_off_the_disk() {
+    let folder = with_reader(&[("log", "old")]);
+    let script = format!(
+        "break {}; run; continue; continue; reverse-continue; delete; continue; run",
+        place("reader.c", READER, "puts(!file")
+    );
+    let said = debug(&folder, "cellsim debug work/reader -- +log +log log", &script);
+    assert_eq!(said.matches("out> oldnewnew\n").count(), 2, "{said}");
+    assert_eq!(folder.read("log"), "old");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The SPEs and the PPE's threads, seen alike.
 
+use crate::workspace::Workspace;
 use cellsim_core::exec::{Image, View};
 use cellsim_core::isa::ppc::Registers;
 use cellsim_core::process::{PpeView, ThreadView};
@@ -101,6 +102,8 @@ pub(super) struct Setting {
     /// The PPE's program, if it runs machine code.
     pub ppe: Option<Arc<Image>>,
     pub is_64_bit: bool,
+    /// A process's files, which have to go back with it.
+    pub files: Workspace,
 }
 
 pub(super) fn threads(session: &Session) -> Vec<ThreadView> {

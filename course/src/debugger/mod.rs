@@ -12,6 +12,7 @@ mod stops;
 mod traps;
 mod travel;
 
+use crate::workspace::Workspace;
 use c::Stride;
 use cellsim_core::exec::{Image, Launch};
 use cellsim_core::process::Process;
@@ -131,27 +132,33 @@ impl Debugger {
         // A race must stop at its line.
         options.strict = true;
         let local_store_bytes = options.machine.local_store_bytes();
-        let setting = Setting { local_store_bytes, ppe: None, is_64_bit: false };
+        let setting =
+            Setting { local_store_bytes, ppe: None, is_64_bit: false, files: Workspace::default() };
         let session = Session::new(&options, &launch, &memory, &mail);
         Debugger::of_session(session, setting, launch.image, Vec::new())
     }
 
     /// Stops before the first instruction of a whole program. Breakpoints may be set at once in
     /// `spu_programs`, which must be the very images that the process's host gives when they are
-    /// loaded. Any other program is known once the run has stopped in it.
+    /// loaded. Any other program is known once the run has stopped in it. What it writes to files is
+    /// kept in memory.
     pub fn of_process(
         mut options: Options,
         process: &Process,
         spu_programs: Vec<Arc<Image>>,
     ) -> Debugger {
         options.strict = true;
-        let image = Arc::clone(&process.executable.image);
+        let (image, files) =
+            (Arc::clone(&process.executable.image), Workspace::in_front_of(process.files.clone()));
+        let mut process = process.clone();
+        process.files = Some(Arc::new(files.clone()));
         let setting = Setting {
             local_store_bytes: options.machine.local_store_bytes(),
             ppe: Some(Arc::clone(&image)),
             is_64_bit: process.executable.is_64_bit,
+            files,
         };
-        Debugger::of_session(Session::of_process(&options, process), setting, image, spu_programs)
+        Debugger::of_session(Session::of_process(&options, &process), setting, image, spu_programs)
     }
 
     fn of_session(

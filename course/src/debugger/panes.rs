@@ -114,9 +114,9 @@ impl State {
 
     fn pipes(&self, instructions: u64, clock: Cycle) -> Vec<[String; 3]> {
         let (now, mut issues) = (self.timeline.session.cycle(), Vec::new());
-        if let Some(mut session) =
-            self.timeline.earlier(RECENT_CYCLES + now.0.saturating_sub(clock.0))
+        if let Some(mut past) = self.timeline.earlier(RECENT_CYCLES + now.0.saturating_sub(clock.0))
         {
+            let session = &mut past.session;
             session.run_visiting(
                 Cycles(clock.0.saturating_sub(session.cycle().0) + 1),
                 None,

@@ -114,6 +114,7 @@ impl State {
                 Some((
                     spe,
                     before
+                        .session
                         .queues(spe)?
                         .dma
                         .into_iter()
@@ -149,7 +150,7 @@ impl State {
         let then =
             self.timeline.earlier(self.timeline.session.cycle().0.saturating_sub(stopped.0))?;
         let Core::Spe(spe) = self.focus else { return None };
-        let tag = then.queues(spe)?.dma.first()?.command.tag;
+        let tag = then.session.queues(spe)?.dma.first()?.command.tag;
         Some(format!(
             "warning: {} stopped with a transfer of tag {tag} under way; wait for it before `stop`",
             self.focus

@@ -5,6 +5,7 @@
 
 use super::cores::{Core, Scope, Setting, cores, counts, has_ended};
 use super::traps::{Cause, Goal, Target, Trap};
+use crate::workspace::{Workspace, Written};
 use cellsim_core::{Cycle, Cycles, Session, Snapshot, Status};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ const MOST_MARKS: usize = 48;
 
 struct Mark {
     snapshot: Snapshot,
+    files: Written,
     /// Each core's count of instructions.
     counts: BTreeMap<Core, u64>,
     /// The clock of the core that is furthest on, which a long instruction may put past the snapshot's.
@@ -35,7 +37,26 @@ pub(super) struct Timeline<S = Session<'static>> {
     marks: Vec<Mark>,
 }
 
+/// A separate session in the past. It has the process's files until it is dropped.
+pub(super) struct Excursion {
+    pub session: Session<'static>,
+    files: Workspace,
+    present: Written,
+}
+
+impl Drop for Excursion {
+    fn drop(&mut self) {
+        self.files.restore(&self.present);
+    }
+}
+
 impl Mark {
+    fn visit(&self, files: &Workspace) -> Excursion {
+        let present = files.save();
+        files.restore(&self.files);
+        Excursion { session: self.snapshot.resume(), files: files.clone(), present }
+    }
+
     /// A thread that has yet to start has run nothing.
     fn count(&self, core: Core) -> u64 {
         self.counts.get(&core).copied().unwrap_or(0)
@@ -68,6 +89,7 @@ impl Timeline {
         let reach = clocks.fold(self.session.cycle(), Cycle::max);
         self.marks.extend(self.session.snapshot().map(|snapshot| Mark {
             snapshot,
+            files: self.setting.files.save(),
             counts,
             reach,
             edited_at,
@@ -92,6 +114,7 @@ impl Timeline {
     fn rewind(&mut self, index: usize) {
         self.marks.truncate(index + 1);
         self.session.restore(&self.marks[index].snapshot);
+        self.setting.files.restore(&self.marks[index].files);
     }
 
     pub fn restart(&mut self) {
@@ -99,15 +122,15 @@ impl Timeline {
     }
 
     /// A separate session, at least `cycles` before the present if the run is that old.
-    pub fn earlier(&self, cycles: u64) -> Option<Session<'static>> {
+    pub fn earlier(&self, cycles: u64) -> Option<Excursion> {
         let wanted = Cycle(self.session.cycle().0.saturating_sub(cycles));
         let mark = self
             .marks
             .iter()
             .rfind(|mark| mark.snapshot.cycle() <= wanted || mark.edited_at.is_some())?;
-        let mut session = mark.snapshot.resume();
-        session.run_for(Cycles(wanted.0.saturating_sub(session.cycle().0)));
-        Some(session)
+        let mut past = mark.visit(&self.setting.files);
+        past.session.run_for(Cycles(wanted.0.saturating_sub(past.session.cycle().0)));
+        Some(past)
     }
 
     /// Whether a core has gone past its instruction of that number, or has stopped short of it.
@@ -230,14 +253,14 @@ impl Timeline {
         } && counts.get(&hit.core).map_or(hit.cycle < now, |count| hit.instructions < *count);
         let (mut end, mut last) = (now, None);
         for mark in self.marks.iter().rev().filter(|_| !traps.is_empty()) {
-            let mut session = mark.snapshot.resume();
-            let mut goal = Goal::new(Target::End, traps, &session, &self.setting);
+            let session = &mut mark.visit(&self.setting.files).session;
+            let mut goal = Goal::new(Target::End, traps, session, &self.setting);
             while session.cycle() <= end && session.status() == Status::Paused {
                 if self.interrupt.load(Relaxed) {
                     return Some((focus, Cause::Interrupted));
                 }
                 let stretch = Cycles(self.longest().min((end - session.cycle()).0 + 1));
-                last = last_hit(&mut session, &self.setting, &mut goal, stretch, is_past).or(last);
+                last = last_hit(session, &self.setting, &mut goal, stretch, is_past).or(last);
             }
             if last.is_some() {
                 break;
@@ -287,7 +310,7 @@ fn last_hit(
     };
     let start =
         goal.watches_main_memory().then(|| session.snapshot()).flatten().zip(Some(goal.clone()));
-    let (mut last, mut any) = (None, false);
+    let (mut last, mut any, files) = (None, false, setting.files.save());
     setting.run_visiting(session, stretch, &goal.sought(setting), |view| {
         any |= note(&mut last, goal, view)
     });
@@ -296,6 +319,7 @@ fn last_hit(
     // At full speed an SPE sees main memory at the wrong time, so a stretch that changed it is run by the cycle.
     if let Some((snapshot, first)) = start.filter(|_| any) {
         session.restore(&snapshot);
+        setting.files.restore(&files);
         (last, *goal) = (None, first);
         setting.run_until(session, stretch, |view| {
             note(&mut last, goal, view);

@@ -1,7 +1,6 @@
 //! Checks a program against an assignment.
 
 mod whole;
-mod workspace;
 
 use crate::input::{Input, ProcessInput, USUAL_ARGP};
 use crate::unfinished::Unfinished;
@@ -291,7 +290,7 @@ impl Assignment {
         let Some(machine) = self.machine() else {
             return Some("`machine` is cell, ps3, qs20 or qs22".into());
         };
-        if self.program().is_some_and(|path| workspace::plain_path(path).is_none()) {
+        if self.program().is_some_and(|path| crate::workspace::plain_path(path).is_none()) {
             return Some("`program` is a path within a student's folder, such as \"sort\"".into());
         }
         if let Some((number, flaw)) =

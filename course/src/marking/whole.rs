@@ -1,13 +1,15 @@
 //! Marks whole programs.
 
-use super::workspace::{Workspace, plain_path};
 use super::{Assignment, Expected, Judged, Mark, Test};
 use crate::input::Input;
 use crate::nearby::spu_files;
-use cellsim_core::process::{Executable, Process, ProcessEnd};
+use crate::workspace::{Workspace, plain_path};
+use cellsim_core::exec::Image;
+use cellsim_core::process::{Executable, Host, Process, ProcessEnd};
 use cellsim_core::{FaultKind, Machine, Options, Session};
 use cellsim_files::{Error, Result, excerpt, read_bytes_up_to};
-use cellsim_toolchain::{MAX_FILE_BYTES, read_powerpc};
+use cellsim_toolchain::{MAX_FILE_BYTES, SpuPrograms, read_powerpc};
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -15,6 +17,19 @@ use std::sync::Arc;
 struct Submission {
     executable: Arc<Executable>,
     beside: Vec<(String, Vec<u8>)>,
+}
+
+/// A host whose standard input is this text.
+struct Fed(String, SpuPrograms);
+
+impl Host for Fed {
+    fn read_spu_program(&self, elf: &[u8]) -> std::result::Result<Arc<Image>, String> {
+        self.1.read_spu_program(elf)
+    }
+
+    fn read_input(&self, position: u64, into: &mut [u8]) -> usize {
+        self.0.as_bytes().get(position as usize..).unwrap_or_default().read(into).unwrap_or(0)
+    }
 }
 
 /// The first line that differs, in words.
@@ -120,17 +135,20 @@ impl Assignment {
     }
 
     fn run_whole(&self, test: &Test, input: &Input, own: &Submission, machine: &Machine) -> Judged {
-        let given = test.files.iter().map(|(path, text)| (path.clone(), text.clone().into()));
-        let workspace =
-            Arc::new(Workspace::new(own.beside.iter().cloned().chain(given), &test.stdin));
+        let beside = own.beside.iter().map(|(path, bytes)| (path, &bytes[..]));
+        let mut all = beside.chain(test.files.iter().map(|(path, text)| (path, text.as_bytes())));
+        let workspace = Workspace::default();
+        if all.any(|(path, bytes)| workspace.add(path, bytes).is_err()) {
+            return ("fault", 0, "the SPU programs in the folder are too large".into());
+        }
         let (mut options, mut process) =
             (Options::simulated(machine.clone(), input.spes), Process::new(own.executable.clone()));
         options.max_cycles = Some(input.max_cycles);
         // No student's name may change the cycles.
         let words = std::iter::once("./program").chain(test.arguments.iter().map(String::as_str));
         process.arguments = words.map(Vec::from).collect();
-        process.files = Some(workspace.clone());
-        process.host = Some(workspace.clone());
+        process.files = Some(Arc::new(workspace.clone()));
+        process.host = Some(Arc::new(Fed(test.stdin.clone(), SpuPrograms::default())));
         process.warn_unaligned = self.fails_on(FaultKind::UnalignedAccess);
         match Session::of_process(&options, &process).map(Session::finish) {
             Ok(run) => {
