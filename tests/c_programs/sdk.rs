@@ -110,7 +110,8 @@ fn the_footer_is_found_in_each_way_that_makefiles_look_for_it() {
         let makefile = format!("OTHER_TARGETS = found\n{way}found:\n\t@echo $(CC) > $@\n");
         folder.write(&format!("{number}/Makefile"), makefile);
     }
-    folder.write("Makefile", format!("DIRS = 0 1 2 3 4 5\nall: last\nlast:\n\tcd 6; make\n{FOOTER}"));
+    folder
+        .write("Makefile", format!("DIRS = 0 1 2 3 4 5\nall: last\nlast:\n\tcd 6; make\n{FOOTER}"));
     let script = "mkdir tmp; TMPDIR=$PWD/tmp cellsim make -s && cat ?/found && rmdir tmp &&
         cellsim make -s --directory=3 clean && ls 3";
     prints(within(&folder, script), &("ppu32-gcc\n".repeat(ways.len()) + "Makefile\n"));
@@ -134,10 +135,16 @@ fn two_sided_project() -> Scratch {
             spe_context_run(spe, &entry, 0, NULL, NULL, &info);
             return info.result.spe_exit_code;
         }";
-    let other = "extern \"C\" int table;\nstruct Sum { int value; Sum() : value(STATUS + table) {} } sum;
+    let other =
+        "extern \"C\" int table;\nstruct Sum { int value; Sum() : value(STATUS + table) {} } sum;
         int main() { return sum.value; }";
     project(&[
-        ("Makefile", &format!("DIRS = spu lib\nPROGRAM_ppu64 = p\nIMPORTS = -Llib -lrun spu/both.a -lspe2\n{FOOTER}")),
+        (
+            "Makefile",
+            &format!(
+                "DIRS = spu lib\nPROGRAM_ppu64 = p\nIMPORTS = -Llib -lrun spu/both.a -lspe2\n{FOOTER}"
+            ),
+        ),
         ("main.c", main),
         ("factor.h", "#define FACTOR 1\n"),
         ("lib/Makefile", &format!("TARGET_PROCESSOR = ppu64\nLIBRARY = librun.a\n{FOOTER}")),
@@ -155,7 +162,10 @@ fn the_footer_takes_the_sdks_variables_and_builds_only_what_has_changed() {
     let sources = within(&folder, "find . | sort").stdout;
     let ran = within(&folder, "cellsim make -j2 && cellsim exec p");
     says_in_turn(&ran.stdout, &["spu-gcc", "-Os", "ppu-embedspu -m64", "3 14 8\n"]);
-    let ran = within(&folder, "sleep 0.02; echo '#define FACTOR 2' > factor.h; cellsim make && cellsim exec p");
+    let ran = within(
+        &folder,
+        "sleep 0.02; echo '#define FACTOR 2' > factor.h; cellsim make && cellsim exec p",
+    );
     assert!(ran.stdout.ends_with("6 14 8\n") && !ran.stdout.contains("spu-gcc"), "{}", ran.stdout);
     prints(within(&folder, "cellsim make -s clean && find . | sort"), &sources);
 }

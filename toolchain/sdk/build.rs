@@ -37,7 +37,8 @@ fn listing(folder: &Path) -> io::Result<String> {
         code += &format!("({name:?}, include_str!({path:?})),\n");
     }
     for name in BORROWED.iter().filter(|_| folder.ends_with("ppu")) {
-        code += &format!("({name:?}, include_str!({:?})),\n", folder.with_file_name("spu").join(name));
+        code +=
+            &format!("({name:?}, include_str!({:?})),\n", folder.with_file_name("spu").join(name));
     }
     let forwarding = fs::read_to_string(folder.join("forwarding.txt"))?;
     for mut words in

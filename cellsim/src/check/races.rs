@@ -100,7 +100,7 @@ impl Races {
                 self.sharing.read(used, &mut self.order);
             }
             self.ppe_used(used, self.order.ppe_moment());
-            if self.order.has_threads() && used.writes || used.user.is_atomic && used.writes {
+            if used.writes && (self.order.has_threads() || used.user.is_atomic) {
                 self.sharing.write(used, &mut self.order);
             }
         }

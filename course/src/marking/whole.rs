@@ -60,8 +60,7 @@ impl Test {
     /// The same for an SPU program.
     pub(super) fn needs_spu(&self) -> bool {
         let Expected { memory, registers, mailbox, .. } = &self.expect;
-        !(self.memory.is_empty() && self.mailbox.is_empty() && memory.is_empty())
-            || !registers.is_empty()
+        [self.memory.len(), self.mailbox.len(), memory.len(), registers.len()] != [0; 4]
             || mailbox.is_some()
             || self.argp.or(self.envp).is_some()
     }
