@@ -117,8 +117,8 @@ impl Linux {
             return;
         };
         context.printed.iter_mut().zip(&stopped.printed).for_each(|(old, new)| old.extend(new));
-        // After printing and after a callback, libspe2 runs it again.
-        (context.is_running, context.is_busy) = (false, code == PRINTED || code >> 8 == 0x21);
+        // After input, output and a callback, libspe2 runs it again.
+        (context.is_running, context.is_busy) = (false, code >= PRINTED || code >> 8 == 0x21);
         (context.stop_code, context.stopped) = (code, Some(Arc::clone(&stopped)));
         self.context_changes += 1;
         let stored = self.store(block, &stopped.next_pc.to_be_bytes());
@@ -173,6 +173,11 @@ impl Call<'_> {
             9 => self.await_events(a, b, c as i32),
             10 => {
                 self.linux.context(id)?.own_bit = b != 0;
+                DONE
+            }
+            11 => {
+                let input = self.linux.load(b, c as usize)?;
+                self.linux.context(id)?.input = Some(input.into());
                 DONE
             }
             _ => Err(Errno::INVALID.into()),
@@ -287,7 +292,9 @@ impl Call<'_> {
             program: (!std::mem::replace(&mut context.is_known, true)).then_some(launch),
             saved: context.stopped.clone(),
             next_pc: u32::from_be_bytes(words[0]),
-            arguments: (words[1] != [0; 4])
+            input: context.input.take(),
+            calls_back: words[1][1] != 0,
+            arguments: (words[1][0] != 0)
                 .then(|| [0, 1, 2].map(|index| Quad::from_u128(u128::from_be_bytes(quads[index])))),
         };
         context.is_running = true;

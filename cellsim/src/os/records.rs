@@ -98,6 +98,7 @@ pub(super) struct SpeContext {
     pub local_store: Vec<u8>,
     pub unread: Unread,
     pub printed: [VecDeque<u8>; 2],
+    pub input: Option<Arc<Vec<u8>>>,
     pub own_bit: bool,
 }
 

@@ -20,6 +20,7 @@ mod lower;
 mod optimise;
 mod options;
 mod prepare;
+mod quadwords;
 mod report;
 mod schedule;
 mod unit;

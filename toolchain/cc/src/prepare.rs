@@ -47,5 +47,5 @@ pub fn prepare(ir: &str) -> String {
             prepared += &format!("  store i32 0, {pointer} {}\n", result.trim());
         }
     }
-    crate::called_data::keep(&prepared)
+    crate::called_data::keep(&crate::quadwords::mask_addresses(&prepared))
 }

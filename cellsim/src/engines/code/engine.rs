@@ -5,7 +5,7 @@ use super::decoded::Decoded;
 use super::host::{Handles, is_host_call, is_newlib_call};
 use super::interpreter::{Flow, Interpreter};
 use super::launch::LaunchSlot;
-use super::tenancy::{PRINTED, Start};
+use super::tenancy::{PRINTED, Start, WANTS_INPUT};
 use crate::check::stamps::Stamps;
 use crate::engines::engine::{Bounds, Engine, Yield};
 use crate::engines::outbox::Outbox;
@@ -41,6 +41,8 @@ pub(crate) struct CodeState {
     next: Next,
     /// Whether a stop hands it back to the PPE of a whole program.
     has_contexts: bool,
+    /// Which stops are calls of the host.
+    is_call: fn(u32) -> bool,
 }
 
 /// That, and what can be made again from it.
@@ -52,15 +54,15 @@ pub(crate) struct CodeEngine {
 
 impl CodeState {
     pub fn loaded(cpu: Interpreter) -> CodeState {
-        CodeState { cpu, next: Next::Begin, has_contexts: false }
+        CodeState { cpu, next: Next::Begin, has_contexts: false, is_call: is_host_call }
     }
 
     pub fn awaiting(cpu: Interpreter, slots: Arc<[LaunchSlot]>) -> CodeState {
-        CodeState { cpu, next: Next::AwaitStart(slots), has_contexts: false }
+        CodeState { cpu, next: Next::AwaitStart(slots), has_contexts: false, is_call: is_host_call }
     }
 
     pub fn vacant(cpu: Interpreter) -> CodeState {
-        CodeState { cpu, next: Next::AwaitContext, has_contexts: true }
+        CodeState { cpu, next: Next::AwaitContext, has_contexts: true, is_call: is_newlib_call }
     }
 
     /// Whether `pc` is an instruction that has not begun.
@@ -104,6 +106,7 @@ impl CodeEngine {
                 if start.program.is_some() {
                     (self.code, self.handles) = (Code::new(&cpu.spu.store), Handles::default());
                 }
+                self.state.is_call = if start.calls_back { is_newlib_call } else { |_| false };
                 cpu.take_over(start);
             }
             Next::Complete(decoded) => {
@@ -174,11 +177,14 @@ impl CodeEngine {
     fn stop(&mut self, decoded: &Decoded) {
         let cpu = &mut self.state.cpu;
         let code = if decoded.op == Op::Stopd { 0x3fff } else { decoded.immediate as u32 };
-        if if self.state.has_contexts { is_newlib_call(code) } else { is_host_call(code) } {
+        if (self.state.is_call)(code) {
             cpu.supervision.effects += 1;
             cpu.supervision.outside_effects += 1;
             cpu.host_call(code, &mut self.handles);
-            if self.state.has_contexts && cpu.has_printed() && !cpu.spu.outbox.is_waiting() {
+            if cpu.process.descriptors.wants_input {
+                cpu.hand_back(WANTS_INPUT, cpu.pc);
+                self.state.next = Next::TakeOver;
+            } else if self.state.has_contexts && cpu.has_printed() && !cpu.spu.outbox.is_waiting() {
                 cpu.hand_back(PRINTED, cpu.pc + 8);
                 self.state.next = Next::TakeOver;
             } else if !cpu.spu.outbox.is_waiting() {

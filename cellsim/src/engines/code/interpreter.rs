@@ -1,7 +1,7 @@
 //! The state of an SPU that runs machine code. It is plain data, which can be copied.
 
 use super::fetch::Fetch;
-use super::host::Process;
+use super::host::process::Process;
 use super::image::SectionKind;
 use super::launch::Launch;
 use super::polling::Supervision;

@@ -1,6 +1,7 @@
 //! An SPU of a whole program, which contexts come to and leave.
 
-use super::host::Process;
+use super::host::descriptors::{Target, Temporary};
+use super::host::process::Process;
 use super::interpreter::{Call, Interpreter};
 use super::launch::Launch;
 use crate::engines::spu::core::Pending;
@@ -10,6 +11,8 @@ use std::sync::Arc;
 
 /// In place of a stop code, it says that the SPU has printed something.
 pub(crate) const PRINTED: u32 = 0x1_0000;
+/// Likewise, that it reads its standard input for the first time.
+pub(crate) const WANTS_INPUT: u32 = 0x1_0001;
 
 /// How an SPU is to go on.
 pub(crate) struct Start {
@@ -21,6 +24,10 @@ pub(crate) struct Start {
     pub next_pc: u32,
     /// `$3` to `$5`, for a fresh start.
     pub arguments: Option<[Quad; 3]>,
+    /// The answer to [`WANTS_INPUT`].
+    pub input: Option<Arc<Vec<u8>>>,
+    /// Whether the C library's calls are served, or are stops like any other.
+    pub calls_back: bool,
 }
 
 /// What an SPU leaves with the PPE when it stops.
@@ -51,7 +58,7 @@ impl Interpreter {
             process: self.process.clone(),
             channels: [self.spu.srr0.get(), self.spu.tag_mask.get()],
         };
-        self.stop = Some(code).filter(|code| *code != PRINTED);
+        self.stop = Some(code).filter(|code| *code < PRINTED);
         self.spu.close_profile();
         self.spu.outbox.notes.borrow_mut().parcel = Some(Arc::new(stopped));
         self.spu.call(Action::Stop(code), Pending::Nothing, &self.site());
@@ -63,6 +70,7 @@ impl Interpreter {
             self.adopt(launch.clone());
             // Linux gives a new context zeros, which programs may rely on.
             self.defined = u128::MAX;
+            self.process.descriptors.set_input(Target::AwaitedInput);
             if let Some(saved) = &start.saved {
                 self.registers[..128].copy_from_slice(&saved.registers);
                 self.fpscr.write(saved.fpscr);
@@ -72,6 +80,9 @@ impl Interpreter {
                 self.spu.tag_mask.set(saved.channels[1]);
                 self.locate_stack();
             }
+        }
+        if let Some(input) = &start.input {
+            self.process.descriptors.set_input(Target::Temporary(Temporary(Arc::clone(input))));
         }
         if let Some(arguments) = start.arguments {
             self.registers[3..6].copy_from_slice(&arguments);

@@ -7,6 +7,7 @@ use crate::code::builder::Builder;
 use crate::code::memory::{Access, Memory};
 use crate::code::{Kind, Reg, Regs};
 use crate::ir::{Sign, Type};
+use cellsim_core::isa::Op;
 
 #[derive(Clone, Copy)]
 pub struct Location {
@@ -52,15 +53,27 @@ fn quadwords(bytes: u32) -> impl Iterator<Item = (u32, u32)> {
 }
 
 impl Builder<'_> {
+    /// The access of a whole quadword needs no mask on its address.
+    fn address_for(&mut self, at: Location, size: u32) -> Reg {
+        let (base, added) = self.with_number(Op::A, at.address).unwrap_or((at.address, 0));
+        let is_quadword = size == 16 && at.access(size, 0).align == 16 && added % 16 == 0;
+        match self.with_number(Op::And, base) {
+            Some((unmasked, -16)) if is_quadword => self.add(unmasked, added),
+            _ => at.address,
+        }
+    }
+
     fn read_piece(&mut self, at: Location, size: u32, first_byte: u32) -> Reg {
-        self.effect(Kind::Read(at.access(size, first_byte)), 1, &[at.address], at.offset as i32)[0]
+        let address = self.address_for(at, size);
+        self.effect(Kind::Read(at.access(size, first_byte)), 1, &[address], at.offset as i32)[0]
     }
 
     fn write_piece(&mut self, value: Reg, at: Location, size: u32, first_byte: u32) {
+        let address = self.address_for(at, size);
         self.effect(
             Kind::Write(at.access(size, first_byte)),
             0,
-            &[value, at.address],
+            &[value, address],
             at.offset as i32,
         );
     }

@@ -44,7 +44,7 @@ int spe_cpu_info_get(int wanted, int node)
         return fail(EINVAL);
     switch (wanted) {
     case SPE_COUNT_PHYSICAL_CPU_NODES:
-        return information(CHIPS);
+        return node == -1 ? information(CHIPS) : fail(EINVAL);
     /* Programs start a thread for each of either, so `--spes` must limit both. */
     case SPE_COUNT_PHYSICAL_SPES:
     case SPE_COUNT_USABLE_SPES:

@@ -22,7 +22,8 @@ enum operation {
     READ,
     WRITE,
     WAIT,
-    SET_OWN_BIT
+    SET_OWN_BIT,
+    INPUT
 };
 
 enum information { USABLE_SPES, PHYSICAL_SPES, CHIPS, LOCAL_STORE_BYTES };
@@ -93,7 +94,7 @@ struct spe_context {
     /* The tags of proxy commands whose end nobody has asked about. */
     unsigned int open_tags;
     /* Stops that spe_stop_info_read has yet to give, oldest first. */
-    struct stop *stops;
+    struct stop *stops, *last_stop;
 };
 
 struct spe_gang_context {

@@ -12,12 +12,14 @@
 #define QUADWORD 16
 #define PAGE 4096
 #define LARGE (128 << 10)
+/* Under Linux, a program that runs a little past a large block finds memory there. */
+#define SLACK (128 << 10)
 #define ARENA (1 << 20)
 /* Sizes go up by a quadword to here, and then by quarters of a power of two, up to LARGE. */
 #define FINE_BITS 10
 #define FINE_LISTS ((1 << FINE_BITS) / QUADWORD)
 #define LISTS (FINE_LISTS + 4 * (17 - FINE_BITS) + 1)
-#define LARGEST (UINT32_MAX - 2 * PAGE)
+#define LARGEST (UINT32_MAX - 2 * PAGE - SLACK)
 #define IN_USE 0x75736564
 #define FREED 0x66726565
 
@@ -85,7 +87,7 @@ void *memalign(size_t wanted, size_t size)
         return NULL;
     }
     bytes = (size ? size : 1) + alignment;
-    piece = bytes > LARGE ? map(bytes = (bytes + PAGE - 1) & -PAGE) : small_piece(&bytes);
+    piece = bytes > LARGE ? map((bytes = (bytes + PAGE - 1) & -PAGE) + SLACK) : small_piece(&bytes);
     if (!piece)
         return NULL;
     block = (char *)(((uintptr_t)piece + alignment) & -alignment);
@@ -115,7 +117,7 @@ void free(void *block)
     header->state = FREED;
     piece = (struct header *)((char *)block - header->offset);
     if (header->bytes > LARGE) {
-        munmap(piece, header->bytes);
+        munmap(piece, header->bytes + SLACK);
         return;
     }
     list = list_for(&header->bytes);

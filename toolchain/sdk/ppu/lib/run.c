@@ -7,12 +7,15 @@
 #define EXIT_CODES 0x2000
 #define CALLBACK_CODES 0x2100
 #define CODES_OF_A_KIND 0x100
+#define ISOLATION_CODES 0x2200
 #define HAS_PRINTED 0x10000
+#define WANTS_INPUT 0x10001
 #define INTERRUPTS_ENABLED 1u
 #define RESERVED_CALLBACKS 4
 
 struct start {
-    uint32_t npc, sets_registers;
+    uint32_t npc;
+    bool sets_registers, calls_back;
     uint64_t registers[3][2];
 };
 
@@ -67,6 +70,21 @@ static void copy_output(struct spe_context *spe, int descriptor, FILE *stream)
     } while (bytes == sizeof text);
 }
 
+/* The first SPU that reads its standard input gets all that the PPE has left of it. */
+static void hand_over_input(struct spe_context *spe)
+{
+    char *text = NULL, piece[1024];
+    size_t length = 0, bytes;
+    FILE *all = open_memstream(&text, &length);
+
+    while (all && (bytes = fread(piece, 1, sizeof piece, stdin)))
+        fwrite(piece, 1, bytes, all);
+    if (all)
+        fclose(all);
+    spe_call(INPUT, spe->id, (long)text, length);
+    free(text);
+}
+
 static int stopped(spe_stop_info_t *info, unsigned int reason, int detail)
 {
     info->stop_reason = reason;
@@ -74,7 +92,7 @@ static int stopped(spe_stop_info_t *info, unsigned int reason, int detail)
     return reason == SPE_EXIT ? 0 : reason == SPE_STOP_AND_SIGNAL ? detail : fail(EFAULT);
 }
 
-static int run(struct spe_context *spe, struct start *start, bool calls_back, spe_stop_info_t *info)
+static int run(struct spe_context *spe, struct start *start, spe_stop_info_t *info)
 {
     for (;; start->sets_registers = false) {
         long code = spe_call(RUN, spe->id, (long)start, 0), kind = code & -CODES_OF_A_KIND;
@@ -86,12 +104,18 @@ static int run(struct spe_context *spe, struct start *start, bool calls_back, sp
             copy_output(spe, STDERR_FILENO, stderr);
             continue;
         }
+        if (code == WANTS_INPUT) {
+            hand_over_input(spe);
+            continue;
+        }
         info->spu_status = code < 0 ? -1 : code << 16 | SPE_SPU_STOPPED_BY_STOP;
         if (code < 0)
             return stopped(info, SPE_RUNTIME_FATAL, errno);
         if (kind == EXIT_CODES)
             return stopped(info, SPE_EXIT, code - EXIT_CODES);
-        if (kind != CALLBACK_CODES || !calls_back)
+        if ((code & ~0xf) == ISOLATION_CODES)
+            return stopped(info, SPE_ISOLATION_ERROR, code & 0xf);
+        if (kind != CALLBACK_CODES || !start->calls_back)
             return stopped(info, SPE_STOP_AND_SIGNAL, code);
         error = handler ? handler(__spe_map(spe, false), start->npc & ~INTERRUPTS_ENABLED) : -1;
         if (error)
@@ -103,15 +127,14 @@ static int run(struct spe_context *spe, struct start *start, bool calls_back, sp
 
 static void announce_stop(struct spe_context *spe, const spe_stop_info_t *info)
 {
-    struct stop *stop = malloc(sizeof *stop), **last = &spe->stops;
+    struct stop *stop = malloc(sizeof *stop);
 
     if (!stop)
         return;
     *stop = (struct stop){*info, NULL};
     pthread_mutex_lock(&spe->lock);
-    while (*last)
-        last = &(*last)->next;
-    *last = stop;
+    *(spe->stops ? &spe->last_stop->next : &spe->stops) = stop;
+    spe->last_stop = stop;
     spe_call(SET_OWN_BIT, spe->id, true, 0);
     pthread_mutex_unlock(&spe->lock);
 }
@@ -119,13 +142,15 @@ static void announce_stop(struct spe_context *spe, const spe_stop_info_t *info)
 int spe_context_run(spe_context_ptr_t spe, unsigned int *entry, unsigned int flags, void *argp,
                     void *envp, spe_stop_info_t *told)
 {
-    struct start start = {0, false, {{(uintptr_t)spe}, {(uintptr_t)argp}, {(uintptr_t)envp}}};
+    struct start start = {.calls_back = !(flags & SPE_NO_CALLBACKS),
+                          .registers = {{(uintptr_t)spe}, {(uintptr_t)argp}, {(uintptr_t)envp}}};
     spe_stop_info_t info = {0};
     int result;
 
     if (!spe)
         return fail(ESRCH);
-    if (!entry || flags & ~(SPE_RUN_USER_REGS | SPE_NO_CALLBACKS))
+    /* Other flags are no error, as programs pass those of spe_context_create here. */
+    if (!entry)
         return fail(EINVAL);
     start.npc = *entry == SPE_DEFAULT_ENTRY ? spe->entry : *entry;
     /* A program that goes on from a stop keeps its registers. */
@@ -134,7 +159,7 @@ int spe_context_run(spe_context_ptr_t spe, unsigned int *entry, unsigned int fla
         memcpy(start.registers, argp, sizeof start.registers);
     if (spe->gang)
         spe->gang->has_run = true;
-    result = run(spe, &start, !(flags & SPE_NO_CALLBACKS), &info);
+    result = run(spe, &start, &info);
     *entry = start.npc;
     if (told)
         *told = info;

@@ -82,6 +82,7 @@ impl Ppu<'_> {
         let settings = Settings::new(Level::O0);
         let mut clang = self.clang_for(Language::Assembly, &settings);
         clang.arg("-c").arg("-I").arg(scratch.path()).current_dir(scratch.path());
-        self.compiler.run_clang_on(&mut clang, &Source::text(name, &text), &settings)
+        let source = Source::text(&format!("<wrapper of {name}>"), &text);
+        self.compiler.run_clang_on(&mut clang, &source, &settings)
     }
 }

@@ -200,3 +200,28 @@ fn what_is_not_supported_is_refused_with_its_line() {
         assert!(message.contains("test.c:3") && message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn a_vector_at_any_address_is_the_quadword_that_holds_it() {
+    let text = "#include <spu_mfcio.h>
+        typedef vector unsigned char bytes;
+        unsigned char memory[64] __attribute__((aligned(16)));
+        __attribute__((noinline)) unsigned unaligned(unsigned char *p) {
+            bytes first = ((bytes *)p)[0], second = *(bytes *)(p + 16);
+            int shift = (unsigned)p & 15;
+            bytes both = spu_or(spu_slqwbyte(first, shift), spu_rlmaskqwbyte(second, shift - 16));
+            return spu_extract(both, 0) << 16 | spu_extract(both, 15) << 8 | *p;
+        }
+        __attribute__((noinline)) unsigned overwritten(unsigned char *p) {
+            unsigned before = p[-1];
+            *(bytes *)p = spu_splats((unsigned char)99);
+            return before << 8 | p[-1];
+        }
+        int main(void) {
+            unsigned char *p = memory + spu_read_in_mbox();
+            for (int i = 0; i < 64; i++) memory[i] = i;
+            spu_write_out_mbox(unaligned(p));
+            spu_write_out_mbox(overwritten(p));
+        }";
+    assert_eq!(mailbox_at_every_level(text, &[21]), [21 << 16 | 36 << 8 | 21, 20 << 8 | 99]);
+}

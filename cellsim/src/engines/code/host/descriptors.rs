@@ -14,7 +14,7 @@ const MAX_TEMPORARY_BYTES: u64 = 8 << 20;
 /// Why a call has no result.
 pub(crate) enum Refusal {
     Errno(Errno),
-    /// The program has failed.
+    /// The program has failed, or must first be given its input.
     Fault,
 }
 
@@ -59,6 +59,8 @@ impl SeekableFile for Temporary {
 pub(crate) enum Target {
     /// It is empty.
     Input,
+    /// A context's standard input, which the PPE has yet to hand over.
+    AwaitedInput,
     Output,
     Errors,
     /// `/dev/null`.
@@ -90,6 +92,8 @@ pub(crate) struct Descriptors {
     files: BTreeMap<u64, OpenFile>,
     /// How many files have been opened, which numbers the next.
     opened: u64,
+    /// A call has been given up, and is to be made again once there is input.
+    pub wants_input: bool,
 }
 
 /// The host's side of the open files. After a restore, each is opened again when it is used.
@@ -98,8 +102,12 @@ pub(crate) struct Handles(BTreeMap<u64, Box<dyn SeekableFile>>);
 
 impl Default for Descriptors {
     fn default() -> Descriptors {
-        let mut descriptors =
-            Descriptors { numbered: BTreeMap::new(), files: BTreeMap::new(), opened: 0 };
+        let mut descriptors = Descriptors {
+            numbered: BTreeMap::new(),
+            files: BTreeMap::new(),
+            opened: 0,
+            wants_input: false,
+        };
         for (number, target) in (0..).zip([Target::Input, Target::Output, Target::Errors]) {
             descriptors.add(
                 number,
@@ -112,6 +120,12 @@ impl Default for Descriptors {
 }
 
 impl Descriptors {
+    /// Puts `target` in the place of the standard input.
+    pub fn set_input(&mut self, target: Target) {
+        self.wants_input = false;
+        self.files.entry(1).and_modify(|file| file.target = target);
+    }
+
     fn add(&mut self, number: u32, target: Target, mode: OpenMode) -> u64 {
         self.opened += 1;
         self.files.insert(self.opened, OpenFile { target, mode, position: 0 });
@@ -215,6 +229,10 @@ pub(crate) trait FileCalls {
         let file = self.open_file(number)?;
         let position =
             file.mode.read.then_some(place.unwrap_or(file.position)).ok_or(Errno::BAD_FILE)?;
+        if matches!(file.target, Target::AwaitedInput) {
+            self.parts().0.wants_input = true;
+            return Err(Refusal::Fault);
+        }
         let Some(contents) = self.contents(number)? else {
             return if place.is_some() { Err(Errno::CANNOT_SEEK.into()) } else { Ok(Vec::new()) };
         };

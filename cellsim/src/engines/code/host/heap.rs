@@ -3,10 +3,10 @@
 //! The top quarter of main memory is shared out among the SPEs, so none waits for another. The host
 //! never writes there, so what must be zeros comes from memory that was not given out before.
 
+use super::call::{Call, in_first_word};
+use super::descriptors::Served;
 use super::posix::{self, PAGE_BYTES, operations};
-use super::{Call, Served, in_first_word};
 use crate::engines::code::files::Errno;
-use std::collections::{BTreeMap, BTreeSet};
 
 /// Every block suits DMA.
 const LINE_BYTES: u64 = 128;
@@ -14,16 +14,6 @@ const ANONYMOUS: u32 = 0x20;
 const FIXED: u32 = 0x10;
 
 operations! { CALLOC = 1, FREE = 2, MALLOC = 3, REALLOC = 4, POSIX_MEMALIGN = 5 }
-
-#[derive(Clone, Default)]
-pub(super) struct Heap {
-    /// The size of the block at each address.
-    blocks: BTreeMap<u64, u64>,
-    /// The sizes and addresses of those that were given back.
-    freed: BTreeSet<(u64, u64)>,
-    /// Nothing from here on has been given out.
-    untouched: u64,
-}
 
 impl Call<'_> {
     /// This SPE's share.

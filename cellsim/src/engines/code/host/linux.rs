@@ -1,8 +1,10 @@
 //! `stop 0x2104`: a Linux system call. Its block is seven numbers of 64 bits: the call, which the
 //! result replaces, and its arguments.
 
+use super::call::{Call, in_first_word};
+use super::descriptors::{Refusal, Served};
 use super::posix::*;
-use super::{Call, Refusal, Served, in_first_word, stdio};
+use super::stdio;
 use crate::engines::code::files::Errno;
 
 const PROCESS: u32 = 1000;

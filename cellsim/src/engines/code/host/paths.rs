@@ -1,31 +1,16 @@
 //! Paths, folders and files, in the forms that newlib gives them in a local store.
 
-use super::descriptors::{Descriptors, FileCalls, Handles, MAX_OUTPUT_BYTES};
+use super::call::Call;
+use super::descriptors::{Descriptors, FileCalls, Handles, MAX_OUTPUT_BYTES, Served};
 use super::folders::{
     APPEND, CREATE, EXCLUSIVE, Folders, PathCalls, READ_WRITE, TRUNCATE, WRITE_ONLY, mode_of,
 };
-use super::{Call, Served};
+use super::process::Listing;
 use crate::engines::code::files::{Errno, FileStatus, HostFiles};
-use std::collections::BTreeMap;
-use std::sync::Arc;
 
 const MAX_LISTINGS: u64 = 64;
 /// The room for a name in `struct dirent`.
 const NAME_BYTES: usize = 256;
-
-/// A folder that `opendir` has read.
-#[derive(Clone)]
-pub(super) struct Listing {
-    names: Arc<[String]>,
-    pub position: u32,
-}
-
-#[derive(Clone, Default)]
-pub(super) struct Listings {
-    open: BTreeMap<u64, Listing>,
-    /// How many temporary names have been made.
-    names_made: u32,
-}
 
 /// The flags of `open` for a mode of `fopen`, such as `"r+b"`.
 pub(super) fn flags_of_mode(mode: &[u8]) -> Result<u32, Errno> {

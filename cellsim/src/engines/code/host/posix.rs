@@ -1,9 +1,9 @@
 //! `stop 0x2101`: the POSIX calls, by the numbers of the Cell's Linux ABI.
 
-use super::descriptors::FileCalls;
+use super::call::{Call, in_first_word};
+use super::descriptors::{FileCalls, Served};
 use super::folders::FLAGS_OF_CREAT;
 use super::folders::PathCalls;
-use super::{Call, Served, in_first_word};
 use crate::engines::code::files::{Errno, FileChange};
 use crate::{Activity, Cycles};
 

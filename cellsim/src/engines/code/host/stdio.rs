@@ -1,12 +1,12 @@
 //! `stop 0x2100`: C's stdio. Streams hold nothing back, so they mix freely with descriptors.
 
-use super::descriptors::FileCalls;
+use super::call::{Call, in_first_word};
+use super::descriptors::{FileCalls, Refusal, Served};
 use super::folders::PathCalls;
 use super::paths::flags_of_mode;
 use super::posix::operations;
 use super::printf::{self, Arguments};
 use super::scanf::{self, Scanned};
-use super::{Call, Refusal, Served, in_first_word};
 use crate::engines::code::files::{Errno, FileChange};
 
 const END_OF_FILE: u32 = u32::MAX;
