@@ -180,3 +180,27 @@ WIDTH = od -An -j4 -N1 -tu1 p.o | tr -d ' \\n'\n";
     let folder = project(&[("build.mk", makefile), ("p.c", "int main(void) { return 1 / 0; }\n")]);
     prints(within(&folder, "CC=false cellsim make -s -f build.mk"), "1111122112p.o\n");
 }
+
+const STARTER: &str = r#"#include <libspe2.h>
+    #include <sys/time.h>
+    extern spe_program_handle_t reader;
+    int main(int count, char **words) {
+        struct timeval made;
+        unsigned int entry = SPE_DEFAULT_ENTRY, first;
+        spe_context_ptr_t spe = spe_context_create(0, NULL) ? spe_context_create(0, NULL) : NULL;
+        gettimeofday(&made, NULL);
+        scanf("%u", &first);
+        spe_program_load(spe, &reader);
+        printf("%u after %ld ms, ", first, (long)made.tv_usec / 1000);
+        printf("%#x\n", spe_context_run(spe, &entry, count > 1 ? SPE_NO_CALLBACKS : 0, 0, 0, NULL));
+    }"#;
+
+#[test]
+fn an_spu_reads_the_input_that_is_left_unless_callbacks_are_off() {
+    let reader = r#"#include <stdio.h>
+        int main(void) { int n, sum = 0; while (scanf("%d", &n) == 1) sum += n; printf("sum %d, ", sum); }"#;
+    let folder = project(&[("main.c", STARTER), ("reader.c", reader), ("in", "1 20\n300\n")]);
+    let script = "cc reader.c -o reader && cellsim cc --ppu main.c reader &&
+        cellsim exec a.out <in && cellsim exec a.out --set os.first_context_cycles=16000000 -- off <in";
+    prints(within(&folder, script), "1 after 0 ms, sum 320, 0\n1 after 5 ms, 0x2100\n");
+}

@@ -318,6 +318,8 @@ sections! {
         thread_switch_cycles: u32 = 4000, 0..=1_000_000_000;
         /// How long a thread runs while another waits for its hardware thread.
         time_slice_cycles: u32 = 3_200_000, 10_000..=1_000_000_000;
+        /// How long after a process first asks for an SPE context it can have one.
+        first_context_cycles: u32 = 0, 0..=1_000_000_000;
         /// Added for creating an SPE context.
         new_context_cycles: u32 = 600_000, 0..=1_000_000_000;
         /// Added when a context first runs, and when it takes an SPE from another.

@@ -80,6 +80,7 @@ impl Machine {
                 machine.clock.timebase_cycles = 120.0;
                 machine.memory.size_mib = 3840;
                 machine.memory.interleave_kib = 1920 * 1024;
+                machine.os.first_context_cycles = 48_000_000;
                 machine.spe.double_compares = 1;
                 machine.pipeline.double_cycles = 9;
                 machine.pipeline.double_block_cycles = 0;

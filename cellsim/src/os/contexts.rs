@@ -209,7 +209,9 @@ impl Call<'_> {
             );
             return Err(self.refuse(FaultKind::Program, why));
         }
-        self.cycles += u64::from(self.linux.machine.os.new_context_cycles);
+        let (now, os) = (self.linux.now(), &self.linux.machine.os);
+        let ready = *self.linux.contexts_from.get_or_insert(now + os.first_context_cycles.into());
+        self.cycles += ready.0.saturating_sub(now.0) + u64::from(os.new_context_cycles);
         self.linux.last_context += 1;
         let id = ContextId(self.linux.last_context);
         self.linux.contexts.insert(id, SpeContext { signal_or_mask, ..SpeContext::default() });

@@ -50,6 +50,7 @@ impl Linux {
             stale_code: Vec::new(),
             contexts: Default::default(),
             last_context: 0,
+            contexts_from: None,
             context_changes: 0,
             spes: vec![Default::default(); setup.spes],
             news: vec![Default::default(); setup.spes],

@@ -47,6 +47,8 @@ pub(crate) struct Linux {
 
     pub(super) contexts: BTreeMap<ContextId, SpeContext>,
     pub(super) last_context: u32,
+    /// When Linux has made ready for contexts, once one has been asked for.
+    pub(super) contexts_from: Option<Cycle>,
     /// Counts what the process itself has done to contexts.
     pub(super) context_changes: u64,
     pub(super) spes: Vec<SpeSlot>,

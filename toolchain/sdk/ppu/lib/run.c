@@ -8,6 +8,7 @@
 #define CALLBACK_CODES 0x2100
 #define CODES_OF_A_KIND 0x100
 #define ISOLATION_CODES 0x2200
+#define ISOLATED_PROGRAM_LOADED 0x2206
 #define HAS_PRINTED 0x10000
 #define WANTS_INPUT 0x10001
 #define INTERRUPTS_ENABLED 1u
@@ -108,6 +109,8 @@ static int run(struct spe_context *spe, struct start *start, spe_stop_info_t *in
             hand_over_input(spe);
             continue;
         }
+        if (code == ISOLATED_PROGRAM_LOADED)
+            continue;
         info->spu_status = code < 0 ? -1 : code << 16 | SPE_SPU_STOPPED_BY_STOP;
         if (code < 0)
             return stopped(info, SPE_RUNTIME_FATAL, errno);
