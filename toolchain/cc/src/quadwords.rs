@@ -1,11 +1,10 @@
 //! Tells LLVM that a vector's load or store ignores the last four bits of its address.
 //!
 //! SPU programs rely on that: they read `*(vector char *)p` at any `p`, and then shift by `p & 15`.
-//! LLVM would conclude from the read that `p & 15` is 0.
+//! LLVM would conclude from the read that `p & 15` is 0. The bits are subtracted, because LLVM's alias
+//! analysis takes `llvm.ptrmask` to change nothing.
 
 use rustc_hash::FxHashMap;
-
-const MASK: &str = "@llvm.ptrmask.p0.i32";
 
 /// The text of an address that a load or a store of an aligned vector uses.
 fn vector_address(operation: &str) -> Option<&str> {
@@ -50,12 +49,21 @@ impl Masking<'_> {
             // A member that is a vector is as aligned as its structure.
             Some((element, _)) if element.starts_with('%') => return None,
             _ if address.starts_with('@') || operation.starts_with("alloca ") => return None,
-            _ => format!("call ptr {MASK}(ptr {address}, i32 -16)"),
+            _ => {
+                let number = self.define(&format!("ptrtoint ptr {address} to i32"));
+                let bits = self.define(&format!("and i32 {number}, 15"));
+                let back = self.define(&format!("sub i32 0, {bits}"));
+                format!("getelementptr i8, ptr {address}, i32 {back}")
+            }
         };
+        Some(self.define(&operation))
+    }
+
+    fn define(&mut self, operation: &str) -> String {
         self.names_made += 1;
         let name = format!("%quadword.{}", self.names_made);
         self.text += &format!("  {name} = {operation}\n");
-        Some(name)
+        name
     }
 }
 
@@ -75,9 +83,6 @@ pub fn mask_addresses(ir: &str) -> String {
             None => line.into(),
         };
         masking.text += "\n";
-    }
-    if masking.names_made > 0 && !ir.contains(MASK) {
-        masking.text += &format!("declare ptr {MASK}(ptr, i32)\n");
     }
     masking.text
 }

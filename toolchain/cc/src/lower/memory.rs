@@ -3,7 +3,7 @@
 use super::arithmetic::Typed;
 use super::vectors::{first_byte, leaves, packed_lanes};
 use super::{Lowered, refuse};
-use crate::code::builder::Builder;
+use crate::code::builder::{Builder, Value};
 use crate::code::memory::{Access, Memory};
 use crate::code::{Kind, Reg, Regs};
 use crate::ir::{Sign, Type};
@@ -53,14 +53,30 @@ fn quadwords(bytes: u32) -> impl Iterator<Item = (u32, u32)> {
 }
 
 impl Builder<'_> {
-    /// The access of a whole quadword needs no mask on its address.
-    fn address_for(&mut self, at: Location, size: u32) -> Reg {
-        let (base, added) = self.with_number(Op::A, at.address).unwrap_or((at.address, 0));
-        let is_quadword = size == 16 && at.access(size, 0).align == 16 && added % 16 == 0;
-        match self.with_number(Op::And, base) {
-            Some((unmasked, -16)) if is_quadword => self.add(unmasked, added),
-            _ => at.address,
+    /// A sum without a term that takes up to 15 away, if it has one.
+    fn without_rounding(&mut self, sum: Value, depth: u32) -> Option<Value> {
+        let Value::Reg(sum) = sum else { return None };
+        match self.operands(sum).filter(|_| depth > 0)? {
+            (Op::Sf, Value::Reg(bits), rest)
+                if matches!(self.with_number(Op::And, bits), Some((_, 0..16))) =>
+            {
+                Some(rest)
+            }
+            (Op::A, a, b) => {
+                let (rest, other) = [(b, a), (a, b)].into_iter().find_map(|(own, other)| {
+                    Some((self.without_rounding(own, depth - 1)?, other))
+                })?;
+                Some(self.add(other, rest).into())
+            }
+            _ => None,
         }
+    }
+
+    /// The access of a whole quadword rounds its address down by itself.
+    fn address_for(&mut self, at: Location, size: u32) -> Reg {
+        let is_quadword = size == 16 && at.access(size, 0).align == 16;
+        let plain = is_quadword.then(|| self.without_rounding(at.address.into(), 4)).flatten();
+        plain.map_or(at.address, |address| self.reg(address))
     }
 
     fn read_piece(&mut self, at: Location, size: u32, first_byte: u32) -> Reg {

@@ -1,9 +1,7 @@
 //! Which object each pointer is derived from.
 
 use crate::code::memory::Origin;
-use crate::ir::{
-    Callee, Cast, Function, Linkage, Local, Module, Operand, Operation, Value, Variable,
-};
+use crate::ir::{Cast, Function, Linkage, Local, Module, Operand, Operation, Value, Variable};
 use rustc_hash::FxHashMap;
 
 /// Whether this file lays the variable out, and so gives it whole quadwords.
@@ -20,11 +18,6 @@ fn bases(operation: &Operation) -> Option<Vec<&Operand>> {
             Some(vec![base])
         }
         Operation::Select([_, yes, no]) => Some(vec![yes, no]),
-        Operation::Call(Callee::Value(Value::Global(name)), arguments)
-            if name.starts_with("llvm.ptrmask.") =>
-        {
-            Some(vec![&arguments.first()?.operand])
-        }
         Operation::Phi(_) => Some(operation.operands()),
         _ => None,
     }

@@ -4,12 +4,11 @@
 use super::call::{Call, in_first_word};
 use super::descriptors::{Refusal, Served};
 use super::posix::*;
+use super::process::USER;
 use super::stdio;
 use crate::engines::code::files::Errno;
 
 const PROCESS: u32 = 1000;
-/// The user and the group that own everything.
-pub(super) const USER: u32 = 1000;
 
 // PowerPC's numbers for the calls that POSIX's list lacks.
 operations! {

@@ -5,7 +5,7 @@ use super::descriptors::{Descriptors, FileCalls, Handles, MAX_OUTPUT_BYTES, Serv
 use super::folders::{
     APPEND, CREATE, EXCLUSIVE, Folders, PathCalls, READ_WRITE, TRUNCATE, WRITE_ONLY, mode_of,
 };
-use super::process::Listing;
+use super::process::{Listing, USER};
 use crate::engines::code::files::{Errno, FileStatus, HostFiles};
 
 const MAX_LISTINGS: u64 = 64;
@@ -84,8 +84,7 @@ impl Call<'_> {
         let size = i32::try_from(status.bytes).or(Err(Errno::OVERFLOW))? as u32;
         let (mode, time) = (mode_of(&status), status.modified as u32);
         let names = [1, status.identity as u32, mode, status.links as u32];
-        let (owners, sizes) =
-            ([super::linux::USER, super::linux::USER, 0], [size, 4096, size.div_ceil(512)]);
+        let (owners, sizes) = ([USER, USER, 0], [size, 4096, size.div_ceil(512)]);
         self.store_words(address, &[&names[..], &owners, &sizes, &[time; 3]].concat()).map(|()| 0)
     }
 

@@ -5,6 +5,9 @@ use super::folders::Folders;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+/// The user and the group that own everything.
+pub(super) const USER: u32 = 1000;
+
 /// What the host keeps for one SPE's program. It is plain data, which a snapshot can hold.
 #[derive(Clone, Default)]
 pub(in crate::engines::code) struct Process {
