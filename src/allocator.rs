@@ -4,10 +4,8 @@ use std::alloc::{GlobalAlloc, Layout, System};
 
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 
-struct Allocator;
-
-#[global_allocator]
-static ALLOCATOR: Allocator = Allocator;
+/// The allocator of the `cellsim` binary.
+pub struct Allocator;
 
 /// Faulting in a large input 4 KiB at a time takes as long as parsing it.
 #[cfg(target_os = "linux")]

@@ -79,6 +79,20 @@ pub fn watch_signals() {
 #[cfg(not(unix))]
 pub fn watch_signals() {}
 
+/// A sweep's point ends when the sweep has, even if that was killed.
+pub fn end_with_sweep() {
+    #[cfg(unix)]
+    if let Ok(sweep) = std::env::var(cellsim_reports::sweep::PARENT_VARIABLE) {
+        let _ = std::thread::Builder::new().spawn(move || {
+            while std::os::unix::process::parent_id().to_string() == sweep {
+                std::thread::sleep(std::time::Duration::from_millis(100));
+            }
+            tidy_up("the sweep has ended");
+            let _ = signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGTERM);
+        });
+    }
+}
+
 /// Gives a message and exit code 1, where Rust would abort.
 #[cold]
 pub fn out_of_memory() -> ! {

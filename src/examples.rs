@@ -55,6 +55,8 @@ const EXAMPLES: &[&str] = &[
     "generate sparse-array --cells 1e6 --dimensions 3 -o array.tns",
     "sweep grid.ron --out sweep --jobs 4",
     "sweep grid.ron --out sweep --slurm --partition batch",
+    "compare before.json after.json",
+    "compare sweep other-sweep --json",
     "report apriori --out report --data datasets",
     "lab list",
     "lab start simd --out first --c",
@@ -71,7 +73,7 @@ fn listing(examples: impl Iterator<Item = String>) -> String {
 }
 
 fn of_workloads() -> impl Iterator<Item = String> {
-    cellsim_workloads::ALL.iter().flat_map(|entry| {
+    crate::workloads::all().iter().flat_map(|entry| {
         let own = if entry.examples.is_empty() { &["--spes 4"] } else { entry.examples };
         own.iter().map(|arguments| format!("run {} {arguments}", entry.name))
     })

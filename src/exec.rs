@@ -320,6 +320,7 @@ impl Exec {
             input,
             notes: Vec::new(),
             options: &options,
+            overrides: self.simulation.machine.overrides(&options.machine),
             host_time,
             result,
             outcome: run.outcome,

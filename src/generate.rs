@@ -20,7 +20,7 @@ pub struct GenerateOptions {
 }
 
 fn generators() -> impl Iterator<Item = &'static Generator> {
-    cellsim_workloads::ALL.iter().flat_map(|entry| entry.generators)
+    crate::workloads::all().iter().flat_map(|entry| entry.generators)
 }
 
 impl Shared for GenerateOptions {

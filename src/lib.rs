@@ -1,7 +1,8 @@
-//! The `cellsim` command.
+//! The `cellsim` command, as a library for a program that adds workloads of its own.
 
 mod allocator;
 mod c;
+mod compare;
 mod console;
 mod course;
 mod debug;
@@ -29,6 +30,10 @@ mod sweep;
 mod toolchain;
 mod trace;
 mod validate;
+mod workloads;
+
+#[doc(hidden)]
+pub use allocator::Allocator;
 
 use cellsim_files::{ErrorKind, Output, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -96,6 +101,8 @@ enum Command {
     Sweep(sweep::Sweep),
     #[command(hide = true)]
     SweepPoint(sweep::SweepPoint),
+    /// Say which cycles moved between two results, traces or sweeps
+    Compare(compare::Compare),
     /// Repeat a paper's experiments, and write a page
     Report(report::Report),
     /// List, start and check the exercises
@@ -149,8 +156,12 @@ fn tell(text: impl std::fmt::Display) {
     let _ = writeln!(std::io::stderr(), "{text}");
 }
 
-fn main() -> ExitCode {
+/// Does what the process's arguments ask. `own_workloads` join the built-in ones, for `run`,
+/// `sweep`, `report` and `generate`. The project in `template/` shows how.
+pub fn main(own_workloads: &[cellsim_workloads::Entry]) -> ExitCode {
+    workloads::add(own_workloads);
     ending::watch_signals();
+    ending::end_with_sweep();
     let exit = execute().unwrap_or_else(|error| {
         tell(format_args!("error: {error}"));
         if error.kind == ErrorKind::Input { Exit::BadInput } else { Exit::Failed }
@@ -192,6 +203,7 @@ fn execute() -> Result<Exit> {
         Command::Generate(command) => command.execute(),
         Command::Sweep(command) => command.execute(),
         Command::SweepPoint(command) => command.execute(),
+        Command::Compare(command) => command.execute(),
         Command::Report(command) => command.execute(),
     }
 }

@@ -5,6 +5,7 @@ use cellsim_core::config::{PRESETS, nearest};
 use cellsim_core::{Cycle, Cycles, Machine, Options, Outcome};
 use cellsim_files::{Error, Growing, Output, OutputPath, Result, Text, whole_number, whole_within};
 use cellsim_traces::{Header, Recording};
+use serde_json::{Value, json};
 use std::ops::Range;
 use std::path::Path;
 
@@ -49,6 +50,17 @@ impl MachineOptions {
 
     pub fn load(&self) -> Result<Machine> {
         self.load_or(Machine::default())
+    }
+
+    /// The value that `machine` has for each field that `--set` names.
+    pub fn overrides(&self, machine: &Machine) -> Value {
+        let fields = json!(machine);
+        let entry = |setting: &String| {
+            let path = setting.split('=').next()?.trim();
+            let (section, name) = path.split_once('.')?;
+            Some((path.to_owned(), fields[section][name].clone()))
+        };
+        self.overrides.iter().filter_map(entry).collect()
     }
 
     /// The machine, starting from `default` if none was named.

@@ -3,7 +3,7 @@
 use crate::{Exit, print, tell};
 use cellsim_core::{Activity, CoreId, FaultKind, Options, Outcome, ProfileLine, Stats, Work};
 use cellsim_files::Result;
-use cellsim_reports::{Table, duration, percent, significant, thousands};
+use cellsim_reports::{Table, duration, memory_load, percent, significant, thousands};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -27,6 +27,8 @@ pub struct Account<'a> {
     /// Doubts about the input, which have been shown already.
     pub notes: Vec<String>,
     pub options: &'a Options,
+    /// Each path of `--set`, with its value.
+    pub overrides: Value,
     pub host_time: Duration,
     /// The result as JSON and as text.
     pub result: Option<(Value, String)>,
@@ -81,6 +83,7 @@ impl Account<'_> {
         let stats = outcome.stats.as_ref();
         if let Some(stats) = stats {
             object["machine"] = json!(options.machine.name);
+            object["overrides"] = self.overrides.clone();
             object["spes"] = json!(options.spes);
             object["cycles"] = json!(stats.cycles);
             object["seconds"] = json!(options.machine.seconds(stats.cycles));
@@ -97,6 +100,7 @@ impl Account<'_> {
                 "commands": stats.dma_commands,
                 "bytes": stats.dma_bytes,
                 "memory_busy_cycles": stats.memory_busy,
+                "controllers_busy_cycles": stats.controllers_busy,
                 "ring_busy_cycles": stats.ring_busy,
             });
         }
@@ -159,11 +163,11 @@ impl Account<'_> {
         );
         if stats.dma_commands > 0 {
             text += &format!(
-                "DMA: {} commands, {} bytes, {} GB/s; memory was busy {} of the time\n",
+                "DMA: {} commands, {} bytes, {} GB/s; {}\n",
                 thousands(stats.dma_commands),
                 thousands(stats.dma_bytes),
                 significant(stats.dma_bytes as f64 / options.machine.seconds(stats.cycles) / 1e9),
-                percent(share(stats.memory_busy.0, stats.cycles.0)),
+                memory_load(stats, &options.machine),
             );
         }
         if let Some(audit) = &self.outcome.audit {

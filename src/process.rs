@@ -178,6 +178,7 @@ impl WholeProgram<'_> {
             input,
             notes: Vec::new(),
             options: &options,
+            overrides: self.simulation.machine.overrides(&options.machine),
             host_time,
             result: Some((result, summary)),
             outcome: run.outcome,

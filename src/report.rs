@@ -3,7 +3,8 @@
 use crate::options::{MachineOptions, host_threads};
 use crate::{Exit, print, progress};
 use cellsim_core::Machine;
-use cellsim_files::{Error, Output, Result};
+use cellsim_files::{Error, Output, Result, shell_word};
+use cellsim_reports::sweep::build_of;
 use cellsim_reports::{Page, Section};
 use cellsim_workloads::Study;
 use std::path::{Path, PathBuf};
@@ -21,6 +22,9 @@ pub struct Report {
     /// Use the papers' sizes
     #[arg(long)]
     full: bool,
+    /// DDCapriori's minimum support, as for `run apriori` [default: 1%, or 0.1% with --full]
+    #[arg(long, value_name = "N|SHARE|N%")]
+    min_support: Option<String>,
     #[command(flatten)]
     machine: MachineOptions,
 }
@@ -52,8 +56,10 @@ pub fn page(title: &str, machine: &Machine, input: &str, sections: Vec<Section>)
     let preset = Machine::preset(&machine.name).unwrap_or_default();
     let changes: String =
         machine.changes_from(&preset).map(|(path, value)| format!(", {path} = {value}")).collect();
-    let arguments: Vec<_> =
-        crate::options::arguments().map(|word| cellsim_files::shell_word(&word)).collect();
+    let arguments: Vec<_> = crate::options::arguments().map(|word| shell_word(&word)).collect();
+    let program = crate::sweep::own_path().unwrap_or_default();
+    let (name, build) =
+        (program.file_stem().unwrap_or_default().to_string_lossy(), build_of(&program));
     Page::new(title, sections)
         .fact(
             "Machine",
@@ -66,15 +72,15 @@ pub fn page(title: &str, machine: &Machine, input: &str, sections: Vec<Section>)
         )
         .fact("Input", input)
         .fact("Host", host())
-        .fact("Version", concat!("cellsim ", env!("CARGO_PKG_VERSION")))
-        .fact("Command", format!("cellsim {}", arguments.join(" ")))
+        .fact("Version", format!("cellsim {}, build {build}", env!("CARGO_PKG_VERSION")))
+        .fact("Command", format!("{} {}", shell_word(&name), arguments.join(" ")))
 }
 
 impl Report {
     pub fn execute(self) -> Result<Exit> {
         let entries = match self.name.as_str() {
-            "all" => cellsim_workloads::ALL,
-            name => std::slice::from_ref(cellsim_workloads::find(name)?),
+            "all" => crate::workloads::all(),
+            name => std::slice::from_ref(crate::workloads::find(name)?),
         };
         if let Some(data) = self.data.as_ref().filter(|data| !data.is_dir()) {
             return Err(Error::input(format!(
@@ -84,6 +90,12 @@ impl Report {
         }
         let mut study = Study::new(self.machine.load()?);
         (study.data, study.full) = (self.data, self.full);
+        if self.min_support.is_some() && entries.iter().all(|entry| entry.name != "apriori") {
+            return Err(Error::input(
+                "--min-support is for DDCapriori; leave it out, or report `apriori`",
+            ));
+        }
+        study.min_support = self.min_support;
         prepare_folder(&self.out)?;
         let mut sections = Vec::new();
         for entry in entries {

@@ -7,6 +7,7 @@ use crate::{Exit, progress, tell};
 use cellsim_core::Machine;
 use cellsim_files::{Output, OutputPath, Result};
 use cellsim_reports::sweep::Checked;
+use cellsim_workloads::Answer;
 use clap::{Args, Command};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -30,7 +31,7 @@ pub struct RunOptions {
 
 impl Shared for RunOptions {
     fn commands() -> Vec<Command> {
-        cellsim_workloads::ALL.iter().map(|entry| (entry.command)()).collect()
+        crate::workloads::all().iter().map(|entry| (entry.command)()).collect()
     }
 }
 
@@ -66,7 +67,7 @@ impl Run {
         (checked.machine, checked.native) =
             (self.shared.simulation.load(Machine::spe_count)?.machine, self.shared.native);
         if with_input {
-            (cellsim_workloads::find(&self.name)?.load)(&self.matches)?;
+            (crate::workloads::find(&self.name)?.load)(&self.matches)?;
         }
         Ok(checked)
     }
@@ -84,7 +85,7 @@ impl Run {
             tell("note: --audit checks SPEs, and has no effect with --spes 0");
         }
         let output = output.as_deref().map(Output::new).transpose()?;
-        let job = (cellsim_workloads::find(&self.name)?.load)(&self.matches)?;
+        let job = (crate::workloads::find(&self.name)?.load)(&self.matches)?;
         let notes: Vec<_> = job.notes().into_iter().chain(simulation.thread_note()).collect();
         notes.iter().for_each(|note| tell(format_args!("note: {note}")));
 
@@ -99,13 +100,23 @@ impl Run {
             answer.map(|answer| answer.write_extras()),
             recording.map(|recording| recording.finish(&outcome)),
         ];
+        let not_timed = if native { Vec::new() } else { job.not_timed() };
+        let describe = |answer: &dyn Answer| {
+            let (mut object, mut summary) = (answer.json(), answer.summary());
+            if let Some(fields) = object.as_object_mut().filter(|_| !not_timed.is_empty()) {
+                fields.insert("not_timed".into(), not_timed.clone().into());
+                summary += &format!("\nDone by the host, and not timed: {}", not_timed.join("; "));
+            }
+            (object, summary)
+        };
         let account = Account {
             workload: &self.name,
             input: job.input(),
             notes,
             options: &options,
+            overrides: simulation.machine.overrides(&options.machine),
             host_time,
-            result: outcome.result.as_ref().ok().map(|answer| (answer.json(), answer.summary())),
+            result: outcome.result.as_ref().ok().map(|answer| describe(&**answer)),
             outcome: outcome.map(drop),
         };
         let exit = account.print(form);

@@ -2,9 +2,10 @@
 
 use crate::options::host_threads;
 use crate::{Cli, Command, Exit, print, progress, report, tell};
-use cellsim_core::Monitor;
+use cellsim_core::{Machine, Monitor};
 use cellsim_files::{Error, Result, whole_within};
 use cellsim_reports::sweep::{self, Checked, Results, Slurm, Spec};
+use cellsim_traces::Trace;
 use clap::Parser;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -14,12 +15,18 @@ pub struct Sweep {
     /// The sweep file
     #[arg(value_name = "SPEC.ron")]
     spec: PathBuf,
-    /// The folder for results.csv and index.html; points that are there already are not run again
+    /// The folder for results.csv and index.html; points that this build has stored there are not run again
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Simulations to run at once [default: the host's cores]
     #[arg(long, value_name = "N", conflicts_with = "slurm", value_parser = whole_within::<u16>(1..=u16::MAX.into()))]
     jobs: Option<u16>,
+    /// Run every point, even those that are stored
+    #[arg(long)]
+    force: bool,
+    /// Use the points that another build of cellsim has stored, and mark them so
+    #[arg(long, conflicts_with = "force")]
+    keep_old: bool,
     /// Submit the points as Slurm job arrays, and wait for them
     #[arg(long)]
     slurm: bool,
@@ -58,6 +65,8 @@ struct Points<'a> {
     out: &'a Path,
     /// The files that each input includes, by [`workload_arguments`].
     loaded: HashMap<Vec<String>, Vec<PathBuf>>,
+    /// The machine that each trace was recorded on.
+    recorded: HashMap<PathBuf, Machine>,
 }
 
 impl sweep::CommandLine for Points<'_> {
@@ -65,6 +74,7 @@ impl sweep::CommandLine for Points<'_> {
         match parse(arguments) {
             Ok(Command::Run(run)) => run.inputs(),
             Ok(Command::Exec(exec)) => exec.inputs(),
+            Ok(Command::Replay(replay)) => replay.inputs(),
             _ => Vec::new(),
         }
     }
@@ -84,7 +94,15 @@ impl sweep::CommandLine for Points<'_> {
                 check_results_spare(self.out, &files)?;
                 exec.check(is_new)
             }
-            _ => Err(Error::input("a sweep's command starts with \"run\" or \"exec\"")),
+            Command::Replay(replay) => {
+                check_results_spare(self.out, &replay.inputs())?;
+                if !self.recorded.contains_key(&replay.trace) {
+                    let machine = Trace::open(&replay.trace)?.header().machine.clone();
+                    self.recorded.insert(replay.trace.clone(), machine);
+                }
+                replay.check(&self.recorded[&replay.trace])
+            }
+            _ => Err(Error::input("a sweep's command starts with \"run\", \"exec\" or \"replay\"")),
         }?;
         checked.included = self.loaded.entry(key).or_insert(checked.included).clone();
         Ok(checked)
@@ -129,11 +147,20 @@ pub fn own_path() -> Result<PathBuf> {
 
 impl Sweep {
     pub fn execute(self) -> Result<Exit> {
-        let (spec, mut points) =
-            (Spec::read(&self.spec)?, Points { out: &self.out, loaded: HashMap::new() });
-        let sweep = sweep::Sweep::plan(&spec, &own_path()?, &self.out, &mut points)?;
+        let spec = Spec::read(&self.spec)?;
+        let mut points =
+            Points { out: &self.out, loaded: HashMap::new(), recorded: HashMap::new() };
+        let mut sweep = sweep::Sweep::plan(&spec, &own_path()?, &self.out, &mut points)?;
+        drop(points);
         report::prepare_folder(&self.out)?;
-        tell(format_args!("{} of {} points to run", sweep.prepare()?, sweep.size()));
+        let (_lock, older) = (sweep.lock()?, sweep.find_older(self.keep_old));
+        let missing = if self.force { sweep.prepare_afresh() } else { sweep.prepare() }?;
+        tell(format_args!("{missing} of {} points to run", sweep.size()));
+        if older > 0 && !self.keep_old && !self.force {
+            tell(format_args!(
+                "note: {older} of them are stored from another build of cellsim; --keep-old would use those"
+            ));
+        }
         let (monitor, mut slurm) = (Monitor::default(), Slurm::default());
         (slurm.partition, slurm.account, slurm.time) = (self.partition, self.account, self.time);
         let jobs = self.jobs.map_or(host_threads(), usize::from);
@@ -145,10 +172,16 @@ impl Sweep {
         results.write_tables()?;
         let (machine, arguments) = results.first_point();
         let input = format!("the first point is: cellsim {}", arguments.join(" "));
-        let page =
-            report::page(&format!("Sweep: {}", spec.name), &machine, &input, results.sections())
-                .save(&self.out)?;
-        print(format_args!("{}\nWrote {}\n", results.table(), page.display()))?;
+        let mut page =
+            report::page(&format!("Sweep: {}", spec.name), &machine, &input, results.sections());
+        page.lead = results.summary();
+        let path = page.fact("Sweep file", spec.text).save(&self.out)?;
+        print(format_args!(
+            "{}\n{}\nWrote {}\n",
+            results.table(),
+            results.summary(),
+            path.display()
+        ))?;
         results.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
         let failures = results.failures();
         failures.iter().for_each(|failure| tell(format_args!("failed: {failure}")));

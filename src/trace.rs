@@ -3,8 +3,9 @@
 use crate::options::{MachineOptions, window};
 use crate::outcome::{Account, Form};
 use crate::{Exit, print, progress, tell};
-use cellsim_core::{Cycle, Options, Outcome, SpeId};
+use cellsim_core::{Cycle, Machine, Options, Outcome, SpeId};
 use cellsim_files::{Output, Result};
+use cellsim_reports::sweep::Checked;
 use cellsim_traces::{Analysis, Format, Trace};
 use serde_json::json;
 use std::ops::Range;
@@ -14,7 +15,7 @@ use std::time::Instant;
 #[derive(clap::Args)]
 pub struct Replay {
     /// A recorded trace, or one in the text form
-    trace: PathBuf,
+    pub trace: PathBuf,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -26,6 +27,17 @@ pub struct Replay {
 }
 
 impl Replay {
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        std::iter::once(&*self.trace).chain(self.machine.file()).map(PathBuf::from).collect()
+    }
+
+    /// Finds what is wrong with a sweep's point, without running it.
+    pub fn check(&self, recorded: &Machine) -> Result<Checked> {
+        let mut checked = Checked::default();
+        checked.machine = self.machine.load_or(recorded.clone())?;
+        Ok(checked)
+    }
+
     pub fn execute(self) -> Result<Exit> {
         let trace = Trace::open(&self.trace)?;
         let (header, machine) =
@@ -52,6 +64,7 @@ impl Replay {
             input,
             notes,
             options: &options,
+            overrides: self.machine.overrides(&options.machine),
             host_time,
             result: Some((result, summary)),
             outcome: replay.outcome,
@@ -148,6 +161,7 @@ fn info(path: &Path, as_json: bool) -> Result<()> {
         input: header.input.clone(),
         notes,
         options: &options,
+        overrides: json!({}),
         host_time: began.elapsed(),
         result,
         outcome,

@@ -135,7 +135,7 @@ fn format_1_models_load_and_others_are_refused() {
     assert_eq!(found["expanded"], result(&["--method", "girkar", "--spes=1"])["expanded"]);
     let (scratch, model) = (Scratch::default(), std::fs::read_to_string(MODEL).unwrap());
     let damaged = [
-        (model.replace("\"format\": 1", "\"format\": 2"), "has format 2"),
+        (model.replace("\"format\": 1", "\"format\": 3"), "has format 3"),
         (model.replacen("[0, ", "[", 1), "is not a partition model"),
     ];
     for (content, phrase) in damaged {

@@ -24,9 +24,19 @@ pub struct Stats {
     pub memory_busy: Cycles,
     /// For how long each ring carried a transfer, on average.
     pub ring_busy: Cycles,
+    /// For how long each chip's memory controller was busy.
+    pub controllers_busy: Vec<Cycles>,
 }
 
 impl Stats {
+    /// When a controller is busy for this share of a run, its bandwidth is the limit rather than its latency.
+    pub const SATURATED: f64 = 0.8;
+
+    /// For how long the busiest memory controller was busy.
+    pub fn busiest_controller(&self) -> Cycles {
+        self.controllers_busy.iter().copied().max().unwrap_or(self.memory_busy)
+    }
+
     /// Instructions issued by all cores.
     pub fn instructions(&self) -> u64 {
         self.cores.iter().map(|core| core.instructions).sum()

@@ -24,8 +24,8 @@ const IN_C: [&str; 3] = [
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Advice {
-    /// `branch`, `dependency`, `dual-issue`, `small-dma`, `misaligned-dma`, `dma-overlap`, `load` or
-    /// `ppe`; for a whole program also `cache` or `system`.
+    /// `branch`, `dependency`, `dual-issue`, `small-dma`, `misaligned-dma`, `dma-overlap`,
+    /// `bandwidth`, `load` or `ppe`; for a whole program also `cache` or `system`.
     pub kind: &'static str,
     /// The most that it could save, in cycles of the mean SPE.
     pub cycles_at_stake: u64,
@@ -55,7 +55,23 @@ pub fn advise(stats: &Stats, profile: &[ProfileLine]) -> Vec<Advice> {
     let odd: u64 = profile.iter().map(|line| line.odd_instructions).sum();
     let busiest = spes.iter().map(|spe| spe.computing().0).max().unwrap_or(0);
     let mean_bytes = stats.dma_bytes / stats.dma_commands.max(1);
+    let load = stats.busiest_controller().0 as f64 / stats.cycles.0.max(1) as f64;
+    let is_lopsided = 2 * stats.busiest_controller().0 > 3 * stats.memory_busy.0;
     let dma = match mean_bytes < SMALL_DMA_BYTES {
+        false if load >= Stats::SATURATED => (
+            "bandwidth",
+            format!(
+                "a memory controller is busy {:.0}% of the time, so no overlap can shorten the wait at {}; {}",
+                100.0 * load,
+                at(Activity::ChannelDma),
+                match is_lopsided {
+                    true =>
+                        "the other chip's has little to do, so spread the data over both, as a smaller memory.interleave_kib does",
+                    false =>
+                        "move fewer bytes, or do more with each while it is in the local store",
+                }
+            ),
+        ),
         true => (
             "small-dma",
             format!(

@@ -194,8 +194,7 @@ impl Growing {
     }
 }
 
-/// Writes a file atomically, making its folder if need be.
-pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+fn in_made_folder(path: &Path) -> Result<Output> {
     if let Some(folder) = path.parent() {
         std::fs::create_dir_all(folder).map_err(|error| {
             Error::host(format!(
@@ -204,17 +203,30 @@ pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
             ))
         })?;
     }
-    Output::new(path)?.write(|file| file.write_all(contents.as_ref()))
+    Output::new(path)
+}
+
+/// Writes a file atomically, making its folder if need be.
+pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    in_made_folder(path)?.write(|file| file.write_all(contents.as_ref()))
 }
 
 /// Like [`write_file`], for rows of text that a spreadsheet must not take for formulas.
 pub fn write_csv(path: &Path, rows: &[Vec<String>]) -> Result<()> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    for row in rows {
-        let fields = row.iter().map(|field| crate::spreadsheet_text(field).into_owned());
-        writer.write_record(fields).map_err(Error::host)?;
-    }
-    write_file(path, writer.into_inner().map_err(Error::host)?)
+    write_rows(path, rows)
+}
+
+/// Like [`write_csv`], for rows that are made one at a time.
+pub fn write_rows(path: &Path, rows: impl IntoIterator<Item = impl AsRef<[String]>>) -> Result<()> {
+    in_made_folder(path)?.write(|file| {
+        let mut writer = csv::Writer::from_writer(file);
+        for row in rows {
+            let fields =
+                row.as_ref().iter().map(|field| crate::spreadsheet_text(field).into_owned());
+            writer.write_record(fields)?;
+        }
+        writer.flush()
+    })
 }
 
 #[cfg(test)]

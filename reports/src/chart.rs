@@ -17,6 +17,8 @@ pub enum Style {
     Bars,
     /// Bars on top of those of earlier series.
     Stack,
+    /// A row of a heat map. The series's name is its place on the y axis.
+    Cells,
 }
 
 /// Named points.
@@ -51,6 +53,10 @@ pub struct Chart {
     pub log_y: bool,
     /// The data.
     pub series: Vec<Series>,
+    /// For a heat map: what the cells hold, with its unit. `log_y` then applies to their shades.
+    pub value_label: String,
+    /// What a reader needs to know besides the labels. It follows them in the caption.
+    pub remark: String,
 }
 
 impl Chart {
@@ -71,6 +77,25 @@ impl Chart {
     /// Names the places along the x axis.
     pub fn categories(self, names: impl IntoIterator<Item = impl ToString>) -> Chart {
         Chart { categories: names.into_iter().map(|name| name.to_string()).collect(), ..self }
+    }
+
+    /// Adds a sentence to the caption.
+    pub fn remark(self, remark: impl Into<String>) -> Chart {
+        Chart { remark: remark.into(), ..self }
+    }
+
+    pub(crate) fn is_heat_map(&self) -> bool {
+        self.series.iter().any(|series| series.style == Style::Cells)
+    }
+
+    /// What the chart shows, in words.
+    pub fn caption(&self) -> String {
+        let Chart { title, x_label, y_label, value_label, remark, .. } = self;
+        let shown = match self.is_heat_map() {
+            true => format!("{value_label} by {x_label} and {y_label}"),
+            false => format!("{y_label} against {x_label}"),
+        };
+        format!("{title}. It shows {shown}. {remark}").trim_end().into()
     }
 
     /// Makes axes logarithmic.
@@ -114,13 +139,7 @@ impl Chart {
 
     /// The title as a file name.
     pub fn slug(&self) -> String {
-        let title = self.title.to_lowercase();
-        let words: Vec<_> = title
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .take(12)
-            .collect();
-        words.join("-")
+        crate::format::slug(&self.title)
     }
 
     /// The data, with a row for each point.
@@ -131,7 +150,10 @@ impl Chart {
                 .write_record(fields.map(|field| spreadsheet_text(field).into_owned()))
                 .map_err(Error::host)
         };
-        row(["series", &self.x_label, &self.y_label])?;
+        row(match self.is_heat_map() {
+            true => [&self.y_label, &self.x_label, &self.value_label],
+            false => ["series", &self.x_label, &self.y_label],
+        })?;
         for series in &self.series {
             for (x, y) in &series.points {
                 let x = self.categories.get(*x as usize).cloned().unwrap_or(x.to_string());
@@ -146,10 +168,21 @@ impl Chart {
         crate::draw::svg(self)
     }
 
-    /// Writes `NAME.svg`, `NAME.png` and `NAME.csv` into a folder.
+    /// The chart as a vector PDF of a journal's column width, for print in grey.
+    pub fn pdf(&self) -> Result<Vec<u8>> {
+        crate::draw::pdf(self)
+    }
+
+    /// The chart in each format, with the format's extension.
+    pub(crate) fn files(&self) -> Result<[(&'static str, Vec<u8>); 4]> {
+        let (svg, png) = (self.svg()?.into_bytes(), crate::draw::png(self)?);
+        Ok([("svg", svg), ("png", png), ("pdf", self.pdf()?), ("csv", self.csv()?)])
+    }
+
+    /// Writes `NAME.svg`, `NAME.png`, `NAME.pdf` and `NAME.csv` into a folder.
     pub fn save(&self, folder: &Path, name: &str) -> Result<()> {
-        write_file(&folder.join(format!("{name}.svg")), self.svg()?)?;
-        write_file(&folder.join(format!("{name}.png")), crate::draw::png(self)?)?;
-        write_file(&folder.join(format!("{name}.csv")), self.csv()?)
+        let mut files = self.files()?.into_iter();
+        files
+            .try_for_each(|(kind, bytes)| write_file(&folder.join(format!("{name}.{kind}")), bytes))
     }
 }

@@ -1,4 +1,4 @@
-//! Numbers as people read them.
+//! Numbers and names as people read them.
 
 /// `1,234,567`.
 pub fn thousands(number: u64) -> String {
@@ -30,6 +30,19 @@ pub fn duration(seconds: f64) -> String {
 /// A share from 0 to 1 as `12.3%`.
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
+}
+
+/// A title as a file name.
+pub(crate) fn slug(title: &str) -> String {
+    let title = title.to_lowercase().replace('\'', "");
+    let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-").chars().take(120).collect()
+}
+
+/// Text without the characters that XML forbids.
+pub(crate) fn printable(text: &str) -> String {
+    let is_odd = |c: char| c.is_control() && c != '\n' || matches!(c, '\u{fffe}' | '\u{ffff}');
+    text.replace(is_odd, "\u{fffd}")
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! How a run scales with the number of SPEs, and why.
 
-use crate::{Chart, Section, Style, Table, duration, percent, significant};
+use crate::laws::Law;
+use crate::{Chart, Section, Style, Table, duration, memory_load, percent, significant};
 use cellsim_core::{Activity, Machine, Stats, Work};
 
 /// Activities as a chart groups them. The rest are "other stalls".
@@ -53,6 +54,8 @@ pub struct Scaling {
     input: String,
     ppe_alone: Option<Stats>,
     runs: Vec<Stats>,
+    options: String,
+    not_timed: String,
 }
 
 impl Scaling {
@@ -63,7 +66,22 @@ impl Scaling {
         ppe_alone: Option<Stats>,
         runs: Vec<Stats>,
     ) -> Scaling {
-        Scaling { machine: machine.clone(), input, ppe_alone, runs }
+        let (options, not_timed) = ("the defaults".into(), String::new());
+        Scaling { machine: machine.clone(), input, ppe_alone, runs, options, not_timed }
+    }
+
+    /// Records the options of the runs, and the work that they leave to the host.
+    pub fn measured_with(
+        self,
+        options: impl Into<String>,
+        not_timed: impl Into<String>,
+    ) -> Scaling {
+        Scaling { options: options.into(), not_timed: not_timed.into(), ..self }
+    }
+
+    /// An empty section that says how the runs were made.
+    pub fn section(&self, title: impl Into<String>) -> Section {
+        Section::new(title).method(&self.input, &self.options).fact("Not timed", &self.not_timed)
     }
 
     /// The runs on SPEs.
@@ -135,7 +153,55 @@ impl Scaling {
                 self.serial_fraction(run).map(percent).unwrap_or_default(),
             ]);
         }
-        table
+        table.titled("Scaling")
+    }
+
+    /// The number of SPEs after which no further one adds a quarter to the speed-up, unless the last does.
+    pub(crate) fn knee(&self) -> Option<usize> {
+        let curve = self.over_spes(|run| self.speed_up(run));
+        let gains_little = |(spes, speed_up): &&(f64, f64)| {
+            curve
+                .iter()
+                .all(|(more, faster)| more <= spes || faster - speed_up < 0.25 * (more - spes))
+        };
+        curve.split_last()?.1.iter().find(gains_little).map(|(spes, _)| *spes as usize)
+    }
+
+    /// The two laws of scaling, if there are more runs than they have parameters.
+    fn laws(&self) -> Option<Section> {
+        let curve = self.over_spes(|run| self.speed_up(run));
+        (curve.len() >= 3 && self.fewest_spes() == 1).then_some(())?;
+        let mut laws = vec![("Amdahl's law", Law::amdahl(&curve))];
+        laws.extend(
+            (curve.len() > 3).then(|| ("universal scalability law", Law::universal(&curve))),
+        );
+        let mut chart = Chart::new("Fitted laws of scaling", "SPEs", "speed-up over one SPE (×)")
+            .with("simulated", Style::Points, curve.clone());
+        let mut fits =
+            Table::new(["Law", "contention", "coherence", "residual (root mean square)"]);
+        for (name, law) in &laws {
+            let last = curve[curve.len() - 1].0;
+            let steps = (0..=40).map(|step| 1.0 + (last - 1.0) * f64::from(step) / 40.0);
+            chart = chart.with(*name, Style::Guide, steps.map(|spes| (spes, law.speed_up(spes))));
+            let figures = [law.contention, law.coherence, law.error(&curve)];
+            fits.push([name.to_string()].into_iter().chain(figures.map(|own| format!("{own:.5}"))));
+        }
+        let mut residuals =
+            Table::new(["SPEs", "speed-up"].into_iter().chain(laws.iter().map(|law| law.0)));
+        for (spes, measured) in curve {
+            let misses =
+                laws.iter().map(|(_, law)| format!("{:+.3}", measured - law.speed_up(spes)));
+            residuals.push([spes.to_string(), significant(measured)].into_iter().chain(misses));
+        }
+        let about = "The universal scalability law gives n SPEs a speed-up of n / (1 + contention × (n - 1) + \
+                     coherence × n × (n - 1)). Amdahl's law is the same without coherence, and its contention is the \
+                     serial fraction. Both are fitted by least squares. A residual is the simulated speed-up less the law's.";
+        let section = self.section("Laws of scaling").text(about).chart(chart);
+        Some(
+            section
+                .table(fits.titled("Fitted laws"))
+                .table(residuals.titled("Residuals of the laws")),
+        )
     }
 
     /// Why the curve falls short of the ideal, from where the extra SPE cycles of the last run went.
@@ -150,13 +216,12 @@ impl Scaling {
             work[Activity::ChannelMailbox] + work[Activity::ChannelOther] + work[Activity::Idle]
         });
         let for_ppe = (serial(last) - serial(unit)).clamp(0.0, waiting.max(0.0));
-        let memory = percent(last.memory_busy.0 as f64 / last.cycles.0.max(1) as f64);
         let causes = [
             (for_ppe, "the SPEs wait while the PPE works alone".to_owned()),
             (waiting - for_ppe, "the SPEs wait for each other or for their next task".to_owned()),
             (
                 extra(&|work| work[Activity::ChannelDma]),
-                format!("the SPEs wait for DMA, with memory busy {memory} of the time"),
+                format!("the SPEs wait for DMA ({})", memory_load(last, &self.machine)),
             ),
             (
                 extra(&|work| work.computing().0),
@@ -252,21 +317,18 @@ impl Scaling {
                 Style::Line,
                 serial.into_iter().filter(|(_, share)| share.is_finite()),
             );
-        let method = format!(
-            "Input: {}. Times are simulated. The PPE's model is coarser than the SPEs'.",
-            self.input
-        );
-        vec![
-            Section::new("Scaling")
+        let sections = [
+            self.section("Scaling")
                 .text(self.explanation())
-                .text(method)
+                .text("Times are simulated. The PPE's model is coarser than the SPEs'.")
                 .chart(self.speed_up_chart())
                 .chart(time)
                 .chart(efficiency)
                 .table(self.table()),
-            Section::new("Where the cycles went")
+            self.section("Where the cycles went")
                 .chart(self.breakdown_chart())
                 .chart(self.roofline()),
-        ]
+        ];
+        sections.into_iter().chain(self.laws()).collect()
     }
 }

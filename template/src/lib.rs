@@ -2,7 +2,7 @@
 
 use cellsim_core::program::*;
 
-const WORDS_EACH: u32 = 64 * 1024;
+const WORDS: u32 = 512 * 1024;
 
 /// The program of each SPE.
 pub struct Worker;
@@ -34,11 +34,12 @@ impl PpeProgram for Master {
     type Output = u32;
 
     async fn run<P: Ppe>(self, ppe: &P) -> u32 {
-        let words = ppe.stage("words", (0..8 * WORDS_EACH).map(|index| index % 100));
-        let share = 8 * WORDS_EACH / ppe.workers() as u32;
+        let words = ppe.stage("words", (0..WORDS).map(|index| index % 100));
+        // A transfer is quickest on whole lines, of 32 words.
+        let start = |worker: usize| (WORDS as usize * worker / ppe.workers()) as u32 / 32 * 32;
         for worker in 0..ppe.workers() {
-            ppe.send(worker, words.address(worker as u32 * share)).await;
-            ppe.send(worker, 4 * share).await;
+            ppe.send(worker, words.address(start(worker))).await;
+            ppe.send(worker, 4 * (start(worker + 1) - start(worker))).await;
         }
         let mut total = ppe.scalar(0);
         for _ in 0..ppe.workers() {
@@ -51,8 +52,8 @@ impl PpeProgram for Master {
 #[test]
 fn the_sum_is_right_simulated_and_natively() {
     use cellsim_core::{Machine, Options, run};
-    let expected: u32 = (0..8 * WORDS_EACH).map(|index| (index % 100).pow(2)).sum();
-    for options in [Options::simulated(Machine::default(), 8), Options::native(2)] {
+    let expected: u32 = (0..WORDS).map(|index| (index % 100).pow(2)).sum();
+    for options in [Options::simulated(Machine::default(), 3), Options::native(2)] {
         assert_eq!(run(&options, Master, &Worker).result.unwrap(), expected);
     }
 }

@@ -2,14 +2,11 @@
 
 use crate::{Ending, Header, Trace};
 use cellsim_core::event::{Answer, Event, Observer};
-use cellsim_core::{Activity, CoreId, Cycle, Ledger, SpeId, Stats, Work};
+use cellsim_core::{Activity, CoreId, Cycle, Ledger, Options, SpeId, Stats, Work};
 use cellsim_files::Result;
-use cellsim_reports::{Table, duration, percent, thousands};
+use cellsim_reports::{Table, duration, memory_load, percent, thousands};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-
-/// Above this load, memory's bandwidth is the limit rather than its latency.
-const SATURATED: f64 = 0.8;
 
 /// A chain of work and waits that leads from the start of the run to some moment on a core.
 #[derive(Clone, Copy, Debug)]
@@ -120,6 +117,16 @@ impl Analysis {
         let ending = trace.play(&mut listener)?;
         let mut stats = listener.ledger.into_stats();
         (stats.memory_busy, stats.ring_busy) = (ending.memory_busy, ending.ring_busy);
+        stats.controllers_busy = match trace.header.machine.chips.count {
+            1 => vec![stats.memory_busy],
+            // A trace records only the mean of the two.
+            _ => {
+                let options = Options::simulated(trace.header.machine.clone(), trace.header.spes);
+                let replayed =
+                    crate::replay(trace, &options).ok().and_then(|own| own.outcome.stats);
+                replayed.map(|own| own.controllers_busy).unwrap_or_default()
+            }
+        };
         let mut path = listener.paths[listener.latest[0]];
         // Only transfers outlast every core.
         path.dma += stats.cycles.0 - path.until.0;
@@ -154,7 +161,7 @@ impl Analysis {
     /// What limits the run, in a sentence.
     pub fn limit(&self) -> String {
         let (memory, spes) = (
-            self.share(self.stats.memory_busy.0),
+            self.share(self.stats.busiest_controller().0),
             self.stats.cores[1..].iter().copied().sum::<Work>(),
         );
         let is_stall = |activity: &Activity| {
@@ -173,15 +180,10 @@ impl Analysis {
                 percent(lost as f64 / spes.computing().0.max(1) as f64)
             ),
         };
+        let load = memory_load(&self.stats, &self.header.machine);
         let transfers = match memory {
-            SATURATED.. => (
-                "memory bandwidth",
-                format!(", and memory is busy {} of the time", percent(memory)),
-            ),
-            _ => (
-                "the latency of DMA",
-                format!(", though memory is busy only {} of the time", percent(memory)),
-            ),
+            Stats::SATURATED.. => ("memory bandwidth", format!(", and {load}")),
+            _ => ("the latency of DMA", format!("; {load}")),
         };
         let causes = [
             (self.path.computing[1..].iter().sum(), "computation on the SPEs", stalls),
@@ -233,9 +235,9 @@ impl Analysis {
         let load = match self.ending.cut_off {
             true => "The load on memory and the bus is recorded only at the end of a run.".into(),
             false => format!(
-                "Memory was busy {} of the time, and the rings {}.",
-                percent(self.share(self.stats.memory_busy.0)),
-                percent(self.share(self.stats.ring_busy.0))
+                "The rings were busy {} of the time, and {}.",
+                percent(self.share(self.stats.ring_busy.0)),
+                memory_load(&self.stats, &self.header.machine)
             ),
         };
         format!("{usage}\n{sizes}{load}\n\n{path}\n{}\n", self.limit())

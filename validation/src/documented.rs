@@ -3,7 +3,7 @@
 use crate::bench::Bench;
 use crate::dma::{self, Transfer};
 use crate::ppe::{Figure, Kernel, Step};
-use crate::streams::{Direction, Streams};
+use crate::streams::{Body, BusyLoop, Direction, Streams, Timed};
 use crate::{Row, loops};
 
 /// An instruction that depends on itself, and its documented latency.
@@ -76,6 +76,10 @@ pub(crate) fn rows(bench: &Bench) -> Vec<Row> {
             streams.rate(bench),
         ));
     }
+    // RoyalAce22 (CellGov) measured this loop of 64 loads beside sixteen gets.
+    let body = Body::Assembly("64*(lqa $30, 0x9000)".into());
+    let loads = BusyLoop { gets: 16, bytes: 16_384, rounds: 512, body, timed: Timed::Round };
+    rows.push(Row::new("ls_port.loads_beside_gets", "ls_port", "cycles", 71.1, loads.time(bench)));
     for (level, kib, cycles) in [("l1", 1, 5.0), ("l2", 256, 41.0), ("memory", 2048, 443.0)] {
         let chase = Kernel::alone(Step::Chase(kib), 4, 1).measure(bench, Figure::EachStep);
         rows.push(Row::new(&format!("ppe_memory.{level}"), "ppe_memory", "cycles", cycles, chase));

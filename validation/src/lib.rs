@@ -34,6 +34,8 @@ pub struct Row {
     pub model: Option<f64>,
     /// How far the model is from the hardware, with its sign, in percent.
     pub error_percent: Option<f64>,
+    /// The most that it may be, either way. Only the measuring programs' own overhead has none.
+    pub limit_percent: Option<f64>,
     /// Why the row is not covered, or how it was compared.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub note: String,
@@ -54,6 +56,7 @@ impl Row {
             hardware,
             model,
             error_percent,
+            limit_percent: None,
             note,
         }
     }

@@ -55,7 +55,7 @@ enum Group {
     Loops,
     Transfers,
     Ppe,
-    /// Shown, but held to no limit.
+    /// The local store's port, and loops whose place is not recorded.
     Others,
     /// The measuring program's own cost, which is taken off both sides.
     Overhead,
@@ -69,6 +69,21 @@ fn group_of(row: &Row) -> Group {
         family if family.starts_with("ppe_") => Group::Ppe,
         _ => Group::Transfers,
     }
+}
+
+/// The most that any one row may be off, in percent.
+fn limit_of(row: &Row) -> f64 {
+    match (group_of(row), row.id.as_str()) {
+        // The model is known to miss these three; docs/accuracy.md says by how much.
+        (_, "ls_port.lqa_drain" | "ppe_memory.l1_bw" | "spu_branch.hinted") => 20.0,
+        (Group::Loops, _) => 1.0,
+        _ if row.family == "contention" => 15.0,
+        _ => 10.0,
+    }
+}
+
+fn is_past_limit(row: &Row) -> bool {
+    row.error_percent.zip(row.limit_percent).is_some_and(|(error, limit)| error.abs() > limit)
 }
 
 /// The count, mean and greatest of some rows' errors.
@@ -85,6 +100,9 @@ impl Validation {
     pub(crate) fn new(mut rows: Vec<Row>) -> Validation {
         for row in rows.iter_mut().filter(|row| group_of(row) == Group::Overhead) {
             (row.error_percent, row.note) = (None, "taken off both sides, not compared".into());
+        }
+        for row in rows.iter_mut().filter(|row| group_of(row) != Group::Overhead) {
+            row.limit_percent = Some(limit_of(row));
         }
         let mut families: Vec<Family> = Vec::new();
         for row in rows.iter().filter(|row| group_of(row) != Group::Overhead) {
@@ -119,6 +137,17 @@ impl Validation {
             ("greatest error of those rows (%)", errors(group(Group::Transfers)).2, 15.0),
             ("mean error of covered PPE rows (%)", errors(group(Group::Ppe)).1, 10.0),
             ("uncovered rows outside the PPE", uncovered.count() as f64, 0.0),
+            (
+                "uncovered PPE rows",
+                group(Group::Ppe).filter(|row| row.model.is_none()).count() as f64,
+                0.0,
+            ),
+            ("mean error of all rows (%)", errors(rows.iter()).1, 3.0),
+            (
+                "rows past their own limit",
+                rows.iter().filter(|row| is_past_limit(row)).count() as f64,
+                0.0,
+            ),
         ];
         let checks =
             checks.map(|(name, value, limit)| Check { name, value, limit, passed: value <= limit });
@@ -132,8 +161,15 @@ impl Validation {
 
     /// The rows with a bar for each error, then the families, then the checks.
     pub fn tables(&self) -> [Table; 3] {
-        let mut rows =
-            Table::new(["Row", "hardware", "model", "unit", "error", "-15%     0     +15%"]);
+        let mut rows = Table::new([
+            "Row",
+            "hardware",
+            "model",
+            "unit",
+            "error",
+            "limit",
+            "-15%     0     +15%",
+        ]);
         for family in
             std::iter::once("overhead").chain(self.families.iter().map(|family| &family.name[..]))
         {
@@ -149,6 +185,7 @@ impl Validation {
                     model,
                     row.unit.clone(),
                     error,
+                    row.limit_percent.map(|limit| format!("{limit}%")).unwrap_or_default(),
                     bar,
                 ]);
             }
@@ -180,8 +217,8 @@ impl Validation {
     /// A line for each row that has a note.
     pub fn notes(&self) -> impl Iterator<Item = String> {
         let noted = self.rows.iter().filter(|row| !row.note.is_empty());
-        let unlimited = self.rows.iter().any(|row| group_of(row) == Group::Others);
-        let scope = unlimited.then(|| "ls_port, spu_branch and static rows are shown, but count in no mean or greatest error".into());
+        let scope = self.rows.iter().filter(|row| is_past_limit(row));
+        let scope = scope.map(|row| format!("FAILED: {} is past its limit", row.id));
         let nothing =
             (errors(self.rows.iter()).0 == 0).then(|| "FAILED: no row could be compared".into());
         nothing.into_iter().chain(scope).chain(noted.map(|row| {
@@ -235,8 +272,8 @@ impl Validation {
                 .text(method)
                 .chart(scatter)
                 .chart(spread)
-                .table(checks)
-                .table(families),
+                .table(checks.titled("Limits"))
+                .table(families.titled("Families")),
             self.notes().fold(Section::new("Every row"), Section::text).table(rows),
         ]
     }

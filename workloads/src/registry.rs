@@ -24,7 +24,7 @@ pub trait Workload: Args + FromArgMatches {
 
     /// The sections of its report. By default, how it scales on its embedded data.
     fn report(study: &Study) -> Result<Vec<Section>> {
-        study.scaling(&*study.load(Self::NAME, &[])?)
+        study.scaling(&*Entry::of::<Self>().job(&[])?)
     }
 }
 
@@ -33,8 +33,18 @@ pub trait Job: Sync {
     /// The input, in a few words that say so if it is synthetic.
     fn input(&self) -> String;
 
+    /// The options that shape its work, as they would be typed.
+    fn options(&self) -> String {
+        "the defaults".into()
+    }
+
     /// Things about the input that the user should know.
     fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The work that a simulated run leaves to the host, apart from reading and writing files.
+    fn not_timed(&self) -> Vec<String> {
         Vec::new()
     }
 
@@ -145,4 +155,9 @@ pub fn find(name: &str) -> Result<&'static Entry> {
         let names: Vec<_> = crate::ALL.iter().map(|entry| entry.name).collect();
         Error::input(format!("there is no workload `{name}`; choose from {}", names.join(", ")))
     })
+}
+
+/// A choice as it is typed.
+pub(crate) fn spelling(choice: impl clap::ValueEnum) -> String {
+    choice.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
 }

@@ -35,6 +35,8 @@ pub struct Study {
     pub data: Option<PathBuf>,
     /// Whether to use the papers' sizes.
     pub full: bool,
+    /// DDCapriori's minimum support, as it would be typed.
+    pub min_support: Option<String>,
     /// The host's threads.
     pub threads: usize,
     /// Shows the current run.
@@ -45,7 +47,14 @@ impl Study {
     /// Small synthetic inputs on `machine`.
     pub fn new(machine: Machine) -> Study {
         let threads = crate::threads::available();
-        Study { machine, data: None, full: false, threads, monitor: Arc::default() }
+        Study {
+            machine,
+            data: None,
+            full: false,
+            min_support: None,
+            threads,
+            monitor: Arc::default(),
+        }
     }
 
     /// The path of a real file within the data folder, if the report uses real data.
@@ -99,15 +108,29 @@ impl Study {
         ))
     }
 
+    /// Simulates each job on its number of SPEs. Runs side by side use the host better than one
+    /// run on many threads, but large ones would not fit its memory.
+    pub fn simulate_all(&self, runs: &[(&dyn Job, usize)]) -> Result<Vec<Measurement>> {
+        if self.full {
+            return runs.iter().map(|(job, spes)| self.simulate(*job, *spes)).collect();
+        }
+        let single = Study { threads: 1, ..self.clone() };
+        crate::threads::map(runs, self.threads, |(job, spes)| single.simulate(*job, *spes))
+    }
+
+    /// The statistics of `job` at each SPE count.
+    pub fn over_spes(&self, job: &dyn Job) -> Result<Vec<Stats>> {
+        let runs: Vec<_> = self.spe_counts().into_iter().map(|spes| (job, spes)).collect();
+        Ok(self.simulate_all(&runs)?.into_iter().map(|run| run.stats).collect())
+    }
+
     /// `job` on the PPE alone and at each SPE count.
     pub fn curve(&self, job: &dyn Job) -> Result<Scaling> {
-        let runs = self.spe_counts().into_iter().map(|spes| Ok(self.simulate(job, spes)?.stats));
-        Ok(Scaling::new(
-            &self.machine,
-            job.input(),
-            Some(self.simulate(job, 0)?.stats),
-            runs.collect::<Result<_>>()?,
-        ))
+        let runs: Vec<_> =
+            [0].into_iter().chain(self.spe_counts()).map(|spes| (job, spes)).collect();
+        let mut runs = self.simulate_all(&runs)?.into_iter().map(|run| run.stats);
+        let curve = Scaling::new(&self.machine, job.input(), runs.next(), runs.collect());
+        Ok(curve.measured_with(job.options(), job.not_timed().join("; ")))
     }
 
     /// The sections of a scaling report on `job`.

@@ -1,5 +1,7 @@
 //! Work on host threads, outside any Cell program.
 
+use cellsim_files::Result;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub(crate) fn available() -> usize {
@@ -19,6 +21,18 @@ pub(crate) fn in_parallel<T: Default + Send>(
         claims.take_while(|task| *task < tasks).for_each(|task| work(&mut own, task));
         own
     })
+}
+
+/// `work` on each item, with the results in order.
+pub(crate) fn map<T: Sync, U: Send>(
+    items: &[T],
+    threads: usize,
+    work: impl Fn(&T) -> Result<U> + Sync,
+) -> Result<Vec<U>> {
+    let keep = |done: &mut Vec<_>, index: usize| done.push((index, work(&items[index])));
+    let in_order: BTreeMap<_, _> =
+        in_parallel(items.len(), threads, keep).into_iter().flatten().collect();
+    in_order.into_values().collect()
 }
 
 /// Runs `work` on this thread and on `threads - 1` others.

@@ -75,7 +75,8 @@ pub(super) struct Fabric {
     local_store_line: Fine,
     link_line: Fine,
     link_latency: Fine,
-    memory_busy: Fine,
+    /// For each chip.
+    memory_busy: [Fine; 2],
     ring_busy: Fine,
 }
 
@@ -135,7 +136,7 @@ impl Fabric {
             local_store_line: fine(machine.mfc.local_store_line_cycles),
             link_line: at_rate(machine.chips.link_gb_s),
             link_latency: fine(machine.chips.link_cycles.into()),
-            memory_busy: 0,
+            memory_busy: [0; 2],
             ring_busy: 0,
         }
     }
@@ -238,7 +239,7 @@ impl Fabric {
     #[inline(always)]
     fn access_memory(&mut self, arrival: Fine, line: Line) -> Cycle {
         let length = self.memory_time(line);
-        self.memory_busy += length;
+        self.memory_busy[line.other().chip()] += length;
         let start = occupy(&mut self.chips[line.other().chip()].memory, arrival, length);
         whole(start + if line.is_write() { self.memory_write } else { self.memory_read })
     }
@@ -295,6 +296,13 @@ impl Fabric {
         let chips = self.chips.len() as u64;
         let rings = chips * 2 * self.chips[0].rings[0].len() as u64;
         let cycles = |time: Fine| Cycles(time / FINE_PER_CYCLE);
-        (cycles(self.memory_busy / chips), cycles(self.ring_busy / rings))
+        (cycles(self.memory_busy.iter().sum::<Fine>() / chips), cycles(self.ring_busy / rings))
+    }
+
+    pub fn controllers_busy(&self) -> Vec<Cycles> {
+        self.memory_busy[..self.chips.len()]
+            .iter()
+            .map(|time| Cycles(time / FINE_PER_CYCLE))
+            .collect()
     }
 }

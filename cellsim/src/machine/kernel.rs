@@ -451,6 +451,7 @@ impl Kernel {
     pub fn stats(&self) -> Stats {
         let mut stats = self.ledger.clone().into_stats();
         (stats.memory_busy, stats.ring_busy) = self.fabric.busy();
+        stats.controllers_busy = self.fabric.controllers_busy();
         stats
     }
 }

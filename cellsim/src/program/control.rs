@@ -33,6 +33,20 @@ impl<'a, C: Core> Loop<'a, C> {
     }
 }
 
+/// A function that is under way. See [`Cpu::call`](super::Cpu::call).
+#[must_use = "dropping it is the return"]
+pub struct Call<'a, C: Core>(pub(super) Loop<'a, C>);
+
+impl<C: Core> Drop for Call<'_, C> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // A fault leaves by unwinding, and nothing runs after it.
+        if !std::thread::panicking() {
+            self.0.repeat();
+        }
+    }
+}
+
 /// A counted loop. See [`Cpu::range`](super::Cpu::range).
 pub struct Range<'a, C: Core, S> {
     back_edge: Loop<'a, C>,

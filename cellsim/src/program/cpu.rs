@@ -1,7 +1,7 @@
 //! What every processor can do.
 
 use super::backend::{Core, Timing};
-use super::control::{Loop, Range};
+use super::control::{Call, Loop, Range};
 use super::{Array, Condition, Element, Frame, Lane, Operand, Scalar, Vector};
 use crate::isa::{Op, Quad};
 use crate::{Fault, FaultKind, Site};
@@ -53,11 +53,22 @@ pub trait Cpu: Core {
         taken
     }
 
-    /// An unhinted jump, such as a call, a return or the end of an `else`.
+    /// An unhinted jump, such as the end of an `else`.
     #[inline(always)]
     #[track_caller]
     fn jump(&self) {
         self.timing().branch(true, self.timing().at_entry(), false, Location::caller());
+    }
+
+    /// Charges the call of the function that it begins, and the return when the result is dropped.
+    ///
+    /// The call is an unhinted jump. The return is hinted at once, as a compiler does, so it is cheap
+    /// unless the function is short or an inner loop displaces that hint. Do not hold it over an `await`.
+    #[inline(always)]
+    #[track_caller]
+    fn call(&self) -> Call<'_, Self> {
+        self.jump();
+        Call(self.hinted_loop())
     }
 
     /// Begins a loop whose closing branch has no hint.

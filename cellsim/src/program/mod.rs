@@ -23,7 +23,7 @@ mod vector;
 pub use crate::dma::opcode;
 pub use crate::{Channel, Tag};
 pub use access::{Array, Element, LoadingWord, Quads, Slot};
-pub use control::{Each, Loop, Range, unroll, unrolled};
+pub use control::{Call, Each, Loop, Range, unroll, unrolled};
 pub use cpu::Cpu;
 pub use intrinsics::*;
 pub use out_stream::OutStream;

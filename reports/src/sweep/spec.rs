@@ -45,6 +45,8 @@ struct File {
     axes: Axes,
     #[serde(default = "usual_repeats")]
     repeats: u32,
+    #[serde(default)]
+    log: Vec<String>,
 }
 
 fn usual_repeats() -> u32 {
@@ -55,7 +57,10 @@ fn usual_repeats() -> u32 {
 pub struct Spec {
     /// Its file, for messages.
     pub name: String,
+    /// Its contents.
+    pub text: String,
     pub(super) repeats: u32,
+    pub(super) logarithmic: Vec<String>,
     command: Vec<String>,
     axes: Vec<(String, Vec<Value>)>,
 }
@@ -77,7 +82,9 @@ impl Spec {
         let file = text.parse_ron(FORMAT, |file: &File| file.format, remedy)?;
         let spec = Spec {
             name: text.name,
+            text: text.content,
             repeats: file.repeats,
+            logarithmic: file.log,
             command: file.command,
             axes: file.axes.0,
         };
@@ -95,6 +102,12 @@ impl Spec {
             if spec.axes[..index].iter().any(|(earlier, _)| earlier == name) {
                 return refuse(format!("axis `{name}` is given twice; join its lists"));
             }
+        }
+        let is_known = |name: &&String| *name == "time" || spec.axis_names().contains(name);
+        if let Some(name) = spec.logarithmic.iter().find(|name| !is_known(name)) {
+            return refuse(format!(
+                "`log` names `{name}`; it takes the names of axes, and \"time\""
+            ));
         }
         if spec.command[..options_end(&spec.command)].iter().any(|word| word == "-") {
             return refuse("standard input cannot be shared by many runs; name a file".into());

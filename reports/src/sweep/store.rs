@@ -1,71 +1,35 @@
 //! Runs one point, and keeps its result under a key for everything that it depends on.
 
+use super::inputs::{Inputs, build_of, changed_at, digest_of, joined};
 use super::spec::options_end;
+use crate::run::items;
 use cellsim_files::{Error, Result, write_file};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
-use std::collections::{BTreeMap, HashMap};
-use std::io;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 
 const FORMAT: u32 = 1;
 
-/// The digests of the files that points read.
-pub(super) struct Fingerprints {
-    known: HashMap<PathBuf, Vec<u8>>,
-    /// The sweep's own folder, which may lie in one that a program is granted.
-    results: PathBuf,
-}
+/// A point's process ends when the one with this number is no longer its parent.
+#[doc(hidden)]
+pub const PARENT_VARIABLE: &str = "CELLSIM_SWEEP_PROCESS";
 
-impl Fingerprints {
-    pub fn apart_from(results: &Path) -> Fingerprints {
-        Fingerprints { known: HashMap::new(), results: results.canonicalize().unwrap_or_default() }
-    }
-
-    /// A folder counts by its files, so that an empty one changes nothing.
-    fn digest_tree(&self, path: &Path, digest: &mut Sha256) -> io::Result<()> {
-        if path.is_file() {
-            digest.update(path.as_os_str().as_encoded_bytes());
-            let length = io::copy(&mut std::fs::File::open(path)?, digest)?;
-            digest.update(length.to_le_bytes());
-        } else if path.is_dir() && path.canonicalize()? != self.results {
-            let entries = path.read_dir()?.map(|entry| Ok(entry?.path()));
-            let mut paths = entries.collect::<io::Result<Vec<_>>>()?;
-            paths.retain(|path| !(path.is_symlink() && path.is_dir()));
-            paths.sort();
-            paths.iter().try_for_each(|path| self.digest_tree(path, digest))?;
-        }
-        Ok(())
-    }
-
-    pub fn key(&mut self, arguments: &[String], inputs: &[PathBuf]) -> Result<String> {
-        let mut key = Sha256::new_with_prefix(env!("CARGO_PKG_VERSION"));
-        for argument in arguments {
-            key.update(argument);
-            key.update([0]);
-        }
-        for path in inputs {
-            if !self.known.contains_key(path) {
-                let mut digest = Sha256::new();
-                self.digest_tree(path, &mut digest).map_err(|error| {
-                    Error::input(format!("{}: cannot be read: {error}", path.display()))
-                })?;
-                self.known.insert(path.clone(), digest.finalize().to_vec());
-            }
-            key.update(&self.known[path]);
-        }
-        Ok(format!("{:.32x}", key.finalize()))
-    }
-}
-
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Task {
+    /// A digest of its arguments and of the contents of its inputs.
     pub key: String,
+    /// That of the simulator whose result is wanted. The first release recorded none.
+    pub build: String,
     pub arguments: Vec<String>,
     pub native: bool,
     pub repeats: u32,
+    pub inputs: Vec<PathBuf>,
+    /// The stamp of the inputs when the key was made.
+    pub stamp: String,
 }
 
 /// A finished point.
@@ -73,6 +37,7 @@ pub(super) struct Task {
 #[serde(default)]
 pub(super) struct Stored {
     format: u32,
+    build: String,
     arguments: Vec<String>,
     /// The JSON of its last run.
     pub run: Value,
@@ -84,20 +49,20 @@ pub(super) struct Stored {
     pub error: Option<String>,
     /// The digest of each file that a whole program read. No key can know of those beforehand.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    files_read: BTreeMap<String, String>,
+    pub files_read: BTreeMap<String, String>,
+    /// A folder that the program was granted has changed, perhaps only by its own writing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changed_folder: Option<PathBuf>,
 }
 
-/// It is empty for what is no file.
-fn digest_of(path: &str) -> String {
-    let mut digest = Sha256::new();
-    let file = Path::new(path).is_file().then(|| std::fs::File::open(path).ok()).flatten();
-    let copied = file.and_then(|mut file| io::copy(&mut file, &mut digest).ok());
-    copied.map(|_| format!("{:.32x}", digest.finalize())).unwrap_or_default()
+fn changed(path: &Path) -> String {
+    format!("{} changed while the sweep ran; run the sweep again", path.display())
 }
 
 impl Task {
     pub fn path(&self, folder: &Path) -> PathBuf {
-        folder.join("points").join(format!("{}.json", self.key))
+        let dash = if self.build.is_empty() { "" } else { "-" };
+        folder.join("points").join(format!("{}{dash}{}.json", self.key, self.build))
     }
 
     pub fn load(&self, folder: &Path) -> Option<Stored> {
@@ -106,43 +71,103 @@ impl Task {
             .filter(|stored: &Stored| stored.format == FORMAT)
     }
 
-    pub fn forget_failure(&self, folder: &Path) -> Result<()> {
-        let usable = |stored: Stored| {
+    /// Whether a result is stored that need not be made again.
+    pub fn is_done(&self, folder: &Path, digest: &mut impl FnMut(&str) -> String) -> bool {
+        self.load(folder).is_some_and(|stored| {
             stored.error.is_none()
+                && stored.changed_folder.is_none()
                 && stored.host_seconds.len() >= self.repeats as usize
-                && stored.files_read.iter().all(|(path, digest)| digest_of(path) == *digest)
-        };
-        if self.path(folder).exists() && !self.load(folder).is_some_and(usable) {
-            std::fs::remove_file(self.path(folder)).map_err(Error::host)?;
+                && stored.files_read.iter().all(|(path, then)| digest(path) == *then)
+        })
+    }
+
+    /// A job in Slurm's queue may find another binary than the one that planned it.
+    pub fn run_later(&self, program: &Path, folder: &Path) -> Result<()> {
+        match self.build.is_empty() || build_of(program) == self.build {
+            true => self.run(program, folder),
+            false => {
+                self.store(Stored { error: Some(changed(program)), ..Stored::default() }, folder)
+            }
         }
-        Ok(())
     }
 
     /// A run that is killed stores nothing, and so counts as lost.
     pub fn run(&self, program: &Path, folder: &Path) -> Result<()> {
-        let mut stored = Stored {
+        let mut inputs = Inputs::apart_from(folder);
+        let stamps =
+            |inputs: &Inputs| Vec::from_iter(self.inputs.iter().map(|path| inputs.stamp(path)));
+        let (began, before) = (SystemTime::now(), stamps(&inputs));
+        let is_as_planned = joined(&before) == self.stamp
+            || inputs.key(&self.arguments, &self.inputs).is_ok_and(|(key, _)| key == self.key);
+        let is_granted = |path: &&PathBuf| self.arguments[0] == "exec" && path.is_dir();
+        let latest = || {
+            self.inputs
+                .iter()
+                .max_by_key(|path| path.metadata().and_then(|own| changed_at(&own)).ok())
+        };
+        let mut moved: Vec<&PathBuf> = latest().filter(|_| !is_as_planned).into_iter().collect();
+        let mut stored = Stored::default();
+        if moved.iter().all(is_granted) {
+            let Some(ran) = self.repeat(program)? else { return Ok(()) };
+            let pairs = self.inputs.iter().zip(before.into_iter().zip(stamps(&inputs)));
+            moved.extend(pairs.filter(|(_, (old, new))| old != new).map(|(path, _)| path));
+            stored = ran;
+        }
+        let (folders, mut files): (Vec<&PathBuf>, Vec<&PathBuf>) =
+            moved.into_iter().partition(is_granted);
+        let read: Vec<PathBuf> = items(&stored.run["host"]["files_read"])
+            .filter_map(Value::as_str)
+            .map(Into::into)
+            .collect();
+        stored.files_read =
+            read.iter().map(|path| (path.display().to_string(), digest_of(path))).collect();
+        let is_newer = |path: &&PathBuf| {
+            path.is_file()
+                && path
+                    .metadata()
+                    .and_then(|own| changed_at(&own))
+                    .is_ok_and(|at| at > began && at <= SystemTime::now())
+        };
+        files.extend(read.iter().filter(is_newer));
+        stored.changed_folder = folders.first().map(|path| path.to_path_buf());
+        if let Some(file) = files.first() {
+            stored = Stored { error: Some(changed(file)), ..Stored::default() };
+        }
+        self.store(stored, folder)
+    }
+
+    fn store(&self, stored: Stored, folder: &Path) -> Result<()> {
+        let stored = Stored {
             format: FORMAT,
+            build: self.build.clone(),
             arguments: self.arguments.clone(),
             host_name: gethostname::gethostname().to_string_lossy().into(),
             host_cores: std::thread::available_parallelism().map_or(1, usize::from) as u64,
-            ..Stored::default()
+            ..stored
         };
+        write_file(&self.path(folder), format!("{}\n", serde_json::json!(stored)))
+    }
+
+    /// Gives nothing if a run is killed.
+    fn repeat(&self, program: &Path) -> Result<Option<Stored>> {
         // Simulations run side by side, so each gets one thread.
         let (own, rest) = self.arguments.split_at(options_end(&self.arguments));
-        let has_threads =
-            self.native || own.iter().any(|argument| argument.starts_with("--threads"));
+        let has_threads = self.native
+            || own[0] == "replay"
+            || own.iter().any(|argument| argument.starts_with("--threads"));
+        let mut stored = Stored::default();
         while stored.host_seconds.len() < self.repeats as usize && stored.error.is_none() {
             let mut command = Command::new(program);
             command
                 .args(own)
                 .arg("--json")
                 .args((!has_threads).then_some("--threads=1"))
-                .args(rest)
-                .stdin(Stdio::null());
+                .args(rest);
+            command.env(PARENT_VARIABLE, std::process::id().to_string()).stdin(Stdio::null());
             let output = command.output().map_err(|error| {
                 Error::host(format!("{}: cannot be started: {error}", program.display()))
             })?;
-            let Some(code) = output.status.code() else { return Ok(()) };
+            let Some(code) = output.status.code() else { return Ok(None) };
             stored.run = serde_json::from_slice(&output.stdout).unwrap_or_default();
             stored.host_seconds.push(stored.run["host"]["seconds"].as_f64().unwrap_or(0.0));
             let complaint = String::from_utf8_lossy(&output.stderr);
@@ -151,10 +176,7 @@ impl Task {
                 format!("exit code {code}: {}", reason.lines().next().unwrap_or_default())
             });
         }
-        let read = stored.run["host"]["files_read"].as_array().into_iter().flatten();
-        stored.files_read =
-            read.filter_map(Value::as_str).map(|path| (path.into(), digest_of(path))).collect();
         stored.host_seconds.sort_by(f64::total_cmp);
-        write_file(&self.path(folder), format!("{:#}\n", serde_json::json!(stored)))
+        Ok(Some(stored))
     }
 }

@@ -172,6 +172,7 @@ fn count_tile<'a, S: Spe>(
     counts: Scalar<'a, S>,
     count: Scalar<'a, S>,
 ) {
+    let _call = tile.cpu().call();
     let spe = tile.cpu();
     let (task, mut row) = (Task::at(task.start().load(spe)), rows.load(spe));
     let (row_bytes, last_item) = (task.get(Task::ROW_BYTES), task.get(Task::LENGTH) * 4 - 4);

@@ -23,6 +23,7 @@ mod threshold;
 mod trie;
 mod worker;
 
+use crate::registry::spelling;
 use crate::{Answer, Generator, Job, Workload};
 use answer::Found;
 use baskets::Baskets;
@@ -156,6 +157,23 @@ impl Mining {
 impl Job for Mining {
     fn input(&self) -> String {
         self.baskets.name.clone()
+    }
+
+    fn options(&self) -> String {
+        let (algorithm, kernel) = (spelling(self.algorithm), spelling(self.kernel));
+        format!("--min-support {} --algorithm {algorithm} --kernel {kernel}", self.min_support)
+    }
+
+    fn not_timed(&self) -> Vec<String> {
+        let layout = match self.algorithm {
+            Algorithm::Trie => "numbering the items, and sorting those of each basket",
+            _ => "numbering the items, and laying the baskets out in memory",
+        };
+        [layout]
+            .into_iter()
+            .chain(self.min_confidence.map(|_| "the association rules"))
+            .map(String::from)
+            .collect()
     }
 
     fn notes(&self) -> Vec<String> {

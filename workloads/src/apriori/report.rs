@@ -7,10 +7,12 @@ use crate::{Job, Study};
 use cellsim_core::program::*;
 use cellsim_core::{Options, Stats};
 use cellsim_files::{Error, Result};
-use cellsim_reports::{Chart, Section, Style, Verdict, duration, percent, significant};
+use cellsim_reports::{Chart, Section, Style, Table, Verdict, duration, percent, significant};
 
 /// A speed-up counts as close to linear from this efficiency on.
 const NEARLY_LINEAR: f64 = 0.8;
+/// The paper does not state its support, and its figure 7 turns on it.
+const SUPPORTS: [&str; 3] = ["5%", "1%", "0.2%"];
 const CANDIDATE_LENGTHS: [u32; 4] = [2, 4, 8, 16];
 const BASKET_LENGTHS: [u32; 6] = [2, 4, 8, 16, 32, 64];
 
@@ -26,62 +28,123 @@ fn last(points: &[(f64, f64)]) -> (f64, f64) {
     points.last().copied().unwrap_or((1.0, 1.0))
 }
 
-pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
+fn is_nearly_linear(curve: &[(f64, f64)]) -> bool {
+    let (first, last) = (curve[0], last(curve));
+    (last.1 / first.1) / (last.0 / first.0) >= NEARLY_LINEAR
+}
+
+/// Whether every figure exceeds the one before it in its row, and the one above it.
+fn grows_both_ways(rows: &[Vec<f64>]) -> bool {
+    let is_above =
+        |upper: &&Vec<f64>, lower: &&Vec<f64>| upper.iter().zip(*lower).all(|(a, b)| a < b);
+    rows.iter().all(|row| row.is_sorted_by(|a, b| a < b)) && rows.iter().is_sorted_by(is_above)
+}
+
+fn load(study: &Study, support: &str, options: &[&str]) -> Result<Box<dyn Job>> {
     let file = study.data_file("itemsets/msnbc990928.seq");
-    let load = |options: &[&str]| {
-        let support = ["--min-support", if study.full { "0.1%" } else { "1%" }];
-        study.load("apriori", &[&Vec::from_iter(file.as_deref())[..], &support, options].concat())
-    };
-    let job = load(&[])?;
-    let curve = study.curve(&*job)?;
-    let (input, by_data) = (format!("Input: {}.", job.input()), speed_ups(curve.runs()));
-    let ideal = over_spes(curve.runs(), |run| (run.cores.len() - 1) as f64);
+    let start = file.as_deref().into_iter().chain(["--min-support", support]);
+    study.load("apriori", &start.chain(options.iter().copied()).collect::<Vec<_>>())
+}
 
-    let trie = study.simulate(&*load(&["--algorithm", "trie"])?, 0)?;
-    let against_trie =
-        over_spes(curve.runs(), |run| trie.stats.cycles.0 as f64 / run.cycles.0 as f64);
-    let ((spes, speed_up), (_, gain)) = (last(&by_data), last(&against_trie));
-    let measured = format!(
-        "{spes} SPEs are {} times as fast as one, an efficiency of {}; {} or more counts as close. They are {} times as fast as the trie, which takes {} on the PPE.",
-        significant(speed_up),
-        percent(speed_up / spes),
-        percent(NEARLY_LINEAR),
-        significant(gain),
-        duration(trie.seconds)
+pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
+    let support = study.min_support.as_deref().unwrap_or(if study.full { "0.1%" } else { "1%" });
+    let job = load(study, support, &[])?;
+    let curve = study
+        .curve(&*job)?
+        .measured_with(format!("--min-support {support}"), job.not_timed().join("; "));
+    let rival = study.over_spes(&*load(study, support, &["--algorithm", "count-distribution"])?)?;
+    let scalar = load(study, support, &["--kernel", "scalar"])?;
+    let figures = [
+        against_trie(study, support, curve.runs())?.fact("Input", job.input()),
+        distributions(curve.section("Figure 8, the two distributions"), curve.runs(), &rival),
+        kernels(study)?,
+        against_host(
+            study,
+            curve.section("Figure 10, the Cell against the host"),
+            &*scalar,
+            curve.runs(),
+        )?,
+    ];
+    Ok(figures.into_iter().chain(curve.sections()).chain([weak_scaling(study)?]).collect())
+}
+
+/// `runs` are those at the report's own support.
+fn against_trie(study: &Study, own_support: &str, runs: &[Stats]) -> Result<Section> {
+    let mut section = Section::new("Figure 7, speed-up");
+    let mut chart = Chart::new(
+        "Speed-up over the sequential trie",
+        "SPEs",
+        "speed-up over the trie on the PPE (×)",
     );
-    let seventh = Section::new("Figure 7, speed-up")
-        .text(&input)
-        .finding("Speed-up is close to linear in the number of SPEs. The unit is Bodon's sequential trie.", measured, Verdict::of(speed_up / spes >= NEARLY_LINEAR))
-        .chart(
-            Chart::new("Speed-up over the sequential trie", "SPEs", "speed-up over the trie on the PPE (×)")
-                .with("linear", Style::Guide, ideal.iter().map(|(spes, _)| (*spes, spes * against_trie[0].1)))
-                .with("Data Distribution", Style::Line, against_trie.clone()),
+    let mut table = Table::new([
+        "Minimum support",
+        "itemsets",
+        "trie on the PPE",
+        "all SPEs",
+        "over the trie",
+        "over one SPE",
+    ]);
+    let mut counts = study.spe_counts();
+    counts.retain(|count| count.is_power_of_two() || *count == study.machine.spe_count());
+    let supports: Vec<_> = SUPPORTS
+        .into_iter()
+        .chain((!SUPPORTS.contains(&own_support)).then_some(own_support))
+        .collect();
+    let mut not_timed = Vec::new();
+    for support in &supports {
+        let (job, trie) =
+            (load(study, support, &[])?, load(study, support, &["--algorithm", "trie"])?);
+        let counts = counts.iter().filter(|_| *support != own_support).map(|count| (&*job, *count));
+        let mut measured = study.simulate_all(&counts.chain([(&*trie, 0)]).collect::<Vec<_>>())?;
+        let Some(unit) = measured.pop() else { continue };
+        let others: Vec<_> = measured.into_iter().map(|run| run.stats).collect();
+        let runs = if others.is_empty() { runs } else { &others };
+        let curve = over_spes(runs, |run| unit.stats.cycles.0 as f64 / run.cycles.0 as f64);
+        let ((spes, gain), (_, speed_up)) = (last(&curve), last(&speed_ups(runs)));
+        let measured = format!(
+            "At a support of {support}, {spes} SPEs are {} times as fast as the trie, and {} times as fast as one SPE.",
+            significant(gain),
+            significant(speed_up),
         );
+        // The paper ran this on the msnbc data alone.
+        let verdict = if study.data.is_some() { Verdict::of } else { Verdict::of_extension };
+        section = section
+            .finding("Speed-up is close to linear in the number of SPEs. The unit is Bodon's sequential trie.", measured, verdict(is_nearly_linear(&curve)))
+            .rule(format!("All the SPEs reach {} of their number times the speed-up of one.", percent(NEARLY_LINEAR)));
+        let times = [unit.seconds, unit.seconds / gain].map(duration);
+        let start = [support.to_string(), unit.result["itemsets"].to_string()];
+        table.push(start.into_iter().chain(times).chain([gain, speed_up].map(significant)));
+        (chart, not_timed) =
+            (chart.with(format!("support {support}"), Style::Line, curve), trie.not_timed());
+    }
+    let options =
+        format!("--min-support {}; the unit has --algorithm trie --spes 0", supports.join(", "));
+    let about = "The paper does not state its minimum support. A lower one gives each SPE more candidates to count.";
+    let section =
+        section.text(about).fact("Options", options).fact("Not timed", not_timed.join("; "));
+    Ok(section.chart(chart).table(table.titled("DDCapriori at each support")))
+}
 
-    let rival = load(&["--algorithm", "count-distribution"])?;
-    let runs = study.spe_counts().into_iter().map(|spes| Ok(study.simulate(&*rival, spes)?.stats));
-    let by_count = speed_ups(&runs.collect::<Result<Vec<_>>>()?);
+fn distributions(section: Section, by_data: &[Stats], by_count: &[Stats]) -> Section {
+    let (ideal, [by_data, by_count]) = (
+        over_spes(by_data, |run| (run.cores.len() - 1) as f64),
+        [by_data, by_count].map(speed_ups),
+    );
     let measured = format!(
-        "On {spes} SPEs, Data Distribution has a speed-up of {} and Count Distribution of {}.",
-        significant(speed_up),
+        "On {} SPEs, Data Distribution has a speed-up of {} and our own Count Distribution of {}.",
+        last(&by_data).0,
+        significant(last(&by_data).1),
         significant(last(&by_count).1)
     );
-    let eighth = Section::new("Figure 8, the two distributions")
-        .text(&input)
-        .finding("Data Distribution scales slightly better than Count Distribution, going by another group's figures for that.", measured, Verdict::of(speed_up > last(&by_count).1))
+    section
+        .finding("Data Distribution scales slightly better than Count Distribution.", measured, Verdict::NotComparable)
+        .rule("None. The paper took its curve for Count Distribution from another group's published figures.")
         .chart(
             Chart::new("Data and Count Distribution", "SPEs", "speed-up over one SPE (×)")
                 .with("ideal", Style::Guide, ideal)
                 .with("Data Distribution", Style::Line, by_data)
                 .with("Count Distribution", Style::Line, by_count),
-        );
-
-    let tenth = against_host(study, &*load(&["--kernel", "scalar"])?, curve.runs())?.text(input);
-    Ok([seventh, eighth, kernels(study)?, tenth]
-        .into_iter()
-        .chain(curve.sections())
-        .chain([weak_scaling(study)?])
-        .collect())
+        )
 }
 
 /// 24 candidates against 64 baskets. Neither kernel branches on data, so the contents are zeros.
@@ -130,52 +193,53 @@ fn kernels(study: &Study) -> Result<Section> {
             .map_err(Error::input)
             .map(|()| outcome.stats.unwrap_or_default().cycles.0 as f64)
     };
-    let (mut chart, mut gains) = (
-        Chart::new(
-            "Gain of the vector subset test",
-            "items in a basket",
-            "scalar cycles / vector cycles (×)",
-        )
-        .categories(BASKET_LENGTHS),
-        Vec::new(),
-    );
+    let blank =
+        |title, y_label| Chart::new(title, "items in a basket", y_label).categories(BASKET_LENGTHS);
+    let mut savings = blank("Time saved by the vector subset test", "cycles saved for each test");
+    let (mut ratios, mut saved) =
+        (blank("Gain of the vector subset test", "scalar cycles / vector cycles (×)"), Vec::new());
     for candidate in CANDIDATE_LENGTHS {
-        let gain = |basket| {
-            Ok(cycles(Kernel::Scalar, candidate, basket)?
-                / cycles(Kernel::Vector, candidate, basket)?)
+        let both = |basket| {
+            Ok((
+                cycles(Kernel::Scalar, candidate, basket)?,
+                cycles(Kernel::Vector, candidate, basket)?,
+            ))
         };
-        gains.push(BASKET_LENGTHS.into_iter().map(gain).collect::<Result<Vec<f64>>>()?);
-        chart = chart.with_values(
+        let (pairs, name) = (
+            BASKET_LENGTHS.into_iter().map(both).collect::<Result<Vec<_>>>()?,
             format!("candidates of {candidate}"),
-            Style::Line,
-            gains[gains.len() - 1].clone(),
         );
+        let row: Vec<f64> =
+            pairs.iter().map(|(scalar, vector)| (scalar - vector) / (24.0 * 64.0)).collect();
+        savings = savings.with_values(&name, Style::Line, row.clone());
+        ratios = ratios.with_values(
+            name,
+            Style::Line,
+            pairs.iter().map(|(scalar, vector)| scalar / vector),
+        );
+        saved.push(row);
     }
-    let (short, long, end) = (&gains[0], &gains[gains.len() - 1], BASKET_LENGTHS.len() - 1);
+    let [short, long] = [&saved[0], &saved[saved.len() - 1]]
+        .map(|row| [row[0], row[row.len() - 1]].map(significant));
     let measured = format!(
-        "For baskets of 64, the gain goes from {} with candidates of 2 to {} with candidates of 16. For those, it is {} with baskets of 2, \
-         {} with 4 and {} with 64. The claim holds if each longer candidate and each longer basket gains more.",
-        significant(short[end]),
-        significant(long[end]),
-        significant(long[0]),
-        significant(long[1]),
-        significant(long[end])
+        "With candidates of 2 items, a test saves {} cycles on baskets of 2 and {} on baskets of 64. With candidates of 16, it saves {} and {}.",
+        short[0], short[1], long[0], long[1]
     );
-    let claim = "The gain of the vector test over the scalar one grows with the candidate's length and with the basket's.";
-    let section = Section::new("Figure 9, vector against scalar")
-        .text("Input: synthetic baskets of one length each, on one simulated SPE.");
-    Ok(section
-        .finding(
-            claim,
-            measured,
-            Verdict::of(
-                long.is_sorted_by(|a, b| a < b) && gains.is_sorted_by(|a, b| a[end] < b[end]),
-            ),
-        )
-        .chart(chart))
+    let claim = "The time that the vector test saves over the scalar one grows with the candidate's length and with the basket's.";
+    Ok(Section::new("Figure 9, vector against scalar")
+        .method("24 candidates and 64 synthetic baskets, of one length each", "the two kernels alone, on one SPE")
+        .finding(claim, measured, Verdict::of(grows_both_ways(&saved)))
+        .rule("Each longer basket saves more at every candidate length, and each longer candidate at every basket length.")
+        .chart(savings)
+        .chart(ratios))
 }
 
-fn against_host(study: &Study, scalar: &dyn Job, cell: &[Stats]) -> Result<Section> {
+fn against_host(
+    study: &Study,
+    section: Section,
+    scalar: &dyn Job,
+    cell: &[Stats],
+) -> Result<Section> {
     let threads: Vec<usize> = (1..=study.threads.min(8)).collect();
     let runs = threads
         .iter()
@@ -185,7 +249,7 @@ fn against_host(study: &Study, scalar: &dyn Job, cell: &[Stats]) -> Result<Secti
     let (fastest, alike) = (&runs[runs.len() - 1], speed_ups(cell)[runs.len().min(cell.len()) - 1]);
     let measured = format!(
         "On {} threads this host takes {} of host time, a speed-up of {}. The simulated Cell has a speed-up of {} on {} SPEs, and takes {} \
-         of simulated time on {}. This host is not the paper's Intel processor.",
+         of simulated time on {}.",
         runs.len(),
         duration(fastest.seconds),
         significant(runs[0].seconds / fastest.seconds),
@@ -207,8 +271,10 @@ fn against_host(study: &Study, scalar: &dyn Job, cell: &[Stats]) -> Result<Secti
     )
     .with_spread(runs.iter().map(|run| (1e3 * run.spread.0, 1e3 * run.spread.1)));
     let claim = "The Cell has a slightly better speed-up than the same algorithm on Intel with threads and no vectors, but Intel is much faster.";
-    Ok(Section::new("Figure 10, the Cell against the host")
+    Ok(section
+        .text("The host runs the same source with --native --kernel scalar.")
         .finding(claim, measured, Verdict::NotComparable)
+        .rule("None. The two processors are of different decades.")
         .chart(chart))
 }
 
@@ -227,21 +293,15 @@ fn weak_scaling(study: &Study) -> Result<Section> {
         ("Data Distribution", Algorithm::DataDistribution),
         ("Count Distribution", Algorithm::CountDistribution),
     ] {
-        let run = |spes: &usize| {
+        let job = |spes: &usize| {
             let baskets = Shape { baskets: 2000 * *spes as u32, ..EMBEDDED }.make(1)?;
-            Ok(study
-                .simulate(
-                    &Mining::new(
-                        baskets,
-                        "1%".parse().map_err(Error::host)?,
-                        algorithm,
-                        Kernel::Vector,
-                    ),
-                    *spes,
-                )?
-                .stats)
+            Ok(Mining::new(baskets, "1%".parse().map_err(Error::host)?, algorithm, Kernel::Vector))
         };
-        let kept = speed_ups(&counts.iter().map(run).collect::<Result<Vec<_>>>()?);
+        let jobs = counts.iter().map(job).collect::<Result<Vec<_>>>()?;
+        let runs: Vec<_> =
+            jobs.iter().zip(&counts).map(|(job, spes)| (job as &dyn Job, *spes)).collect();
+        let kept =
+            speed_ups(&Vec::from_iter(study.simulate_all(&runs)?.into_iter().map(|run| run.stats)));
         sentence += &format!(
             " {name} keeps {} of its speed on {} SPEs.",
             percent(last(&kept).1),
@@ -253,5 +313,22 @@ fn weak_scaling(study: &Study) -> Result<Section> {
             kept.into_iter().map(|(spes, share)| (spes, 100.0 * share)),
         );
     }
-    Ok(Section::new("Weak scaling").text(sentence).chart(chart))
+    Ok(Section::new("Weak scaling, an extension")
+        .method("2,000 synthetic baskets for each SPE", "--min-support 1%")
+        .text(sentence)
+        .chart(chart))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_rule_can_go_either_way() {
+        let reaching = |speed_up| is_nearly_linear(&[(1.0, 0.5), (8.0, speed_up)]);
+        assert_eq!([3.25, 3.15].map(reaching), [true, false]);
+        let ending = |corner| grows_both_ways(&[vec![1.0, 4.0], vec![2.0, corner]]);
+        assert_eq!([5.0, 3.0].map(ending), [true, false]);
+        assert!(!grows_both_ways(&[vec![2.0, 1.0], vec![3.0, 4.0]]));
+    }
 }

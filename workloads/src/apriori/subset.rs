@@ -103,6 +103,7 @@ type Test<'a, S> = fn(&Batch<'a, S>, &Block<'a, S>);
 #[inline(never)]
 #[inlined]
 fn vector<'a, S: Spe, const R: usize, const W: usize>(group: &Batch<'a, S>, block: &Block<'a, S>) {
+    let _call = group.rows.cpu().call();
     let spe = group.rows.cpu();
     let group = group.load(spe);
     let rotate = spe.vector([4u8, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3]);
@@ -171,6 +172,7 @@ fn vector<'a, S: Spe, const R: usize, const W: usize>(group: &Batch<'a, S>, bloc
 #[inline(never)]
 #[inlined]
 fn scalar<'a, S: Spe, const G: usize, const K: usize>(group: &Batch<'a, S>, block: &Block<'a, S>) {
+    let _call = group.rows.cpu().call();
     let (spe, row_bytes) = (group.rows.cpu(), super::layout::row_bytes(K) as usize);
     let (group, id_bits) = (group.load(spe), spe.scalar(!FLAG));
     let wanted: [[Scalar<S>; K]; G] = unrolled(|row| {

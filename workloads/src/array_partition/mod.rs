@@ -202,6 +202,19 @@ impl Job for Chunking {
         self.cells.source.clone()
     }
 
+    fn options(&self) -> String {
+        format!("--method {} --chunk-size {}", self.method.name(), self.chunk_size)
+    }
+
+    fn not_timed(&self) -> Vec<String> {
+        let cuts = (!matches!(self.method, Method::Kd)).then_some("choosing the grid");
+        ["the bounding box", "turning coordinates into keys"]
+            .into_iter()
+            .chain(cuts)
+            .map(String::from)
+            .collect()
+    }
+
     fn notes(&self) -> Vec<String> {
         self.cells.notes.clone()
     }

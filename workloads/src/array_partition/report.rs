@@ -2,7 +2,7 @@
 
 use super::cells::Cells;
 use super::{Chunking, Method, queries, read, synthetic};
-use crate::{Measurement, Study};
+use crate::{Job, Measurement, Study};
 use cellsim_core::Options;
 use cellsim_files::{Error, Result, Text};
 use cellsim_reports::{Chart, Section, Style, Table, Verdict, significant, thousands};
@@ -39,11 +39,12 @@ pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
         chunking.expected = queries::seeded(&chunking.cells, &chunking.keys, QUERIES, &[], 1)?;
         if sections.is_empty() {
             let curve = study.curve(&chunking)?;
-            let about =
-                format!("The k-d method on {}. {}", chunking.cells.source, curve.explanation());
+            let about = "The paper has no measurements, so every section here is an extension.";
             sections.push(
-                Section::new("Partitioning on SPEs")
+                curve
+                    .section("Partitioning on SPEs")
                     .text(about)
+                    .text(curve.explanation())
                     .chart(curve.speed_up_chart())
                     .table(curve.table()),
             );
@@ -54,11 +55,28 @@ pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
     Ok(sections)
 }
 
+/// "About k/2" allows a tenth more.
+fn is_about_half(gap_over_k: f64) -> bool {
+    gap_over_k <= 0.55
+}
+
+fn has_full_and_empty(fullest: u32, empty: usize, chunk_size: u32) -> bool {
+    empty > 0 && fullest >= chunk_size
+}
+
+fn beats_regular(kd_time: f64, regular_time: f64) -> bool {
+    kd_time < regular_time
+}
+
 fn balance(chunking: &mut Chunking) -> Result<Section> {
     let source = chunking.cells.source.clone();
-    let mut chart = Chart::new("Balance", "Chunk size k (cells)", "Fullest chunk (times the mean)")
-        .categories(CHUNK_SIZES)
-        .logarithmic(false, true);
+    let mut chart = Chart::new(
+        format!("Balance on {source}"),
+        "Chunk size k (cells)",
+        "Fullest chunk (times the mean)",
+    )
+    .categories(CHUNK_SIZES)
+    .logarithmic(false, true);
     let mut table =
         Table::new(["Method", "k", "chunks", "empty", "smallest", "largest", "largest over mean"]);
     let (mut widest_gap, mut regular) = (0f64, (0, 0, 0));
@@ -97,21 +115,24 @@ fn balance(chunking: &mut Chunking) -> Result<Section> {
     }
     let (fullest, empty, boxes) = regular;
     Ok(Section::new(format!("Balance, on {source}"))
+        .method(&source, "--native, with every --method and four values of --chunk-size")
         .finding(
             "The fullest and the emptiest chunk differ by about k/2 at worst.",
             format!(
-                "They differ by up to {} k (reproduced if at most 0.55 k). Only cells that tie with a median can take it past k/2.",
+                "They differ by up to {} k. Only cells that tie with a median can take it past k/2.",
                 significant(widest_gap)
             ),
-            Verdict::of(widest_gap <= 0.55),
+            Verdict::of_extension(is_about_half(widest_gap)),
         )
+        .rule("They differ by at most 0.55 k, for every k.")
         .finding(
             "Regular chunking has full and empty chunks.",
             format!("For k = {}, {empty} of its {boxes} chunks are empty, and the fullest holds {fullest} cells.", CHUNK_SIZES[0]),
-            Verdict::of(empty > 0 && fullest >= CHUNK_SIZES[0]),
+            Verdict::of_extension(has_full_and_empty(fullest, empty, CHUNK_SIZES[0])),
         )
+        .rule("One chunk is empty, and one has k cells or more.")
         .chart(chart)
-        .table(table))
+        .table(table.titled(format!("Chunks of {source}"))))
 }
 
 /// The cells that each SPE read for the aggregate queries.
@@ -128,17 +149,23 @@ fn query_time(study: &Study, chunking: &mut Chunking) -> Result<Section> {
         chunking.method = method;
         runs.push(study.simulate(chunking, spes)?);
     }
+    let source = chunking.cells.source.clone();
     let micros = |run: &Measurement, kind: &str| {
         let phase = run.stats.phase(&format!("{kind} queries"));
         phase.map_or(0.0, |phase| 1e6 * study.machine.seconds(phase.cycles) / QUERIES as f64)
     };
-    let mut times = Chart::new("Query time", "Method", "Simulated time for a query (µs)")
-        .categories(methods.iter().map(|method| method.name()));
+    let mut times =
+        Chart::new(format!("Query time on {source}"), "Method", "Simulated time for a query (µs)")
+            .categories(methods.iter().map(|method| method.name()));
     for kind in ["range", "aggregate"] {
         times = times.with_values(kind, Style::Bars, runs.iter().map(|run| micros(run, kind)));
     }
-    let mut load =
-        Chart::new("Load on each SPE", "SPE", "Cells read for all the queries").categories(0..spes);
+    let mut load = Chart::new(
+        format!("Load on each SPE for {source}"),
+        "SPE",
+        "Cells read for all the queries",
+    )
+    .categories(0..spes);
     let mut table = Table::new([
         "Method",
         "partitioning (ms)",
@@ -160,8 +187,7 @@ fn query_time(study: &Study, chunking: &mut Chunking) -> Result<Section> {
     let range = |index: usize| micros(&runs[index], "range");
     let rival = (1..runs.len()).min_by(|&a, &b| range(a).total_cmp(&range(b))).unwrap_or(0);
     let measured = format!(
-        "A range query takes {} µs on the k-d layout, {} µs on the regular one, and {} µs on the best rival, {} \
-         (reproduced if k-d beats regular).",
+        "A range query takes {} µs on the k-d layout, {} µs on the regular one, and {} µs on the best rival, {}.",
         significant(range(0)),
         significant(range(1)),
         significant(range(rival)),
@@ -175,9 +201,23 @@ fn query_time(study: &Study, chunking: &mut Chunking) -> Result<Section> {
         .finding(
             "Even chunks are offered as better than regular ones for skewed data. Measuring query time is left as future work.",
             measured,
-            Verdict::of(range(0) < range(1)),
+            Verdict::of_extension(beats_regular(range(0), range(1))),
         )
+        .rule("A range query is quicker on the k-d layout than on the regular one.")
+        .method(&source, format!("--queries {QUERIES} --chunk-size {USUAL_CHUNK_SIZE} --spes {spes}, with every --method"))
+        .fact("Not timed", chunking.not_timed().join("; "))
         .chart(times)
         .chart(load)
-        .table(table))
+        .table(table.titled(format!("Queries on {source}"))))
+}
+
+#[test]
+fn each_rule_can_go_either_way() {
+    assert_eq!([0.54, 0.56].map(is_about_half), [true, false]);
+    let cases = [(16, 1), (15, 1), (16, 0)];
+    assert_eq!(
+        cases.map(|(fullest, empty)| has_full_and_empty(fullest, empty, 16)),
+        [true, false, false]
+    );
+    assert_eq!([1.0, 3.0].map(|kd| beats_regular(kd, 2.0)), [true, false]);
 }

@@ -93,6 +93,7 @@ impl<'a, S: Spe> Windows<'a, S> {
 
     #[inline(never)]
     fn resume(&self, top: &mut Scalar<'a, S>, end: Scalar<'a, S>) -> Stop {
+        let _call = self.levels.cpu().call();
         let spe = self.levels.cpu();
         let (mut level, step) = (top.load(spe), spe.scalar(self.level_bytes));
         let last = end.load(spe) - step;

@@ -15,6 +15,7 @@ mod tests;
 mod transversals;
 mod worker;
 
+use crate::registry::spelling;
 use crate::{Answer, Generator, Job, Study, Workload};
 use cellsim_core::{Monitor, Options, Outcome};
 use cellsim_files::{Error, Output, OutputPath, Result, Text, whole_number};
@@ -195,6 +196,23 @@ impl Job for Search {
         } else {
             self.name.clone()
         }
+    }
+
+    fn options(&self) -> String {
+        let algorithm = self.options.algorithm.map(|own| format!(" --algorithm {}", spelling(own)));
+        let limit = self.options.limit.map(|limit| format!(" --limit {limit}"));
+        format!(
+            "--mates {}{}{}",
+            spelling(self.options.mates),
+            algorithm.unwrap_or_default(),
+            limit.unwrap_or_default()
+        )
+    }
+
+    fn not_timed(&self) -> Vec<String> {
+        let completing = self.options.complete.then_some("generating the completions");
+        let checks = ["building and checking each mate", "looking for triples"];
+        completing.into_iter().chain(checks).map(String::from).collect()
     }
 
     fn run(&self, options: &Options) -> Result<Outcome<Box<dyn Answer + '_>>> {

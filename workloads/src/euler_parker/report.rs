@@ -2,7 +2,7 @@
 
 use super::source::Input;
 use super::{Algorithm, EulerParker, Mates, Search, reader};
-use crate::{Measurement, Study};
+use crate::{Job, Measurement, Study};
 use cellsim_files::{Error, Result, Text};
 use cellsim_reports::{Chart, Section, Style, Verdict, percent, significant};
 
@@ -45,6 +45,10 @@ fn stage_share(run: &Measurement, stage: &str) -> f64 {
         / run.stats.cycles.0.max(1) as f64
 }
 
+fn is_bottleneck(share: f64) -> bool {
+    share > 0.5
+}
+
 pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
     let (spes, paper, tuned) = (
         study.machine.spe_count(),
@@ -54,9 +58,13 @@ pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
     let simulated = [study.simulate(&paper, spes)?, study.simulate(&tuned, spes)?];
     let native = [study.time_natively(&paper, 1)?, study.time_natively(&tuned, 1)?];
     let input = format!(
-        "Input: a sample of {} of the 11,191,142 squares that begin with the paper's four rows.",
+        "a sample of {} of the 11,191,142 squares that begin with the paper's four rows",
         simulated[0].result["squares"]
     );
+    let section = |title: &str| {
+        let options = format!("--algorithm paper and tuned, with --mates diagonal --spes {spes}");
+        Section::new(title).method(&input, options).fact("Not timed", paper.not_timed().join("; "))
+    };
 
     let by_stage = |chart: Chart, stage: &str| {
         chart.with_values(
@@ -68,16 +76,16 @@ pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
     let chart = Chart::new("Time in each stage", "algorithm", "simulated time for a square (µs)")
         .categories(["paper", "tuned"]);
     let first = stage_share(&simulated[0], "stage 1");
-    let stages = Section::new("Stages")
-        .text(&input)
+    let stages = section("Stages")
         .finding(
             "Stage 1, finding the transversals, is the bottleneck.",
             format!(
                 "With the paper's algorithm on {spes} SPEs, stage 1 takes {} of the cycles.",
                 percent(first)
             ),
-            Verdict::of(first > 0.5),
+            Verdict::of(is_bottleneck(first)),
         )
+        .rule("Stage 1 takes more than half of the cycles.")
         .chart(["stage 1", "stage 2"].into_iter().fold(chart, by_stage));
 
     let names = PAPER_RATES.map(|(name, _)| name).into_iter().chain([
@@ -97,16 +105,16 @@ pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
     let [own, best] = simulated.each_ref().map(rate);
     let measured = format!(
         "On the sample, {spes} simulated SPEs search {} squares a second with the paper's algorithm and {} tuned, so the whole \
-         experiment would take them {} and {} minutes. These are other machines and other programs than the paper's.",
+         experiment would take them {} and {} minutes.",
         significant(own),
         significant(best),
         significant(PAPER_SQUARES / own / 60.0),
         significant(PAPER_SQUARES / best / 60.0),
     );
     let claim = "A GTX Titan searches 4,450 squares a second and one Xeon E5-1650 core 187, a ratio of 23.8.";
-    let rates = Section::new("Rates")
-        .text(input)
+    let rates = section("Rates")
         .finding(claim, measured, Verdict::NotComparable)
+        .rule("None. These are other machines and other programs than the paper's.")
         .chart(chart);
 
     let file = study.data_file("latin/authors-1382.txt");
@@ -115,4 +123,9 @@ pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
         .flat_map(|file| [file.as_str(), "--limit", if study.full { "1382" } else { "256" }]);
     let scaling = study.scaling(&*study.load("euler-parker", &arguments.collect::<Vec<_>>())?)?;
     Ok([stages, rates].into_iter().chain(scaling).collect())
+}
+
+#[test]
+fn the_rule_can_go_either_way() {
+    assert_eq!([0.51, 0.49].map(is_bottleneck), [true, false]);
 }

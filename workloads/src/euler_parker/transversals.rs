@@ -309,6 +309,7 @@ impl<'a, S: Spe> Board<'a, S> {
     /// Goes on from the stack's top, at `top`, until the stack holds a transversal or is empty.
     #[inline(never)]
     fn next_transversal<T: State<'a, S>>(&self, top: &mut Scalar<'a, S>) -> bool {
+        let _call = self.rows.cpu().call();
         let (spe, first_row) = (self.rows.cpu(), self.rows);
         let (mut row, last_row) = (top.load(spe), first_row + (self.order - 1) * ROW_BYTES);
         let (mut state, mut untried, row_bytes) =

@@ -33,6 +33,15 @@ impl Job for Problem {
         self.description.clone()
     }
 
+    fn not_timed(&self) -> Vec<String> {
+        let own = match self.data {
+            Data::Factors { blocked: false, .. } => "transposing the second matrix",
+            Data::Factors { .. } => "laying the matrices out in tiles",
+            _ => "putting the result in order for its file",
+        };
+        vec![own.into()]
+    }
+
     fn notes(&self) -> Vec<String> {
         self.notes.clone()
     }

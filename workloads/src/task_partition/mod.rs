@@ -16,6 +16,7 @@ mod training;
 mod trials;
 mod write_dot;
 
+use crate::registry::spelling;
 use crate::{Answer, Generator, Job, Study, Workload};
 use answer::Solution;
 use cellsim_core::{Options, Outcome};
@@ -25,13 +26,6 @@ use model::{Model, Network};
 use read::{EdgeRates, Program};
 use search::{Limits, Method, Search};
 use std::path::PathBuf;
-
-/// The network predicts the mean of what a partial solution can reach. Pruning a little above that
-/// gives up the many that could at best tie with the incumbent. A larger graph has no need to: the
-/// network then saves far more of the search, and its errors add up over more edges.
-fn default_margin(tasks: usize) -> f64 {
-    if tasks <= 22 { -0.02 } else { 0.0 }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 enum Estimate {
@@ -57,7 +51,7 @@ pub(crate) struct TaskPartition {
     /// Draw the partition
     #[arg(long, value_name = "FILE.svg")]
     draw: Option<OutputPath>,
-    /// For neural: lowers its predictions by this share; more gives better partitions, and less a shorter search [default: -0.02 up to 22 tasks, then 0]
+    /// For neural: lowers its predictions by this share; more gives better partitions, and less a shorter search [default: the model's own]
     #[arg(long, value_name = "SHARE", allow_negative_numbers = true)]
     #[arg(value_parser = real_within(-1.0..=1.0))]
     margin: Option<f64>,
@@ -122,8 +116,8 @@ impl Workload for TaskPartition {
             simulated_cycles: self.search_cycles,
             host_seconds: self.search_seconds,
         };
-        let margin = self.margin.unwrap_or(default_margin(program.names.len()));
-        let (method, network) = (self.method, self.network()?);
+        let (method, (network, margin)) = (self.method, self.network()?.unzip());
+        let margin = self.margin.or(margin).unwrap_or_default();
         Ok(Box::new(Partitioning { program, method, limits, network, margin, drawing }))
     }
 
@@ -133,7 +127,8 @@ impl Workload for TaskPartition {
 }
 
 impl TaskPartition {
-    fn network(&self) -> Result<Option<Network>> {
+    /// With the margin that was chosen for it.
+    fn network(&self) -> Result<Option<(Network, f64)>> {
         let model = match (&self.model, self.method) {
             (Some(path), Method::Neural) => Model::read(&Text::read_settings(path)?)?,
             (None, Method::Neural) => Model::shipped()?,
@@ -143,8 +138,8 @@ impl TaskPartition {
             (None, _) => return Ok(None),
         };
         Ok(Some(match self.estimate {
-            Estimate::Network => model.network,
-            Estimate::Simple => Network::straight_line(model.simple_slope),
+            Estimate::Network => (model.network, model.margin),
+            Estimate::Simple => (Network::straight_line(model.simple_slope), model.simple_margin),
         }))
     }
 }
@@ -161,6 +156,19 @@ struct Partitioning {
 impl Job for Partitioning {
     fn input(&self) -> String {
         self.program.source.clone()
+    }
+
+    fn options(&self) -> String {
+        format!("--method {}", spelling(self.method))
+    }
+
+    fn not_timed(&self) -> Vec<String> {
+        let work = [
+            "ranking the edges",
+            "the critical paths before and after, and the first lower bound",
+            "the scheduler of the makespan",
+        ];
+        work.map(String::from).into()
     }
 
     fn notes(&self) -> Vec<String> {

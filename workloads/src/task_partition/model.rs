@@ -4,11 +4,11 @@ use cellsim_files::{Error, Result, Text};
 use serde::{Deserialize, Serialize};
 
 /// The version of the file. It changes with the network's shape or the meaning of an input.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const RETRAIN: &str = "make one with `cellsim generate partition-model`";
 
 pub(super) const HIDDEN: usize = 32;
-pub(super) const INPUTS: [&str; 16] = [
+pub(super) const INPUTS: [&str; 20] = [
     "nodes",
     "edges",
     "greatest in-degree",
@@ -25,7 +25,13 @@ pub(super) const INPUTS: [&str; 16] = [
     "intra share",
     "inter share",
     "mean degree",
+    "greatest forced growth",
+    "total forced growth",
+    "total growth if cut",
+    "total growth if fused",
 ];
+/// A model of format 1 has only the first inputs.
+const FORMAT_1_INPUTS: usize = 16;
 pub(super) const UNEXAMINED_SHARE: usize = 12;
 /// Outputs are raised to this, since the search divides by them.
 pub(super) const LEAST_SHARE: f32 = 0.05;
@@ -78,12 +84,18 @@ pub(super) struct Model {
     pub about: serde_json::Value,
     /// The slope of [`Network::straight_line`], fitted to the same examples.
     pub simple_slope: f32,
+    /// The margins that were chosen for the network and for that line, on training graphs.
+    #[serde(default)]
+    pub margin: f64,
+    #[serde(default)]
+    pub simple_margin: f64,
     pub network: Network,
 }
 
 impl Model {
     pub fn new(network: Network, simple_slope: f32) -> Model {
-        Model { format: FORMAT, about: serde_json::Value::Null, simple_slope, network }
+        let (about, margin, simple_margin) = Default::default();
+        Model { format: FORMAT, about, simple_slope, margin, simple_margin, network }
     }
 
     pub fn shipped() -> Result<Model> {
@@ -101,12 +113,26 @@ impl Model {
         let Header { format } = serde_json::from_str(&text.content).map_err(damaged)?;
         let refuse =
             |cause: String| Err(Error::input(format!("{}: {cause}; {RETRAIN}", text.name)));
-        if format != FORMAT {
+        if !(1..=FORMAT).contains(&format) {
             return refuse(format!(
-                "the model has format {format}, and this version reads {FORMAT}"
+                "the model has format {format}, and this version reads 1 to {FORMAT}"
             ));
         }
-        let model: Model = serde_json::from_str(&text.content).map_err(damaged)?;
+        let mut tree: serde_json::Value = serde_json::from_str(&text.content).map_err(damaged)?;
+        // With weights of zero for the later inputs, an old network predicts what it always did.
+        if let Some(rows) =
+            tree.pointer_mut("/network/hidden_weights").and_then(|rows| rows.as_array_mut())
+            && (format, rows.len()) == (1, FORMAT_1_INPUTS)
+        {
+            rows.resize(INPUTS.len(), [0.0; HIDDEN].into());
+        }
+        let model: Model = match serde_json::from_value(tree) {
+            Ok(model) => model,
+            Err(error) => return refuse(format!("is not a partition model ({error})")),
+        };
+        if model.margin.abs().max(model.simple_margin.abs()) > 1.0 {
+            return refuse("a margin must be from -1 to 1".into());
+        }
         if !model
             .network
             .words()

@@ -1,10 +1,10 @@
-//! The experiments that the paper left undone.
+//! The paper's two results, and the experiments that it left undone.
 
+use super::TaskPartition;
 use super::model::{INPUTS, Model, Network};
 use super::search::Method;
 use super::training::{self, Example};
 use super::trials::{self, Purpose, RATIOS, Scores, Trial, mean};
-use super::{TaskPartition, default_margin};
 use crate::{Study, Workload};
 use cellsim_files::Result;
 use cellsim_reports::{Chart, Section, Style, Table, Verdict, percent, significant};
@@ -23,64 +23,97 @@ const REAL_GRAPHS: [&str; 6] = [
     "16p_Random_Nodes_30_Density_2.10_CCR_0.99_WeightType_Random.dot",
 ];
 
+/// "About 30 edges" allows half as many again, either way.
+const CLAIMED_REACH: std::ops::RangeInclusive<u32> = 20..=45;
+const GRAPHS_OF_A_SIZE: usize = 10;
+
+/// The most edges up to which no search gave up, from each size's edges and its number of those.
+fn reach_of(sizes: &[(u32, usize)]) -> u32 {
+    sizes.iter().take_while(|(_, stopped)| *stopped == 0).last().map_or(0, |(edges, _)| *edges)
+}
+
+fn has_claimed_reach(sizes: &[(u32, usize)]) -> bool {
+    sizes.iter().any(|(_, stopped)| *stopped > 0) && CLAIMED_REACH.contains(&reach_of(sizes))
+}
+
+fn meets_goal(share_of_expansions: f64, excess: f64) -> bool {
+    share_of_expansions <= 0.1 && excess <= 0.02
+}
+
+fn wins_all(network: [f64; 3], simple: [f64; 3]) -> bool {
+    network.iter().zip(simple).all(|(network, simple)| *network < simple)
+}
+
+fn converges(first_error: f64, last_error: f64) -> bool {
+    last_error < first_error * 2.0 / 3.0
+}
+
 pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
-    let (model, (nodes, count)) =
-        (Model::shipped()?, if study.full { (24, 100) } else { (20, 100) });
-    let trial = Trial::new(trials::test_graphs(SEED, nodes, count))?;
-    let about = format!(
-        "{count} synthetic graphs of {nodes} tasks and {} edges, none of them seen in training. \
-         Searches run natively on one worker, so the counts are the same every time.",
-        nodes * 3 / 2
+    let (model, nodes, count) = (Model::shipped()?, if study.full { 24 } else { 20 }, 100);
+    let trial = Trial::new(trials::layered_graphs(SEED, nodes, count))?;
+    let input = format!(
+        "{count} synthetic graphs of {nodes} tasks in layers, from another generator than the training graphs"
     );
-    let girkar = trial.method(Method::Girkar)?;
+    let (girkar, options) = (
+        trial.method(Method::Girkar)?,
+        "--native --threads 1, so that the counts are the same every time",
+    );
     Ok(vec![
-        reach(study)?,
-        effort_and_quality(&trial, &girkar, &model)?.text(about),
-        against_simple_estimate(&trial, &girkar, &model)?,
+        reach(study)?.method(format!("{GRAPHS_OF_A_SIZE} synthetic graphs of each size, with edge costs from 0.1 to 10 times the task costs"), options),
+        effort_and_quality(&trial, &girkar, &model)?.method(&input, options),
+        against_simple_estimate(&trial, &girkar, &model)?.method(input, options),
         inputs_that_matter(study, &model)?,
         makespans(study)?,
     ])
 }
 
 fn reach(study: &Study) -> Result<Section> {
-    let (girkar_sizes, exact_sizes): (&[u32], &[u32]) = match study.full {
-        true => (&[8, 12, 16, 20, 24, 28, 32], &[40, 60, 80]),
-        false => (&[8, 12, 16, 20, 24, 28], &[34, 40]),
-    };
-    let (mut girkar, mut exact, mut stopped) = (Vec::new(), Vec::new(), 0);
-    for &nodes in girkar_sizes.iter().chain(exact_sizes) {
+    let (mut girkar, mut exact, mut sizes) = (Vec::new(), Vec::new(), Vec::new());
+    let mut table = Table::new([
+        "Edges",
+        "girkar gave up on",
+        "girkar's mean expansions",
+        "exact's mean expansions",
+    ]);
+    let wanted_failures = if study.full { GRAPHS_OF_A_SIZE / 2 } else { 1 };
+    for nodes in (8..=60).step_by(4) {
         let (trial, edges) =
-            (Trial::new(trials::test_graphs(SEED, nodes, 5))?, f64::from(nodes * 3 / 2));
-        exact.push((edges, trial.exact.mean_expanded().max(1.0)));
-        if girkar_sizes.contains(&nodes) {
-            let scores = trial.method(Method::Girkar)?;
-            girkar.push((edges, scores.mean_expanded()));
-            stopped += scores.stopped;
+            (Trial::new(trials::test_graphs(SEED, nodes, GRAPHS_OF_A_SIZE))?, nodes * 3 / 2);
+        let scores = trial.method(Method::Girkar)?;
+        exact.push((f64::from(edges), trial.exact.mean_expanded().max(1.0)));
+        girkar.push((f64::from(edges), scores.mean_expanded()));
+        let means = [scores.mean_expanded(), trial.exact.mean_expanded()].map(significant);
+        table.push([edges.to_string(), scores.stopped.to_string()].into_iter().chain(means));
+        sizes.push((edges, scores.stopped));
+        if scores.stopped >= wanted_failures {
+            break;
         }
     }
-    let ends = |points: &[(f64, f64)]| (points[0], points[points.len() - 1]);
-    let ((first, last), (_, furthest)) = (ends(&girkar), ends(&exact));
-    let growth = (last.1 / first.1).powf(10.0 / (last.0 - first.0));
+    let (edges, stopped) = sizes[sizes.len() - 1];
     let measured = format!(
-        "Girkar's search expands {} partial solutions at {} edges, and {} times as many with every \
-         ten edges more. {stopped} search(es) gave up, at two million (reproduced if any did). The exact \
-         method expands {} at {} edges.",
-        significant(last.1),
-        last.0,
-        significant(growth),
-        significant(furthest.1),
-        furthest.0,
+        "Girkar's search finishes every graph of up to {} edges. At {edges} edges it gives up on {stopped} of {GRAPHS_OF_A_SIZE}.",
+        reach_of(&sizes)
+    );
+    let rule = format!(
+        "A search gives up after two million expansions. The most edges up to which none does are from {} to {}.",
+        CLAIMED_REACH.start(),
+        CLAIMED_REACH.end()
     );
     let chart =
         Chart::new("Search effort by graph size", "Edges (1.5 for each task)", EXPANDED_LABEL);
     Ok(Section::new("Reach")
-        .text("Five synthetic graphs of each size, with edge costs from 0.1 to 10 times the task costs.")
         .finding(
             "Girkar's bounds prune little, so only graphs of about 30 edges are in reach.",
             measured,
-            Verdict::of(stopped > 0),
+            Verdict::of(has_claimed_reach(&sizes)),
         )
-        .chart(chart.logarithmic(false, true).with("girkar", Style::Line, girkar).with("exact", Style::Line, exact)))
+        .rule(rule)
+        .chart(chart.logarithmic(false, true).with("girkar", Style::Line, girkar).with(
+            "exact",
+            Style::Line,
+            exact,
+        ))
+        .table(table))
 }
 
 /// The mean for each of the [`RATIOS`], which the test graphs take in turn.
@@ -89,7 +122,7 @@ fn by_ratio(values: &[f64]) -> impl Iterator<Item = f64> {
 }
 
 fn effort_and_quality(trial: &Trial, girkar: &Scores, model: &Model) -> Result<Section> {
-    let margin = default_margin(trial.graphs.first().map_or(0, |graph| graph.len()));
+    let margin = model.margin;
     let (neural, heuristic) =
         (trial.network(&model.network, margin)?, trial.method(Method::Heuristic)?);
     let chart = |title, y_label| Chart::new(title, RATIO_LABEL, y_label).categories(RATIOS);
@@ -129,18 +162,20 @@ fn effort_and_quality(trial: &Trial, girkar: &Scores, model: &Model) -> Result<S
         .finding(
             "A network's predicted bound trades optimality for reach. How good the partitions are is left open.",
             format!(
-                "With a margin of {margin}, neural makes {} of Girkar's expansions and is {} \
-                 above the optimum (reproduced if at most 10% and 2%).",
+                "With the margin of {margin} that was chosen on the training graphs, neural makes {} of \
+                 Girkar's expansions and is {} above the optimum.",
                 percent(share),
                 percent(neural.mean_excess())
             ),
-            Verdict::of(share <= 0.1 && neural.mean_excess() <= 0.02),
+            Verdict::of_extension(meets_goal(share, neural.mean_excess())),
         )
+        .rule("Our own goal: within 2% of the optimum on average, with a tenth of the expansions.")
         .finding(
             "The authors' earlier heuristic came within 10% of the optimum on average.",
             format!("The heuristic here is another one, and is {} above the optimum.", percent(heuristic.mean_excess())),
             Verdict::NotComparable,
         )
+        .rule("None. Their heuristic is not described.")
         .chart(effort)
         .chart(quality)
         .table(table))
@@ -169,18 +204,16 @@ fn against_simple_estimate(trial: &Trial, girkar: &Scores, model: &Model) -> Res
         chart = chart.with(name, Style::Line, points);
     }
     let (network, simple) = (cheapest[0], cheapest[1]);
-    let won = network.iter().zip(simple).filter(|(network, simple)| *network < simple).count();
-    let wins = won == network.len();
     let measured = format!(
         "To come within 2%, 1% and 0.5% of the optimum, each at its best margin, the network needs \
-         {} expansions and the simple estimate {}. The network wins {won} of 3 (reproduced \
-         if it wins them all).",
+         {} expansions and the simple estimate {}.",
         network.map(significant).join(" / "),
         simple.map(significant).join(" / "),
     );
     Ok(Section::new("The network against a simple estimate")
         .text("The simple estimate is a straight line in the share of unexamined edges, fitted to the same examples and used in the same search.")
-        .finding("A neural network can predict the bound to prune with. It is compared with no other estimate.", measured, Verdict::of(wins))
+        .finding("A neural network can predict the bound to prune with. It is compared with no other estimate.", measured, Verdict::of_extension(wins_all(network, simple)))
+        .rule("The network needs fewer expansions at all three distances.")
         .chart(chart.with("girkar", Style::Points, [(girkar.mean_expanded(), 100.0 * girkar.mean_excess())]))
         .table(table))
 }
@@ -225,11 +258,8 @@ fn inputs_that_matter(study: &Study, model: &Model) -> Result<Section> {
     )
     .with("training error", Style::Line, (1..).map(f64::from).zip(errors));
     Ok(Section::new("Which inputs matter")
-        .text(format!(
-            "{} partial solutions from {count} unseen synthetic graphs. Shuffling an input among them \
-             shows how much the network leans on it; inputs that move together share the credit.",
-            unseen.len()
-        ))
+        .text("Shuffling an input among the examples shows how much the network leans on it. Inputs that move together share the credit.")
+        .method(format!("{} partial solutions from {count} unseen synthetic graphs", unseen.len()), "the built-in model, and a fresh network")
         .finding(
             "Which inputs matter is left open.",
             format!(
@@ -238,17 +268,19 @@ fn inputs_that_matter(study: &Study, model: &Model) -> Result<Section> {
                 names(&ranked[..4]),
                 names(&ranked[INPUTS.len() - 4..])
             ),
-            Verdict::NotComparable,
+            Verdict::Extension,
         )
+        .rule("None. The paper makes no claim.")
         .finding(
             "The training converges.",
             format!(
-                "Over 40 epochs the error falls from {} to {} (reproduced if it falls by a third).",
+                "Over 40 epochs the error falls from {} to {}.",
                 significant(first),
                 significant(last)
             ),
-            Verdict::of(last < first * 2.0 / 3.0),
+            Verdict::of(converges(first, last)),
         )
+        .rule("The error falls by a third.")
         .chart(importance)
         .chart(learning)
         .table(table))
@@ -263,9 +295,10 @@ fn makespans(study: &Study) -> Result<Section> {
     let spes = study.machine.spe_count();
     let mut table =
         Table::new(["Graph", "number", "unfused path", "critical path", "predicted", "measured"]);
-    let (mut rows, mut worst) = (Vec::new(), 0f64);
+    let (mut rows, mut worst, mut not_timed) = (Vec::new(), 0f64, Vec::new());
     for arguments in &runs {
         let job = study.load(TaskPartition::NAME, arguments)?;
+        not_timed = job.not_timed();
         let counts = if runs.len() == 1 { study.spe_counts() } else { vec![spes] };
         for spes in counts {
             let result = study.simulate(&*job, spes)?.result;
@@ -305,8 +338,25 @@ fn makespans(study: &Study) -> Result<Section> {
                  and that overlapping transfers share the memory controller.",
                 percent(worst)
             ),
-            Verdict::NotComparable,
+            Verdict::Extension,
         )
+        .rule("None. The paper makes no claim.")
+        .method(if study.data.is_some() { "six public task graphs" } else { "a synthetic task graph" }, "--method exact")
+        .fact("Not timed", not_timed.join("; "))
         .chart(chart)
         .table(table))
+}
+
+#[test]
+fn each_rule_can_go_either_way() {
+    let failing_from = |first: u32| {
+        let sizes: Vec<_> =
+            (12..=60).step_by(6).map(|edges| (edges, usize::from(edges >= first))).collect();
+        has_claimed_reach(&sizes)
+    };
+    assert_eq!([24, 30, 48, 54, 99].map(failing_from), [false, true, true, false, false]);
+    let scores = [(0.09, 0.019), (0.11, 0.019), (0.09, 0.021)];
+    assert_eq!(scores.map(|(share, excess)| meets_goal(share, excess)), [true, false, false]);
+    assert_eq!([3.0, 5.0].map(|last| wins_all([1.0, 2.0, last], [4.0; 3])), [true, false]);
+    assert_eq!([0.6, 0.7].map(|last| converges(1.0, last)), [true, false]);
 }

@@ -83,3 +83,26 @@ pub(super) fn embedded() -> Result<Program> {
     Shape::new(16, 2.0).write(1, &mut dot).map_err(Error::host)?;
     read::read(&Text::decode("a synthetic task graph".into(), dot)?, EdgeRates::default())
 }
+
+/// A graph of another kind than any network is trained on. Its tasks lie in layers of random
+/// widths, each follows one or two of the layer above, and costs are spread exponentially.
+pub(super) fn layered(nodes: u32, ccr: f64, seed: u64) -> Graph {
+    let (mut random, nodes) = (fastrand::Rng::with_seed(seed), nodes as usize);
+    let cost =
+        |random: &mut fastrand::Rng, mean: f64| 1 + (-mean * (1.0 - random.f64()).ln()) as u64;
+    let costs = (0..nodes).map(|_| cost(&mut random, MEAN_COST)).collect();
+    let (mut edges, mut above) = (Vec::new(), 0..0);
+    while above.end < nodes {
+        let layer = above.end..nodes.min(above.end + random.u32(2..=6) as usize);
+        for to in layer.clone() {
+            let mut sources: Vec<usize> = above.clone().collect();
+            for _ in 0..sources.len().min(1 + usize::from(random.u32(..4) > 0)) {
+                let from = sources.swap_remove(random.u32(..sources.len() as u32) as usize);
+                edges.push(Edge { from, to, cost: cost(&mut random, ccr * MEAN_COST) });
+            }
+        }
+        above = layer;
+    }
+    edges.sort_by_key(|edge| (edge.from, edge.to));
+    Graph::new(costs, edges).expect("every edge leads to a later task")
+}

@@ -4,7 +4,7 @@ use super::read::{self, EdgeRates, Program};
 use super::search::{Found, Limits, Method, Search, Stop};
 use super::synthetic::Shape;
 use super::trials::{self, Purpose, Trial, length, solve};
-use super::{default_margin, execution, training};
+use super::{execution, training};
 use cellsim_core::{Machine, Options};
 use cellsim_files::Text;
 
@@ -120,7 +120,7 @@ fn inexact_methods_stay_near_the_optimum_and_a_full_margin_is_girkar() {
         (Trial::new(trials::test_graphs(11, 20, 30)).unwrap(), Model::shipped().unwrap().network);
     let (girkar, neural) = (
         trial.method(Method::Girkar).unwrap(),
-        trial.network(&network, default_margin(20)).unwrap(),
+        trial.network(&network, Model::shipped().unwrap().margin).unwrap(),
     );
     assert!(neural.mean_excess() < 0.02 && neural.mean_expanded() < girkar.mean_expanded() / 2.0);
     assert!(trial.method(Method::Heuristic).unwrap().mean_excess() < 0.05);
@@ -188,7 +188,10 @@ fn the_spes_compute_the_inputs_that_the_model_names() {
     let relative = |value: f32| value / (value + 90.0);
     let costs = [[30.0, 60.0, 350f32.sqrt(), 140.0], [20.0, 30.0, 50f32.sqrt(), 140.0]]
         .map(|four| four.map(relative));
-    let expected = [[4.0, 4.0, 2.0, 3.0], costs[0], costs[1], [1.0, 0.0, 0.0, 1.0]];
+    // The bound is 90. Cut, the four links give paths of 120, 50, 110 and 90. Fusing the second adds
+    // 30 to the longest path, and the last seems to add 60. So no growth is forced.
+    let growths = [0.0, 0.0, 50.0, 90.0].map(relative);
+    let expected = [[4.0, 4.0, 2.0, 3.0], costs[0], costs[1], [1.0, 0.0, 0.0, 1.0], growths];
     for ((name, found), expected) in INPUTS.iter().zip(root.inputs).zip(expected.as_flattened()) {
         assert!((found - expected).abs() < 1e-3, "{name}: {found} for {expected}");
     }

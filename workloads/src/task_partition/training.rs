@@ -13,6 +13,12 @@ use std::io::{self, Write};
 const TRAINING_NODES: std::ops::RangeInclusive<u32> = 8..=32;
 /// A recording keeps the start of a long search.
 const MOST_RECORDED: u64 = 30_000;
+/// The margin is the least of these at which the training graphs come within [`MOST_EXCESS`].
+const MARGINS: [f64; 12] =
+    [-0.1, -0.08, -0.06, -0.04, -0.03, -0.02, -0.01, 0.0, 0.02, 0.05, 0.1, 0.2];
+/// The goal is 2% on graphs of other kinds, for which this leaves room.
+const MOST_EXCESS: f64 = 0.015;
+const MOST_MARGIN_GRAPHS: usize = 400;
 const FIRST_RATE: f32 = 0.01;
 
 #[derive(Clone, Copy, Debug)]
@@ -40,18 +46,29 @@ fn record(graph: &Graph, seed: u64) -> Result<Vec<Example>> {
     sample.map(label).collect()
 }
 
-/// Examples from `count` small random graphs, with ratios from 0.1 to 10.
+/// A small random graph, with a ratio from 0.1 to 10.
+fn graph_of(seed: u64) -> Graph {
+    let mut random = fastrand::Rng::with_seed(!seed);
+    let ratio = trials::RATIOS[random.u32(..trials::RATIOS.len() as u32) as usize];
+    let mut shape = Shape::new(random.u32(TRAINING_NODES), ratio * (0.6 + 0.8 * random.f64()));
+    shape.edges = Some(random.u32(shape.nodes..=2 * shape.nodes));
+    shape.span = random.bool().then(|| random.u32(3..shape.nodes));
+    shape.graph(seed)
+}
+
+/// Examples from `count` such graphs.
 pub(super) fn examples(seed: u64, count: usize, purpose: Purpose) -> Result<Vec<Example>> {
     let seeds: Vec<u64> = (0..count).map(|index| graph_seed(seed, index, purpose)).collect();
-    let recorded = in_parallel(&seeds, |&seed| {
-        let mut random = fastrand::Rng::with_seed(!seed);
-        let ratio = trials::RATIOS[random.u32(..trials::RATIOS.len() as u32) as usize];
-        let mut shape = Shape::new(random.u32(TRAINING_NODES), ratio * (0.6 + 0.8 * random.f64()));
-        shape.edges = Some(random.u32(shape.nodes..=2 * shape.nodes));
-        shape.span = random.bool().then(|| random.u32(3..shape.nodes));
-        record(&shape.graph(seed), seed)
-    })?;
-    Ok(recorded.concat())
+    Ok(in_parallel(&seeds, |&seed| record(&graph_of(seed), seed))?.concat())
+}
+
+fn choose_margin(training: &Trial, network: &Network) -> Result<f64> {
+    for margin in MARGINS {
+        if training.network(network, margin)?.mean_excess() <= MOST_EXCESS {
+            return Ok(margin);
+        }
+    }
+    Ok(MARGINS[MARGINS.len() - 1])
 }
 
 /// The root of the mean squared error.
@@ -147,8 +164,14 @@ impl Training {
         let learnt = examples(seed, self.graphs as usize, Purpose::Training)?;
         let unseen = examples(seed, self.test_graphs as usize, Purpose::Test)?;
         let mut model = Model::new(train(&learnt, self.epochs, seed).0, fit_slope(&learnt));
-        let trial =
-            Trial::new(trials::test_graphs(seed, self.test_nodes, self.test_graphs as usize))?;
+        let seeds = (0..MOST_MARGIN_GRAPHS.min(self.graphs as usize))
+            .map(|index| graph_seed(seed, index, Purpose::Training));
+        let training = Trial::new(seeds.map(graph_of).collect())?;
+        model.margin = choose_margin(&training, &model.network)?;
+        model.simple_margin =
+            choose_margin(&training, &Network::straight_line(model.simple_slope))?;
+        let [trial, other] = [trials::test_graphs, trials::layered_graphs]
+            .map(|graphs| Trial::new(graphs(seed, self.test_nodes, self.test_graphs as usize)));
         let rounded = |network: &Network, examples| (1e4 * error(network, examples)).round() / 1e4;
         model.about = serde_json::json!({
             "data": "synthetic",
@@ -164,7 +187,8 @@ impl Training {
                 "nodes": self.test_nodes,
                 "error": rounded(&model.network, &unseen),
                 "simple_error": rounded(&Network::straight_line(model.simple_slope), &unseen),
-                "search": trial.summary(&model, super::default_margin(self.test_nodes as usize))?,
+                "search": trial?.summary(&model)?,
+        "search_on_layered_graphs": other?.summary(&model)?,
             },
             "inputs": INPUTS,
         });

@@ -3,11 +3,10 @@
 use super::graph::{Graph, Partition};
 use super::model::{Model, Network};
 use super::search::{Found, Method, Search};
-use super::synthetic::Shape;
+use super::synthetic::{Shape, layered};
 use crate::threads;
 use cellsim_core::Options;
 use cellsim_files::{Error, Result};
-use std::collections::BTreeMap;
 
 /// The ratios of communication to computation that the experiments cover.
 pub(super) const RATIOS: [f64; 5] = [0.1, 0.3, 1.0, 3.0, 10.0];
@@ -37,6 +36,14 @@ pub(super) fn test_graphs(seed: u64, nodes: u32, count: usize) -> Vec<Graph> {
     (0..count).map(graph).collect()
 }
 
+/// The same from another generator.
+pub(super) fn layered_graphs(seed: u64, nodes: u32, count: usize) -> Vec<Graph> {
+    let graph = |index: usize| {
+        layered(nodes, RATIOS[index % RATIOS.len()], graph_seed(seed, index, Purpose::Test))
+    };
+    (0..count).map(graph).collect()
+}
+
 /// Runs natively on one worker, which makes the counts the same every time.
 pub(super) fn solve(mut search: Search) -> Result<Found> {
     search.limits.expanded = search.limits.expanded.min(MOST_EXPANDED);
@@ -54,10 +61,7 @@ pub(super) fn in_parallel<T: Sync, U: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<U> + Sync,
 ) -> Result<Vec<U>> {
-    let keep = |done: &mut Vec<_>, index: usize| done.push((index, work(&items[index])));
-    let shares = threads::in_parallel(items.len(), threads::available(), keep);
-    let in_order: BTreeMap<usize, Result<U>> = shares.into_iter().flatten().collect();
-    in_order.into_values().collect()
+    threads::map(items, threads::available(), work)
 }
 
 /// How one method did on each graph.
@@ -121,12 +125,11 @@ impl Trial {
     }
 
     /// Every method, for a model's file.
-    pub fn summary(&self, model: &Model, margin: f64) -> Result<serde_json::Value> {
+    pub fn summary(&self, model: &Model) -> Result<serde_json::Value> {
         Ok(serde_json::json!({
-            "margin": margin,
             "girkar": self.method(Method::Girkar)?.json(),
-            "neural": self.network(&model.network, margin)?.json(),
-            "simple": self.network(&Network::straight_line(model.simple_slope), margin)?.json(),
+            "neural": self.network(&model.network, model.margin)?.json(),
+            "simple": self.network(&Network::straight_line(model.simple_slope), model.simple_margin)?.json(),
             "heuristic": self.method(Method::Heuristic)?.json(),
         }))
     }

@@ -28,6 +28,7 @@ use std::panic::Location;
 use stores::RecentStores;
 
 /// How many VMX instructions do the job of an SPU instruction that VMX lacks.
+/// `docs/model.md` lists each sequence.
 #[inline(always)]
 fn vmx_length(op: Op) -> u32 {
     match op {
@@ -160,14 +161,6 @@ impl<'p> PpeCore<'p> {
         if self.clock.now() > self.next_tick.get() {
             self.tick(site);
         }
-    }
-
-    /// Moves a value between the integer and vector registers, which takes a store and a load.
-    fn through_memory(&self, value: u64) -> u64 {
-        let stored = self.clock.issue(Unit::Memory, value);
-        let lead = self.config.store_to_load_cycles.saturating_sub(self.config.integer_cycles);
-        self.clock.issue(Unit::Memory, stored + u64::from(lead))
-            + u64::from(self.config.integer_cycles)
     }
 
     /// A tuned `memcpy`: it prefetches ahead and moves quadwords.
@@ -311,12 +304,9 @@ impl Timing for PpeCore<'_> {
         self.bring_to_l2(address, false);
     }
 
+    /// SPE programs keep scalars in lanes. C for the PPE would have this one in an integer register.
     fn extract(&self, _: u32, _: u32, vector: u64) -> u64 {
-        self.through_memory(vector)
-    }
-
-    fn promote(&self, scalar: u64) -> u64 {
-        self.through_memory(scalar)
+        self.scalar(Op::Or, 0, [vector])
     }
 
     fn channel<const N: usize>(

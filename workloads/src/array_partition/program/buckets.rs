@@ -13,6 +13,7 @@ const INTERLEAVED: usize = 4;
 impl<'a, S: Spe> TaskRunner<'a, S> {
     #[inline(never)]
     fn count_digits(&self, block: &Block<'a, S>) {
+        let _call = self.spe.call();
         let (task, low_mask) = (self.task, self.task.get(Task::LOW_MASK));
         let [prefix, mask] = [Task::PREFIX, Task::MASK]
             .each(|key| Key { high: task.get(key.at(0)), low: task.get(key.at(1)) });
@@ -29,6 +30,7 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     /// arena, and ends as the table's size plus the offset of its bucket's counter.
     #[inline(never)]
     fn descend(&self, block: &Block<'a, S>) {
+        let _call = self.spe.call();
         let (spe, task, marks) = (self.spe, self.task, self.arena);
         let (record_bytes, low_mask) = (task.get(Task::RECORD_BYTES), task.get(Task::LOW_MASK));
         let (bytes, root) = (block.end - block.start, spe.splat(16u32));
@@ -67,6 +69,7 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
 
     #[inline(never)]
     fn count_exits(&self, block: &Block<'a, S>) {
+        let _call = self.spe.call();
         self.descend(block);
         let (counters, end) = (self.counters_by_mark(), self.arena + (block.end - block.start));
         for mark in self.spe.range(self.arena, end, self.task.get(Task::RECORD_BYTES)) {
@@ -100,6 +103,7 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     /// and returns that bucket's counter: its next free place, its last, and its buffer's start.
     #[inline(never)]
     fn fill(&self, block: &Block<'a, S>, offset: &mut Scalar<'a, S>) -> Option<Scalar<'a, S>> {
+        let _call = self.spe.call();
         let (counters, record_bytes) = (self.counters_by_mark(), self.task.get(Task::RECORD_BYTES));
         for done in self.spe.range(*offset, block.end - block.start, record_bytes) {
             let counter = counters + (self.arena + done).load_slot(0);

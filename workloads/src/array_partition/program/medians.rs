@@ -1,7 +1,7 @@
 //! Phase one on the PPE: the k-d tree.
 //!
 //! A part too large for a local store has its median found by radix selection, a byte of the key in
-//! each pass, and is then divided. A part that fits goes to one SPE whole.
+//! each pass, and is then divided. A part that fits goes to one SPE whole, once there is one for each.
 
 use super::dispatcher::{Assignment, Dispatcher, Slice, Span};
 use super::key::words;
@@ -11,6 +11,9 @@ use crate::array_partition::tree::Tree;
 use cellsim_core::program::*;
 use std::collections::VecDeque;
 use std::ops::Range;
+
+/// Below this many cells, finding a median together costs more than sharing the work saves.
+const LEAST_SHARE: usize = 512;
 
 /// What to build: a tree over `axes` in turn, with at most `chunk_size` cells in a leaf.
 pub(super) struct Goal {
@@ -127,7 +130,11 @@ impl Selection {
 
 impl<P: Ppe> Dispatcher<'_, P> {
     pub async fn build_tree(&self, goal: &Goal) -> Tree {
-        let (mut tree, fitting) = (Tree::leaf(), self.budget.subtree_cells(self.record_bytes));
+        // However large the local store, every worker must get a part. The halves differ a little.
+        let share = 3 * self.cells.len() / (2 * self.ppe.workers().next_power_of_two());
+        let fitting =
+            self.budget.subtree_cells(self.record_bytes).min(share.max(LEAST_SHARE) as u32);
+        let mut tree = Tree::leaf();
         let range = |(axis, &(low, high))| (self.keys.key(axis, low), self.keys.key(axis, high));
         let ranges = self.keys.bounds.iter().enumerate().map(range).collect();
         let mut fresh = vec![Part { node: 0, span: self.load_input(), depth: 0, ranges }];

@@ -18,6 +18,7 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     /// Marks, at their offsets in the arena, the records that lie outside the box on some axis.
     #[inline(never)]
     fn mark_outsiders(&self, block: &Block<'a, S>) {
+        let _call = self.spe.call();
         let (spe, task, bytes) = (self.spe, self.task, block.end - block.start);
         let (record_bytes, low_mask) = (task.get(Task::RECORD_BYTES), task.get(Task::LOW_MASK));
         let (mut keys, mut earlier_axes) = (block.start + PAYLOAD_BYTES, spe.scalar(0));
@@ -35,6 +36,7 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     /// Adds up the unmarked records.
     #[inline(never)]
     fn aggregate(&self, block: &Block<'a, S>, totals: &mut Totals<'a, S>) {
+        let _call = self.spe.call();
         for offset in self.spe.range(0, block.end - block.start, self.task.get(Task::RECORD_BYTES))
         {
             let outside = (self.arena + offset).load_slot(0);
@@ -53,6 +55,7 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
         into: Scalar<'a, S>,
         totals: &mut Totals<'a, S>,
     ) -> Scalar<'a, S> {
+        let _call = self.spe.call();
         let (mut place, record_bytes) = (into, self.task.get(Task::RECORD_BYTES));
         for offset in self.spe.range(0, block.end - block.start, record_bytes) {
             let outside = (self.arena + offset).load_slot(0);

@@ -71,6 +71,7 @@ impl<'a, P: Ppe> Store<'a, P> {
     /// Puts each chunk that meets the box at `sides` on its owner's list.
     #[inline(never)]
     fn list_chunks(&self, sides: Scalar<'a, P>) {
+        let _call = self.dispatcher.ppe.call();
         let (ppe, mut top) = (self.dispatcher.ppe, self.stack + 4);
         self.stack.store_word(0, 0);
         let visits = ppe.hinted_loop();

@@ -25,6 +25,7 @@ fn partition<'a, C: Cpu>(
     end: Scalar<'a, C>,
     bound: Key<'a, C>,
 ) -> Scalar<'a, C> {
+    let _call = start.cpu().call();
     let mut front = start;
     for at in start.cpu().range(start, end, 16) {
         let (entry, displaced) = (at.load_vector::<u32>(0), front.load_vector::<u32>(0));
@@ -58,6 +59,7 @@ impl<'a, C: Cpu> Builder<'a, C> {
         part: &Part<'a, C>,
         offset: Scalar<'a, C>,
     ) -> Option<(Key<'a, C>, Scalar<'a, C>)> {
+        let _call = offset.cpu().call();
         let cpu = offset.cpu();
         for at in cpu.range(part.start, part.end, 16) {
             let record = at.load_word(4 * RECORD as i32);
@@ -107,6 +109,7 @@ impl<'a, C: Cpu> Builder<'a, C> {
         mut cuts: Scalar<'a, C>,
         room_end: Scalar<'a, C>,
     ) -> Scalar<'a, C> {
+        let _call = cuts.cpu().call();
         let (cpu, most_bytes) = (cuts.cpu(), self.task.get(Task::CHUNK_SIZE) * 16);
         let (mut waiting, parts) = (room_end - 16, cpu.unhinted_loop());
         let entry =

@@ -31,6 +31,7 @@ impl Dots {
         bytes: Scalar<'a, S>,
         simd: bool,
     ) -> Floats<'a, S> {
+        let _call = a.cpu().call();
         if !self.cosine {
             return sums(a, b, bytes, simd, [(0, 1)])[0];
         }

@@ -101,6 +101,7 @@ async fn fetch<'a, S: Spe>(
 /// `product += left × right`, for tiles.
 #[inline(never)]
 fn multiply_add<'a, S: Spe>(left: Scalar<'a, S>, right: Scalar<'a, S>, product: Scalar<'a, S>) {
+    let _call = left.cpu().call();
     let spe = left.cpu();
     let splats = [0, 1, 2, 3].each(|lane| spe.splat(0x0001_0203u32 + lane * 0x0404_0404).cast());
     for rows in spe.range(0, TILE_BYTES, ROWS as u32 * ROW_BYTES).unhinted() {

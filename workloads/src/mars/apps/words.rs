@@ -91,6 +91,7 @@ fn take_unicode_word<'a, S: Spe>(
     table: Scalar<'a, S>,
     word: &mut Buffer<'a, S>,
 ) -> Str<'a, S> {
+    let _call = table.cpu().call();
     let (spe, each_letter) = (table.cpu(), table.cpu().unhinted_loop());
     loop {
         let lead = text.byte(0);

@@ -13,6 +13,7 @@ const PREFETCH_BYTES: i32 = 512;
 /// Copies whole lines.
 #[inline(never)]
 fn copy<P: Ppe>(ppe: &P, to: u32, from: u32, bytes: u32) {
+    let _call = ppe.call();
     let (to, from) = (ppe.scalar(to), ppe.scalar(from));
     for done in ppe.range(0, bytes, 128) {
         let (target, source) = (to + done, from + done);

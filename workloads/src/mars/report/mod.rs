@@ -1,16 +1,26 @@
 //! The paper's experiments.
 
+mod rules;
+mod sizes;
+
 use super::answer::FLOPS_PER_CYCLE;
 use super::command::{Application, Mars};
 use super::synthetic::PATTERN;
 use crate::{Job, Measurement, Study, Workload};
 use cellsim_files::Result;
 use cellsim_reports::{Chart, Section, Style, Table, Verdict, duration, percent, significant};
-use clap::ValueEnum;
+use rules::{LITTLE, all_gain, all_within, extremes, gains_little_where_slow};
 
+/// Those that the paper measured. Word count is only its introductory example.
+const APPLICATIONS: [Application; 6] = [
+    Application::StringMatch,
+    Application::InvertedIndex,
+    Application::PageViewCount,
+    Application::PageViewRank,
+    Application::Similarity,
+    Application::Matmul,
+];
 const PHASES: [&str; 4] = ["io", "map", "sort", "reduce"];
-/// What the verdicts take for the paper's words "little" and "slow".
-const LITTLE: f64 = 0.1;
 
 /// One application in every variant.
 struct Trial {
@@ -20,51 +30,65 @@ struct Trial {
     per_record: Measurement,
     scalar: Measurement,
     with_ppe: Measurement,
-    ppe_alone: Measurement,
     native: Measurement,
     baseline: Measurement,
 }
 
-fn load(study: &Study, application: Application, options: &[&str]) -> Result<Box<dyn Job>> {
-    use Application::*;
-    let (real, small, own): (_, _, &[&str]) = match application {
-        WordCount => (Some("moby-dick.txt"), "256KB", &[]),
-        StringMatch => (Some("moby-dick.txt"), "2MB", &["--pattern", PATTERN]),
-        InvertedIndex => (Some("html"), "1MB", &[]),
-        PageViewCount | PageViewRank => (Some("access.log"), "1MB", &[]),
-        Similarity => (None, "128", &[]),
-        Matmul => (None, "128", &["--form", "element"]),
+/// The paper's sizes S, M and L, or smaller ones in the same proportions.
+fn size(study: &Study, application: Application, class: usize) -> &'static str {
+    let sizes = match application {
+        _ if study.full => ["S", "M", "L"],
+        Application::StringMatch => ["1MB", "2MB", "4MB"],
+        Application::InvertedIndex => ["512KB", "1MB", "2MB"],
+        Application::Similarity | Application::Matmul => ["64", "128", "256"],
+        _ => ["512KB", "1MB", "1536KB"],
     };
-    let (name, file) =
-        (application.name(), real.and_then(|real| study.data_file(&format!("mapreduce/{real}"))));
-    let input: &[&str] = match &file {
-        Some(file) => &[file],
-        None => &["--size", if study.full { "S" } else { small }],
+    sizes[class]
+}
+
+fn load(
+    study: &Study,
+    application: Application,
+    input: &[&str],
+    options: &[&str],
+) -> Result<Box<dyn Job>> {
+    let own: &[&str] = match application {
+        Application::StringMatch => &["--pattern", PATTERN],
+        Application::Matmul => &["--form", "element"],
+        _ => &[],
     };
-    study.load(Mars::NAME, &[&[&name, "--io", "copy"], input, own, options].concat())
+    study.load(Mars::NAME, &[&[&application.name(), "--io", "copy"], input, own, options].concat())
+}
+
+fn method(study: &Study, more: &str) -> String {
+    format!("--io copy --spes {}, and --form element for matmul; {more}", study.machine.spe_count())
 }
 
 impl Trial {
     fn run(study: &Study, application: Application) -> Result<Trial> {
-        let (job, spes) = (load(study, application, &[])?, study.machine.spe_count());
-        let variant = |options| study.simulate(&*load(study, application, options)?, spes);
-        let baseline = load(study, application, &["--algorithm", "phoenix"])?;
+        let real = match application {
+            Application::StringMatch => Some("moby-dick.txt"),
+            Application::InvertedIndex => Some("html"),
+            Application::PageViewCount | Application::PageViewRank => Some("access.log"),
+            _ => None,
+        };
+        let file = real.and_then(|real| study.data_file(&format!("mapreduce/{real}")));
+        let synthetic = vec!["--size", size(study, application, usize::from(!study.full))];
+        let input = file.as_deref().map_or(synthetic, |file| vec![file]);
+        let variant = |options| load(study, application, &input, options);
+        let simulate = |options| study.simulate(&*variant(options)?, study.machine.spe_count());
+        let job = variant(&[])?;
         Ok(Trial {
             application,
             input: job.input(),
-            plain: study.simulate(&*job, spes)?,
-            per_record: variant(&["--transfers", "per-record"])?,
-            scalar: variant(&["--kernel", "scalar"])?,
-            with_ppe: variant(&["--coprocess"])?,
-            ppe_alone: study.simulate(&*job, 0)?,
+            plain: simulate(&[])?,
+            per_record: simulate(&["--transfers", "per-record"])?,
+            scalar: simulate(&["--kernel", "scalar"])?,
+            with_ppe: simulate(&["--coprocess"])?,
             native: study.time_natively(&*job, study.threads)?,
-            baseline: study.time_natively(&*baseline, study.threads)?,
+            baseline: study
+                .time_natively(&*variant(&["--algorithm", "phoenix"])?, study.threads)?,
         })
-    }
-
-    /// The paper counts word count in neither class.
-    fn is_memory_bound(&self) -> bool {
-        !self.application.reads_matrices() && self.application != Application::WordCount
     }
 }
 
@@ -72,76 +96,63 @@ fn cycles(run: &Measurement, phases: &[&str]) -> f64 {
     phases.iter().filter_map(|name| run.stats.phase(name)).map(|phase| phase.cycles.0 as f64).sum()
 }
 
-/// The least and the greatest.
-fn extremes(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
-    values.into_iter().fold((f64::MAX, f64::MIN), |(least, most), x| (least.min(x), most.max(x)))
-}
-
 fn times((least, most): (f64, f64)) -> String {
     format!("{} to {} times", significant(least), significant(most))
 }
 
-fn chart(trials: &[Trial], title: &str, y_label: &str) -> Chart {
+fn chart(title: &str, y_label: &str) -> Chart {
     // The whole names would run into each other.
-    let names = trials.iter().map(|trial| match trial.application {
-        Application::WordCount => "words",
-        Application::StringMatch => "match",
-        Application::InvertedIndex => "index",
-        Application::PageViewCount => "views",
-        Application::PageViewRank => "rank",
-        Application::Similarity => "similarity",
-        Application::Matmul => "matmul",
-    });
-    Chart::new(title, "Application", y_label).categories(names)
+    Chart::new(title, "Application", y_label).categories([
+        "match",
+        "index",
+        "views",
+        "rank",
+        "similarity",
+        "matmul",
+    ])
 }
 
 pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
-    let trials =
-        Application::value_variants().iter().map(|application| Trial::run(study, *application));
+    let trials = APPLICATIONS.iter().map(|application| Trial::run(study, *application));
     let trials = trials.collect::<Result<Vec<_>>>()?;
-    Ok(vec![
+    let inputs =
+        trials.iter().map(|trial| format!("{} for {}", trial.input, trial.application.name()));
+    let inputs = inputs.collect::<Vec<_>>().join("; ");
+    let with = |section: Section, more: &str| section.method(&inputs, method(study, more));
+    let coalescing = ablation(
+        &trials,
+        "Coalescing",
+        "large aligned DMA over a transfer for each record",
+        (1.2, 2.1),
+        |trial| &trial.per_record,
+    );
+    let what = "SIMD user functions over plain loops that take a byte or a float at a time";
+    let vectors = ablation(&trials, "Vector types", what, (1.09, 2.15), |trial| &trial.scalar);
+    let mut sections = vec![with(
         against_baseline(study, &trials),
-        phases(&trials),
-        ablation(
-            &trials,
-            "Coalescing",
-            "large aligned DMA over a transfer for each record",
-            (1.2, 2.1),
-            |trial| &trial.per_record,
-        ),
-        ablation(
-            &trials,
-            "Vector types",
-            "SIMD user functions over plain loops that take a byte or a float at a time",
-            (1.09, 2.15),
-            |trial| &trial.scalar,
-        ),
-        coprocessing(&trials),
+        "the host has --native, and --algorithm phoenix",
+    )];
+    sections.extend(sizes::sections(study)?);
+    sections.extend([
+        with(coalescing, "against --transfers per-record"),
+        with(vectors, "against --kernel scalar"),
+        with(coprocessing(&trials), "against --coprocess"),
         blocking(study)?,
-    ])
+    ]);
+    Ok(sections)
 }
 
 fn against_baseline(study: &Study, trials: &[Trial]) -> Section {
     const CLAIM: &str = "Mars is far faster than a CPU's MapReduce on the two compute-bound jobs, \
                          and slightly faster on the memory-bound ones.";
-    let over_ppe = |trial: &Trial| trial.ppe_alone.seconds / trial.plain.seconds;
-    let dense =
-        extremes(trials.iter().filter(|trial| trial.application.reads_matrices()).map(over_ppe));
-    let sparse = extremes(trials.iter().filter(|trial| trial.is_memory_bound()).map(over_ppe));
     let over_host =
         extremes(trials.iter().map(|trial| trial.baseline.seconds / trial.plain.seconds));
     let overhead =
         extremes(trials.iter().map(|trial| trial.native.seconds / trial.baseline.seconds));
-    let mut table = Table::new([
-        "Application",
-        "input",
-        "SPEs (simulated)",
-        "PPE (simulated)",
-        "Mars (host)",
-        "baseline (host)",
-    ]);
+    let mut table =
+        Table::new(["Application", "input", "SPEs (simulated)", "Mars (host)", "baseline (host)"]);
     for trial in trials {
-        let runs = [&trial.plain, &trial.ppe_alone, &trial.native, &trial.baseline];
+        let runs = [&trial.plain, &trial.native, &trial.baseline];
         let names = [trial.application.name(), trial.input.clone()];
         table.push(names.into_iter().chain(runs.map(|run| duration(run.seconds))));
     }
@@ -151,9 +162,8 @@ fn against_baseline(study: &Study, trials: &[Trial]) -> Section {
             .with_values(name, Style::Points, runs().map(|run| 1e3 * run.seconds))
             .with_spread(runs().map(|run| (1e3 * run.spread.0, 1e3 * run.spread.1)))
     };
-    let mixed = chart(trials, "Mars against the baseline", "Time (ms)")
-        .logarithmic(false, true)
-        .with_values(
+    let mixed =
+        chart("Mars against the baseline", "Time (ms)").logarithmic(false, true).with_values(
             "Mars, simulated Cell",
             Style::Points,
             trials.iter().map(|trial| 1e3 * trial.plain.seconds),
@@ -165,9 +175,7 @@ fn against_baseline(study: &Study, trials: &[Trial]) -> Section {
     Section::new("Against the baseline")
         .text(format!(
             "The baseline works like Phoenix, with hash tables and combiners, on {} host thread(s). \
-             The first chart mixes simulated and host times. The second stays within the simulated \
-             machine, whose CPU is the PPE. Matrix multiplication has the paper's form, a pair for \
-             each element.",
+             The chart mixes simulated and host times.",
             study.threads
         ))
         .finding(
@@ -180,60 +188,9 @@ fn against_baseline(study: &Study, trials: &[Trial]) -> Section {
             ),
             Verdict::NotComparable,
         )
-        .finding(
-            "The accelerator gains on every job, and most on the compute-bound ones.",
-            format!(
-                "Over the same pipeline on the PPE, the SPEs gain {} on the compute-bound jobs and {} \
-                 on the memory-bound ones. The claim needs all of the former above all of the latter, \
-                 and those above 1.",
-                times(dense),
-                times(sparse)
-            ),
-            Verdict::of(dense.0 > sparse.1 && sparse.0 > 1.0),
-        )
+        .rule("None. The two processors are of different decades.")
         .chart(mixed)
-        .chart(chart(trials, "SPEs against the PPE alone", "Speed-up in simulated time (times)").with_values(
-            "All SPEs",
-            Style::Bars,
-            trials.iter().map(over_ppe),
-        ))
         .table(table)
-}
-
-fn phases(trials: &[Trial]) -> Section {
-    let share =
-        |trial: &Trial, phase: &str| cycles(&trial.plain, &[phase]) / cycles(&trial.plain, &PHASES);
-    let stacked = PHASES.iter().zip(["I/O", "Map", "Sort", "Reduce"]).fold(
-        chart(trials, "Time in each phase", "Share of simulated time (%)"),
-        |chart, (phase, label)| {
-            chart.with_values(
-                label,
-                Style::Stack,
-                trials.iter().map(|trial| 100.0 * share(trial, phase)),
-            )
-        },
-    );
-    let bound = || trials.iter().filter(|trial| trial.is_memory_bound());
-    let leads =
-        |trial: &&Trial| PHASES.iter().all(|phase| share(trial, phase) <= share(trial, "io"));
-    let shares: Vec<_> = bound()
-        .map(|trial| format!("{} of {}", percent(share(trial, "io")), trial.application.name()))
-        .collect();
-    let (led, all) = (bound().filter(leads).count(), bound().count());
-    Section::new("Phases")
-        .text(
-            "I/O is the PPE copying the input from the file cache, and the result to it. No disk is \
-             simulated, and a Cell has no bus to a graphics card to cross.",
-        )
-        .finding(
-            "I/O dominates the memory-bound jobs.",
-            format!(
-                "I/O takes {}. It is the longest phase of {led} of these {all}; the claim needs all.",
-                shares.join(", ")
-            ),
-            Verdict::of(led == all),
-        )
-        .chart(stacked)
 }
 
 fn ablation(
@@ -246,30 +203,29 @@ fn ablation(
     let gain =
         |trial: &Trial| cycles(without(trial), &PHASES[1..]) / cycles(&trial.plain, &PHASES[1..]);
     let (least, most) = extremes(trials.iter().map(gain));
-    let within =
-        trials.iter().filter(|trial| (claimed.0..=claimed.1).contains(&gain(trial))).count();
     let level = |value: f64| trials.iter().map(move |_| value);
     Section::new(title)
         .text(format!("The gain of {what}, in the simulated time of map, sort and reduce."))
         .finding(
             format!("{title} made every job faster."),
-            format!("The least gain is {} times; the claim needs more than 1.", significant(least)),
-            Verdict::of(least > 1.0),
+            format!("The least gain is {} times.", significant(least)),
+            Verdict::of(all_gain((least, most))),
         )
+        .rule("Every application gains.")
         .finding(
             format!("The gain is {} to {} times.", claimed.0, claimed.1),
-            format!(
-                "It is {}. {within} of {} applications lie within the paper's range; the claim needs all.",
-                times((least, most)),
-                trials.len()
-            ),
-            Verdict::of(within == trials.len()),
+            format!("It is {}.", times((least, most))),
+            Verdict::of(all_within((least, most), claimed)),
         )
+        .rule("Every application lies within that range.")
         .chart(
-            chart(trials, &format!("Gain from {}", title.to_lowercase()), "Speed-up in simulated time (times)")
-                .with_values("Measured", Style::Bars, trials.iter().map(gain))
-                .with_values("The paper's most", Style::Guide, level(claimed.1))
-                .with_values("The paper's least", Style::Guide, level(claimed.0)),
+            chart(
+                &format!("Gain from {}", title.to_lowercase()),
+                "Speed-up in simulated time (times)",
+            )
+            .with_values("Measured", Style::Bars, trials.iter().map(gain))
+            .with_values("The paper's most", Style::Guide, level(claimed.1))
+            .with_values("The paper's least", Style::Guide, level(claimed.0)),
         )
 }
 
@@ -277,33 +233,30 @@ fn coprocessing(trials: &[Trial]) -> Section {
     let gain =
         |trial: &Trial| cycles(&trial.plain, &["map"]) / cycles(&trial.with_ppe, &["map"]) - 1.0;
     let share = |trial: &Trial| trial.with_ppe.result["ppe_share"].as_f64().unwrap_or(0.0);
-    let slow = || trials.iter().filter(|trial| share(trial) < LITTLE);
-    let (least, most) = extremes(slow().map(gain));
-    let (measured, verdict) = match slow().count() {
-        0 => (
-            format!("The PPE earns over {} of every job.", percent(LITTLE)),
-            Verdict::NotComparable,
-        ),
-        count => (
-            format!(
-                "In {count} of {} applications the PPE earns under {little} of the input. Their map \
-                 stage gains {} to {}; the claim needs under {little}.",
-                trials.len(),
-                percent(least),
-                percent(most),
-                little = percent(LITTLE)
-            ),
-            Verdict::of(most < LITTLE),
-        ),
+    let class = |is_slow: bool| {
+        extremes(
+            trials.iter().filter(|trial| trial.application.reads_matrices() == is_slow).map(gain),
+        )
     };
+    let (slow, others) = (class(true), class(false));
+    let [[slow_least, slow_most], [least, most]] =
+        [slow, others].map(|own| [own.0, own.1].map(percent));
+    let measured = format!(
+        "The map stage gains {slow_least} to {slow_most} on the two compute-bound jobs, and {least} to {most} on the others."
+    );
+    let rule = format!(
+        "The compute-bound jobs, on which the paper's CPU is slow, gain or lose under {}, and another job gains more than they do.",
+        percent(LITTLE)
+    );
     Section::new("Co-processing")
         .text(
             "A sample is timed on one SPE and on the PPE, and the first map stage is split by those \
              speeds. The time of that measurement is left out. A loss means that the PPE ended last.",
         )
-        .finding("Adding the CPU gains little where the CPU is slow.", measured, verdict)
+        .finding("Adding the CPU gains little where the CPU is slow.", measured, Verdict::of(gains_little_where_slow(slow, others)))
+        .rule(rule)
         .chart(
-            chart(trials, "The PPE beside the SPEs", "Share or gain (%)")
+            chart("The PPE beside the SPEs", "Share or gain (%)")
                 .with_values("The PPE's share", Style::Bars, trials.iter().map(|trial| 100.0 * share(trial)))
                 .with_values("Gain in the map stage", Style::Bars, trials.iter().map(|trial| 100.0 * gain(trial))),
         )
@@ -321,22 +274,24 @@ fn blocking(study: &Study) -> Result<Section> {
     .categories(sizes)
     .with_values("Peak", Style::Guide, sizes.iter().map(|_| peak));
     for (form, label) in [("blocked", "Blocked"), ("element", "A pair for each element")] {
-        let rate = |size: &usize| {
-            let job =
-                study.load(Mars::NAME, &["matmul", "--form", form, "--size", &size.to_string()])?;
-            Ok(2.0 * size.pow(3) as f64 / study.simulate(&*job, spes)?.seconds / 1e9)
+        let job = |size: &usize| {
+            study.load(Mars::NAME, &["matmul", "--form", form, "--size", &size.to_string()])
         };
-        chart = chart.with_values(
-            label,
-            Style::Bars,
-            sizes.iter().map(rate).collect::<Result<Vec<_>>>()?,
-        );
+        let jobs = sizes.iter().map(job).collect::<Result<Vec<_>>>()?;
+        let runs = study.simulate_all(&Vec::from_iter(jobs.iter().map(|job| (&**job, spes))))?;
+        let rates =
+            sizes.iter().zip(runs).map(|(size, run)| 2.0 * size.pow(3) as f64 / run.seconds / 1e9);
+        chart = chart.with_values(label, Style::Bars, rates);
     }
-    Ok(Section::new("Blocking")
+    Ok(Section::new("Blocking, an extension")
+        .method(
+            "synthetic matrices",
+            format!("matmul --form blocked and element, with --spes {spes}"),
+        )
+        .fact("Not timed", "transposing the second matrix, or laying both out in tiles")
         .text(
             "The paper's form fetches a column for every element, so memory bounds it. Tiles of \
-             64 × 64 reuse what they fetch, once there are enough of them for every SPE. The \
-             matrices are synthetic.",
+             64 × 64 reuse what they fetch, once there are enough of them for every SPE.",
         )
         .chart(chart))
 }

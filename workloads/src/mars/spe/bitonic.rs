@@ -15,6 +15,7 @@ pub(super) const LEAST_WORDS: u32 = 8 * UNROLLED as u32;
 /// for the next power of two, and for [`LEAST_WORDS`].
 #[inline(never)]
 pub(super) fn sort<'a, S: Spe>(words: Scalar<'a, S>, count: Scalar<'a, S>, sorted: Scalar<'a, S>) {
+    let _call = words.cpu().call();
     let spe = words.cpu();
     let bits = (count.max(LEAST_WORDS) - 1).leading_zeros().subtract_from(32);
     let bytes = spe.scalar(4) << bits;

@@ -24,6 +24,7 @@ fn copy_changed<'a, S: Spe>(
 
 #[inline(never)]
 pub(super) fn copy<'a, S: Spe>(to: Scalar<'a, S>, text: Str<'a, S>) {
+    let _call = to.cpu().call();
     copy_changed(to, text, |bytes| bytes);
 }
 
@@ -73,6 +74,7 @@ impl<'a, S: Spe> Buffer<'a, S> {
     /// Appends the low byte of a register.
     #[inline(never)]
     pub fn push_byte(&mut self, byte: impl Operand<'a, S>) -> &mut Self {
+        let _call = self.text.at.cpu().call();
         self.grow(1).store_byte(0, byte);
         self
     }
@@ -80,6 +82,7 @@ impl<'a, S: Spe> Buffer<'a, S> {
     /// Appends four big-endian bytes.
     #[inline(never)]
     pub fn push_word(&mut self, word: Scalar<'a, S>) -> &mut Self {
+        let _call = self.text.at.cpu().call();
         // The slack before the contents is free to use.
         let slot = self.text.at - 32;
         slot.store_slot(0, word);
@@ -90,6 +93,7 @@ impl<'a, S: Spe> Buffer<'a, S> {
     /// Appends a string.
     #[inline(never)]
     pub fn push(&mut self, text: Str<'a, S>) -> &mut Self {
+        let _call = self.text.at.cpu().call();
         let to = self.grow(text.len);
         if self.text.simd {
             copy(to, text);
@@ -102,6 +106,7 @@ impl<'a, S: Spe> Buffer<'a, S> {
     /// Appends a string with its ASCII letters in lower case.
     #[inline(never)]
     pub fn push_lowercase(&mut self, text: Str<'a, S>) -> &mut Self {
+        let _call = self.text.at.cpu().call();
         let to = self.grow(text.len);
         if self.text.simd {
             copy_changed(to, text, |bytes| {

@@ -55,6 +55,7 @@ impl Bytes {
         end: Scalar<'a, C>,
         simd: bool,
     ) -> Scalar<'a, C> {
+        let _call = at.cpu().call();
         let cpu = at.cpu();
         if !simd {
             let member = |at: &Scalar<'a, C>| cpu.unlikely(self.contains(at.load_byte(0)));

@@ -81,6 +81,7 @@ impl<'a, S: Spe> Emitter<'a, S> {
 
     #[inline(never)]
     fn count(&mut self, key_bytes: Scalar<'a, S>, value_bytes: Scalar<'a, S>) {
+        let _call = self.spe().call();
         let (spe, payload, longest) =
             (self.spe(), key_bytes + value_bytes, self.plan.longest_pair());
         self.pairs += 1;

@@ -64,6 +64,7 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
     /// Sorts the whole pairs among the first `bytes` by their sort words, and gives their size.
     #[inline(never)]
     fn sort(&mut self, bytes: Scalar<'a, S>) -> Scalar<'a, S> {
+        let _call = self.runner.spe.call();
         let TaskRunner { spe, plan, job, .. } = *self.runner;
         let (stop, full) = (self.pairs + bytes, self.words + 4 * self.most_pairs);
         let (mut at, mut word, each_pair) = (self.pairs, self.words, spe.hinted_loop());
@@ -99,6 +100,7 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
     /// out of order, it first sorts them apart.
     #[inline(never)]
     fn mark_groups(&self) {
+        let _call = self.runner.spe.call();
         let spe = self.runner.spe;
         let (mut tie, mut slot, each_pair) = (self.slots, self.slots + 16, spe.hinted_loop());
         while each_pair.repeat_if(slot.lt(self.slots_end)) {
@@ -122,6 +124,7 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
     /// Shell-sorts the stretch from `first` that shares the top of its digest, and unmarks it.
     #[inline(never)]
     fn sort_tie(&self, first: Scalar<'a, S>) {
+        let _call = self.runner.spe.call();
         let (spe, shared) = (self.runner.spe, first.load_slot(0));
         let differs =
             |slot: &Scalar<'a, S>| spe.unlikely((slot.load_slot(0) ^ shared).gt(self.place_mask));
@@ -164,6 +167,7 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
     /// Folds the values from `slot` to the end of its group into `total`, and moves past them.
     #[inline(never)]
     fn fold_group(&self, slot: &mut Scalar<'a, S>, mut total: Scalar<'a, S>) -> Scalar<'a, S> {
+        let _call = self.runner.spe.call();
         let TaskRunner { spe, plan, job, .. } = *self.runner;
         let each_value = spe.hinted_loop();
         loop {

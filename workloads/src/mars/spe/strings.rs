@@ -100,6 +100,7 @@ impl<'a, S: Spe> Str<'a, S> {
     /// Whether it starts with a lower-case ASCII `prefix`, in either case. This branches.
     #[inline(never)]
     pub fn starts_with_folded(self, prefix: &'static [u8]) -> bool {
+        let _call = self.at.cpu().call();
         let spe = self.at.cpu();
         let differs = |(index, wanted): (u32, &u8)| {
             spe.unlikely(lowercase(self.byte(index)).ne(u32::from(*wanted)))
@@ -110,6 +111,7 @@ impl<'a, S: Spe> Str<'a, S> {
     /// Negative, zero or positive as it comes before, with or after `other`, byte by byte.
     #[inline(never)]
     pub fn compare(self, other: Self) -> Scalar<'a, S> {
+        let _call = self.at.cpu().call();
         let (spe, common) = (self.at.cpu(), self.len.min(other.len));
         let first_difference = if self.simd {
             let (own, others) = (alignment(self.at), alignment(other.at));
@@ -135,6 +137,7 @@ impl<'a, S: Spe> Str<'a, S> {
     /// A hash whose high bits are the best mixed.
     #[inline(never)]
     pub fn hash(self) -> Scalar<'a, S> {
+        let _call = self.at.cpu().call();
         let (spe, aligned) = (self.at.cpu(), alignment(self.at));
         let factors =
             spe.vector::<u16, 8>([40503, 31153, 34283, 51827, 49843, 44605, 10197, 60205]);
@@ -158,6 +161,7 @@ impl<'a, S: Spe> Str<'a, S> {
     /// The index of the first occurrence of a `needle` that is not empty, or the length.
     #[inline(never)]
     pub fn find(self, needle: Self) -> Scalar<'a, S> {
+        let _call = self.at.cpu().call();
         let spe = self.at.cpu();
         if spe.unlikely(self.len.lt(needle.len)) {
             return self.len;

@@ -17,6 +17,7 @@ fn settle<'a, C: Cpu>(
     graph: &mut Fused<'a, '_, C>,
     best: &mut Incumbent<'a, C>,
 ) -> Option<Lengths<'a, C>> {
+    let _call = graph.cpu().call();
     let cpu = graph.cpu();
     loop {
         let path = graph.sweep_forward();
@@ -59,6 +60,7 @@ struct Branching<'a, C: Cpu> {
 impl<'a, C: Cpu> SearchState<'a, '_, C> {
     #[inline(never)]
     fn probe(&mut self, at: Scalar<'a, C>, decision: u32) -> Option<Probe<'a, C>> {
+        let _call = self.current.cpu().call();
         self.trial.copy_from(&self.current);
         let (from, to) = super::fused::ends(at);
         if decision == INTER {
@@ -74,6 +76,7 @@ impl<'a, C: Cpu> SearchState<'a, '_, C> {
     /// Expands `parent`, whose graph is the current one.
     #[inline(never)]
     pub fn expand_exactly(&mut self, parent: Record<'a, C, Partial>, stack: &mut Stack<'a, C>) {
+        let _call = self.current.cpu().call();
         let cpu = self.current.cpu();
         let Some(Branching { edge, bounds, .. }) = self.choose_branching(parent) else { return };
         let (depth, known) = (parent.get(Partial::DEPTH) + 1, Lengths(parent.get(Partial::BOUNDS)));

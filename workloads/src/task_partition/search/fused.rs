@@ -36,6 +36,7 @@ impl<'a, C: Cpu> Arena<'a, C> {
 
 #[inline(never)]
 pub(super) fn copy<'a, C: Cpu>(to: Scalar<'a, C>, from: Scalar<'a, C>, bytes: Scalar<'a, C>) {
+    let _call = to.cpu().call();
     for offset in to.cpu().range(0, bytes, 16) {
         to.store_indexed(offset, from.load_indexed::<u32>(offset));
     }
@@ -43,6 +44,7 @@ pub(super) fn copy<'a, C: Cpu>(to: Scalar<'a, C>, from: Scalar<'a, C>, bytes: Sc
 
 #[inline(never)]
 pub(super) fn clear<'a, C: Cpu>(start: Scalar<'a, C>, bytes: Scalar<'a, C>) {
+    let _call = start.cpu().call();
     let zero = start.cpu().splat(0u32);
     start.cpu().range(0, bytes, 16).for_each(|offset| start.store_indexed(offset, zero));
 }
@@ -155,6 +157,7 @@ impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
     /// Goes back to the unfused graph.
     #[inline(never)]
     pub fn reset(&mut self) {
+        let _call = self.cpu().call();
         let original = self.original;
         copy(self.weights, original.weights, original.node_bytes);
         copy(self.links, original.links, original.link_bytes);
@@ -165,6 +168,7 @@ impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
     /// The graph that a byte of flags for each edge describes, if it has no contradiction.
     #[inline(never)]
     pub fn replay(&mut self, decisions: Scalar<'a, C>) -> bool {
+        let _call = self.cpu().call();
         self.reset();
         for at in self.each_link() {
             let decision = (decisions + lane(at, link::EDGE)).load_byte(0);
@@ -185,6 +189,7 @@ impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
     /// Fuses every link that is flagged intra, and says whether that absorbed no inter edge.
     #[inline(never)]
     pub fn fuse_flagged(&mut self) -> bool {
+        let _call = self.cpu().call();
         let cpu = self.cpu();
         loop {
             let is_flagged =
@@ -224,8 +229,8 @@ impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
     /// cycle. Returns false, and leaves rubbish, if that would absorb an inter edge.
     #[inline(never)]
     pub fn fuse(&mut self, (first, last): (Scalar<'a, C>, Scalar<'a, C>)) -> bool {
+        let _call = self.cpu().call();
         let (cpu, &Original { downstream, inside, later_links, .. }) = (self.cpu(), self.original);
-        cpu.jump();
         let now = self.mark_between(first, last);
         // Links downstream of the new group move behind all the others, which keeps the order valid.
         let (mut earlier, mut later) = (self.links, later_links);
@@ -286,6 +291,7 @@ impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
     /// Fills `finish`, and returns the critical path.
     #[inline(never)]
     pub fn sweep_forward(&self) -> Lengths<'a, C> {
+        let _call = self.cpu().call();
         let (finish, weights, mut longest) = (self.finish, self.weights, Lengths::zero(self.cpu()));
         for node in self.each_node() {
             let weight = Lengths::at(weights, node);
@@ -305,6 +311,7 @@ impl<'a, 'g, C: Cpu> Fused<'a, 'g, C> {
     /// Fills `rest`.
     #[inline(never)]
     pub fn sweep_backward(&self) {
+        let _call = self.cpu().call();
         let (rest, last_link) = (self.rest, self.end + self.links - link::BYTES);
         copy(rest, self.weights, self.original.node_bytes);
         for mirror in self.each_link() {

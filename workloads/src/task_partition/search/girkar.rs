@@ -29,6 +29,7 @@ impl<'a, C: Cpu> Girkar<'a, C> {
         rank: Scalar<'a, C>,
         decision: u32,
     ) -> Option<Child<'a, C>> {
+        let _call = graph.cpu().call();
         let (cpu, path) = (graph.cpu(), graph.sweep_forward());
         best.consider(graph, path);
         if cpu.unlikely(!path.below(self.ceiling)) {
@@ -57,6 +58,7 @@ impl<'a, C: Cpu> Girkar<'a, C> {
         parent: Record<'a, C, Partial>,
         stack: &mut Stack<'a, C>,
     ) -> bool {
+        let _call = current.cpu().call();
         let (cpu, rank) = (current.cpu(), parent.get(Partial::DEPTH));
         let edge = original_link(current, rank);
         let (from, to) = ends(edge);

@@ -28,6 +28,7 @@ impl<'a, C: Cpu> SearchState<'a, '_, C> {
     /// Fuses a link in the trial graph, and returns the longest path through the new group.
     #[inline(never)]
     fn try_fusing(&mut self, at: Scalar<'a, C>) -> Option<Lengths<'a, C>> {
+        let _call = self.current.cpu().call();
         self.trial.copy_from(&self.current);
         self.trial.fuse(ends(at)).then_some(())?;
         self.trial.sweep_forward();
@@ -39,6 +40,7 @@ impl<'a, C: Cpu> SearchState<'a, '_, C> {
     /// One pass over the links gives it, where trying takes several.
     #[inline(never)]
     fn foresee(&self, chosen: Scalar<'a, C>) -> Lengths<'a, C> {
+        let _call = self.current.cpu().call();
         let (graph, (first, last)) = (&self.current, ends(chosen));
         let [first_weight, last_weight] = [first, last].each(|end| Lengths::at(graph.weights, end));
         let mut before = Lengths::at(graph.finish, first).minus(first_weight);
@@ -60,6 +62,7 @@ impl<'a, C: Cpu> SearchState<'a, '_, C> {
     /// Lists the links of the critical path over the trial graph's, and returns the list's end.
     #[inline(never)]
     fn list_critical_links(&self, path: Lengths<'a, C>) -> Scalar<'a, C> {
+        let _call = self.current.cpu().call();
         let mut end = self.trial.links;
         for at in self.current.each_link() {
             if end.cpu().unlikely(!self.current.over_link(at).paid().below(path)) {
@@ -97,6 +100,7 @@ impl<'a, C: Cpu> SearchState<'a, '_, C> {
     /// there are none or the allowance is spent.
     #[inline(never)]
     pub fn fuse_greedily(&mut self, afford: Allowance) -> Lengths<'a, C> {
+        let _call = self.current.cpu().call();
         let cpu = self.current.cpu();
         self.current.reset();
         let mut path = self.measure().paid();
@@ -180,8 +184,8 @@ impl<'a, C: Cpu> Walk<'a, C> {
     /// uphill too, until the groups alone are longer than what it has.
     #[inline(never)]
     pub fn round(&mut self, state: &mut SearchState<'a, '_, C>) {
+        let _call = state.current.cpu().call();
         let (cpu, node_bytes) = (state.current.cpu(), state.current.original.node_bytes);
-        cpu.jump();
         let Some(mut length) = self.length else {
             self.length = Some(state.fuse_greedily(&mut |_| true));
             return copy(self.leaders, state.current.leaders, node_bytes);

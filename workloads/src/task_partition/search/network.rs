@@ -6,6 +6,7 @@ use crate::task_partition::model::{HIDDEN, INPUTS, LEAST_SHARE};
 use cellsim_core::program::*;
 use cellsim_inline::inlined;
 
+const QUADS: usize = INPUTS.len() / 4;
 const ROW_BYTES: u32 = 4 * HIDDEN as u32;
 /// A row of weights for each input, the hidden biases, the output weights and the output bias.
 pub(super) const BYTES: u32 = (INPUTS.len() as u32 + 2) * ROW_BYTES + 16;
@@ -76,6 +77,36 @@ pub(super) struct Network<'a, C: Cpu> {
     pub trust: Floats<'a, C>,
 }
 
+/// What deciding the links would add to the bound, as shares of it. Each link must be cut, and then
+/// paid for, or fused, and then its ends lengthen each other's paths. The lesser growth is forced.
+#[inline(never)]
+fn growths<'a, C: Cpu>(graph: &Fused<'a, '_, C>, bound: Floats<'a, C>) -> Floats<'a, C> {
+    let (cpu, _call) = (graph.cpu(), graph.cpu().call());
+    let (zero, scale, one) = (cpu.splat(0.0), reciprocal(bound), cpu.splat(1.0));
+    let growth = |length: Lengths<'a, C>| larger(spu_msub(length.to_floats(), scale, one), zero);
+    let [mut most, mut forced, mut all_cut, mut all_fused] = [zero; 4];
+    graph.sweep_backward();
+    for at in graph.each_link() {
+        let (from, to) = ends(at);
+        let [[into_from, into_to], [after_from, after_to], [from_cost, to_cost]] =
+            [graph.finish, graph.rest, graph.weights]
+                .each(|table| [from, to].each(|end| Lengths::at(table, end)));
+        // A path that goes over the link has both ends already.
+        let over = into_from.plus(after_to);
+        let beside = |whole: Lengths<'a, C>, other: Lengths<'a, C>| {
+            Lengths(spu_splats(over.below(whole).mask()) & whole.plus(other).0)
+        };
+        let leaving = beside(into_from.plus(after_from).minus(from_cost), to_cost);
+        let entering = beside(into_to.plus(after_to).minus(to_cost), from_cost);
+        let (cut, fused) = (growth(graph.over_link(at)), growth(leaving.max(entering)));
+        let lesser = spu_sel(cut, fused, spu_cmpgt(cut, fused));
+        (most, forced) = (larger(most, lesser), forced + lesser);
+        (all_cut, all_fused) = (all_cut + cut, all_fused + fused);
+    }
+    let values = gather([most, forced, all_cut, all_fused]);
+    values * reciprocal(values + one)
+}
+
 /// The inputs, in the order of [`INPUTS`], for a graph whose edges up to rank `depth` are examined.
 #[inline(never)]
 pub(super) fn inputs<'a, C: Cpu>(
@@ -83,7 +114,8 @@ pub(super) fn inputs<'a, C: Cpu>(
     path: Lengths<'a, C>,
     unfused_path: Lengths<'a, C>,
     depth: Scalar<'a, C>,
-) -> [Floats<'a, C>; 4] {
+) -> [Floats<'a, C>; QUADS] {
+    let _call = graph.cpu().call();
     let (cpu, original) = (graph.cpu(), graph.original);
     let (mut node_costs, mut link_costs) = (Moments::new(cpu), Moments::new(cpu));
     let [mut groups, mut intra, mut inter] = [cpu.scalar(0); 3];
@@ -91,7 +123,10 @@ pub(super) fn inputs<'a, C: Cpu>(
         node_costs.add(Lengths::at(graph.weights, node));
         groups -= graph.leader(node).eq(node).mask();
     }
-    // Girkar's search has no use for `rest`, so it counts each group's links in and out.
+    let lengths = path.to_floats();
+    let bound = larger(pick(lengths, lengths, [0; 4]), cpu.splat(1.0));
+    let growths = growths(graph, bound);
+    // That was the last use for `rest`, so it now counts each group's links in and out.
     let (mut most, sides) =
         (cpu.splat(0u32), [[1u32, 0, 0, 0], [0, 1, 0, 0]].each(|one| cpu.vector(one)));
     clear(graph.rest, original.node_bytes);
@@ -112,21 +147,21 @@ pub(super) fn inputs<'a, C: Cpu>(
     }
     let [edges, links] =
         [original.link_bytes, graph.end - graph.links].each(|bytes| bytes >> link::BYTES.ilog2());
-    let (lengths, degrees) = (path.to_floats(), spu_convtf(most.cast(), 0));
-    let bound = larger(pick(lengths, lengths, [0; 4]), cpu.splat(1.0));
+    let degrees = spu_convtf(most.cast(), 0);
     let counts = gather([edges - intra - inter, intra, inter, links].each(float));
     [
         pick(gather([groups, links, groups, links].each(float)), degrees, [0, 1, 4, 5]),
         node_costs.relative(groups, unfused_path.to_floats(), bound),
         link_costs.relative(links, pick(lengths, lengths, [2; 4]), bound),
         counts * reciprocal(pick(float(edges), float(groups), [0, 0, 0, 4])),
+        growths,
     ]
 }
 
 #[inlined]
 impl<'a, C: Cpu> Network<'a, C> {
     /// The network's output, in every lane.
-    fn infer(&self, inputs: [Floats<'a, C>; 4]) -> Floats<'a, C> {
+    fn infer(&self, inputs: [Floats<'a, C>; QUADS]) -> Floats<'a, C> {
         let load = |row: usize, quad: usize| {
             self.weights.load_vector::<f32>(row as i32 * ROW_BYTES as i32 + 16 * quad as i32)
         };
@@ -154,6 +189,7 @@ impl<'a, C: Cpu> Network<'a, C> {
         path: Lengths<'a, C>,
         depth: Scalar<'a, C>,
     ) -> Lengths<'a, C> {
+        let _call = graph.cpu().call();
         let share = self.infer(inputs(graph, path, self.unfused_path, depth));
         let growth = self.trust * reciprocal(larger(share, graph.cpu().splat(LEAST_SHARE)));
         let predicted = Lengths::from_float(path.to_floats() * growth);

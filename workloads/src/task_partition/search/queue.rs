@@ -52,6 +52,7 @@ impl<'a, P: Ppe> Queue<'a, P> {
 
     #[inline(never)]
     pub fn push(&mut self, solution: Scalar<'a, P>) {
+        let _call = self.heap.cpu().call();
         let (ppe, mut room) = (self.heap.cpu(), self.freed);
         if ppe.likely(room.is_nonzero()) {
             self.freed = room.load_word(0);
@@ -89,6 +90,7 @@ impl<'a, P: Ppe> Queue<'a, P> {
     /// Moves the first solution, which must exist, to `into`.
     #[inline(never)]
     pub fn pop(&mut self, into: Scalar<'a, P>) {
+        let _call = self.heap.cpu().call();
         let (ppe, mut hole) = (self.heap.cpu(), self.heap.cpu().scalar(ENTRY_BYTES));
         let room = (self.heap + hole).load_word(12);
         copy(into, room, self.partial_bytes);

@@ -41,6 +41,7 @@ impl<'a, C: Cpu> Stack<'a, C> {
         edge: Scalar<'a, C>,
         child: &Child<'a, C>,
     ) {
+        let _call = edge.cpu().call();
         let pushed = Partial::at(self.push(parent.start()));
         pushed.set(Partial::BOUNDS, child.bounds.0);
         pushed.set(Partial::DEPTH, child.depth);

@@ -9,12 +9,13 @@ use super::lengths::Lengths;
 use super::network::{self, Network};
 use super::stack::Stack;
 use crate::offload;
+use crate::task_partition::model::INPUTS;
 use cellsim_core::Machine;
 use cellsim_core::program::*;
 
 const TAG: u32 = 0;
 /// The network's inputs, which come before each partial solution in the log.
-pub(super) const INPUT_BYTES: u32 = 64;
+pub(super) const INPUT_BYTES: u32 = 4 * INPUTS.len() as u32;
 /// The plan, the task and those inputs.
 const FIXED_BYTES: u32 = 3 * 128;
 

@@ -1,0 +1,239 @@
+//! Which cycles moved between two runs, or two sweeps.
+
+use crate::{Table, duration, run, thousands};
+use cellsim_core::Stats;
+use cellsim_files::{Error, Result, Text};
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+/// The most points of two sweeps that the text lists.
+const MOST_ROWS: usize = 200;
+
+/// One run, or one point of a sweep.
+#[derive(Clone, Default)]
+pub struct Account {
+    /// A point's value on each axis.
+    place: BTreeMap<String, String>,
+    cycles: u64,
+    seconds: f64,
+    /// The cycles of each class and each phase, by the names of their columns in `results.csv`.
+    parts: Vec<(String, f64)>,
+    /// The build that made a point. The first release recorded none.
+    build: Option<String>,
+}
+
+impl Account {
+    /// That of a run's statistics.
+    pub fn of(stats: &Stats, seconds: f64) -> Account {
+        let phases =
+            stats.phases.iter().map(|own| (format!("phase.{}", own.name), own.cycles.0 as f64));
+        let parts = run::classes(&stats.cores).chain(phases).collect();
+        Account { cycles: stats.cycles.0, seconds, parts, ..Account::default() }
+    }
+
+    fn of_json(run: &Value) -> Option<Account> {
+        run["cycles"].as_u64()?;
+        Some(Account::of(&run::stats(run), run["seconds"].as_f64()?))
+    }
+
+    /// Reads what `--json` printed.
+    pub fn read(text: &Text) -> Result<Account> {
+        let run: Value = serde_json::from_str(&text.content).map_err(|error| {
+            text.error(error.line(), format!("is not whole JSON ({error}); save the run again"))
+        })?;
+        let name = &text.name;
+        if run["format"].as_u64() > Some(1) {
+            return Err(Error::input(format!(
+                "{name}: is from a later cellsim; use that to compare it"
+            )));
+        }
+        Account::of_json(&run).ok_or(Error::input(format!(
+            "{name}: has no cycles; give the `--json` output of a simulated run, a trace or a sweep's folder"
+        )))
+    }
+
+    /// Reads the simulated points of a sweep, from its `results.csv`.
+    pub fn read_sweep(path: &Path) -> Result<Vec<Account>> {
+        let text = Text::read(path)?;
+        let refuse = |why: &dyn std::fmt::Display| {
+            Error::input(format!(
+                "{}: {why}; give the results.csv of a sweep, as cellsim wrote it",
+                text.name
+            ))
+        };
+        let mut reader = csv::Reader::from_reader(text.content.as_bytes());
+        let header = reader.headers().map_err(|error| refuse(&error))?.clone();
+        let axes = header
+            .iter()
+            .position(|name| name == "cycles")
+            .ok_or(refuse(&"has no column `cycles`"))?;
+        let is_part =
+            |name: &str| ["ppe.", "spe.", "phase."].iter().any(|start| name.starts_with(start));
+        let is_old = !header.iter().any(|name| name == "build");
+        let stored =
+            if is_old { stored_points(&path.with_file_name("points")) } else { HashMap::new() };
+        let mut accounts = Vec::new();
+        for row in reader.records() {
+            let row = row.map_err(|error| refuse(&error))?;
+            let fields = || header.iter().zip(&row);
+            let field =
+                |wanted| fields().skip(axes).find(|own| own.0 == wanted).map_or("", |own| own.1);
+            if field("cycles").is_empty() {
+                continue;
+            }
+            let (Ok(cycles), Ok(seconds)) = (field("cycles").parse(), field("seconds").parse())
+            else {
+                return Err(refuse(&format_args!(
+                    "line {} has no plain cycles and seconds",
+                    accounts.len() + 2
+                )));
+            };
+            let parts = fields().skip(axes).filter(|(name, _)| is_part(name));
+            let parts = parts.filter_map(|(name, value)| Some((name.into(), value.parse().ok()?)));
+            accounts.push(Account {
+                place: fields()
+                    .take(axes)
+                    .map(|(name, value)| (name.into(), value.into()))
+                    .collect(),
+                cycles,
+                seconds,
+                parts: stored
+                    .get(&(cycles, field("instructions").into()))
+                    .cloned()
+                    .unwrap_or(parts.collect()),
+                build: Some(field("build").into()),
+            });
+        }
+        Ok(accounts)
+    }
+
+    fn label(&self) -> String {
+        self.place
+            .iter()
+            .map(|(axis, value)| format!("{axis} = {value}"))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+}
+
+/// The first release's table has no classes, so they come from its points, by cycles and instructions.
+fn stored_points(folder: &Path) -> HashMap<(u64, String), Vec<(String, f64)>> {
+    let point = |entry: std::fs::DirEntry| {
+        let stored: Value = serde_json::from_slice(&std::fs::read(entry.path()).ok()?).ok()?;
+        let account = Account::of_json(&stored["run"])?;
+        Some(((account.cycles, stored["run"]["instructions"].to_string()), account.parts))
+    };
+    folder.read_dir().into_iter().flatten().flatten().filter_map(point).collect()
+}
+
+/// The parts that differ, with the greatest change first.
+fn moved(both: [&Account; 2]) -> Vec<(&str, [f64; 2])> {
+    let mut parts = BTreeMap::<&str, [f64; 2]>::new();
+    for (side, account) in
+        both.iter().enumerate().filter(|_| both.iter().all(|own| !own.parts.is_empty()))
+    {
+        account
+            .parts
+            .iter()
+            .for_each(|(name, cycles)| parts.entry(name).or_default()[side] = *cycles);
+    }
+    let mut parts: Vec<_> =
+        parts.into_iter().filter(|(_, [old, new])| (new - old).abs() >= 0.5).collect();
+    parts.sort_by_key(|(_, [old, new])| std::cmp::Reverse((new - old).abs() as u64));
+    parts
+}
+
+fn change([old, new]: [f64; 2]) -> String {
+    format!("{}{}", if new < old { "-" } else { "+" }, thousands((new - old).abs().round() as u64))
+}
+
+fn figures(cycles: [f64; 2]) -> [String; 3] {
+    [thousands(cycles[0].round() as u64), thousands(cycles[1].round() as u64), change(cycles)]
+}
+
+fn relative([before, after]: [&Account; 2]) -> String {
+    format!("{:+.1}%", 100.0 * (after.seconds / before.seconds.max(f64::MIN_POSITIVE) - 1.0))
+}
+
+/// The class that moved most: on the SPEs if any did there, as the PPE mostly waits for them.
+fn main_cause(both: [&Account; 2]) -> Option<String> {
+    let parts = moved(both);
+    let on = |side| parts.iter().find(|(name, _)| name.starts_with(side));
+    on("spe.").or(on("ppe.")).map(|(name, cycles)| format!("{name} {}", change(*cycles)))
+}
+
+fn one_pair(both: [&Account; 2]) -> String {
+    let mut table = Table::new(["Cycles", "first", "second", "change"]);
+    let (whole, mut parts) = (("whole run", both.map(|own| own.cycles as f64)), moved(both));
+    parts.sort_by_key(|(name, _)| name.split('.').next());
+    for (name, cycles) in std::iter::once(whole).chain(parts) {
+        table.push(std::iter::once(name.to_owned()).chain(figures(cycles)));
+    }
+    let cause = main_cause(both).map_or("No class of cycles moved.".into(), |cause| {
+        format!("The greatest move is {cause}. The figures of `spe` are those of the mean SPE.")
+    });
+    let [old, new] = both.map(|own| duration(own.seconds));
+    format!("The first took {old} and the second {new} ({}). {cause}\n\n{table}", relative(both))
+}
+
+fn many_pairs(pairs: &[[&Account; 2]]) -> String {
+    let mut table = Table::new(["Point", "first", "second", "change", "time", "greatest move"]);
+    let changed = pairs
+        .iter()
+        .filter(|both| both[0].cycles != both[1].cycles || main_cause(**both).is_some());
+    for both in changed.clone().take(MOST_ROWS) {
+        let cycles = figures(both.map(|own| own.cycles as f64));
+        let rest = [relative(*both), main_cause(*both).unwrap_or_default()];
+        table.push(std::iter::once(both[0].label()).chain(cycles).chain(rest));
+    }
+    match changed.count() {
+        0 => format!("No cycle moved in the {} points that both have.\n", pairs.len()),
+        count => format!(
+            "Cycles moved in {count} of the {} points that both have.{}\n\n{table}",
+            pairs.len(),
+            if count > MOST_ROWS { " --json lists them all." } else { "" }
+        ),
+    }
+}
+
+/// What changed, as text and as JSON. Points are paired by their values on the axes.
+pub fn compare(first: &[Account], second: &[Account], this_build: &str) -> Result<(String, Value)> {
+    let places: HashMap<_, _> = second.iter().map(|own| (&own.place, own)).collect();
+    let pairs: Vec<[&Account; 2]> = match (first, second) {
+        ([only], [other]) => vec![[only, other]],
+        _ => first.iter().filter_map(|own| Some([own, *places.get(&own.place)?])).collect(),
+    };
+    let mut text = match &pairs[..] {
+        [] => {
+            return Err(Error::input(
+                "the two have no simulated point in common; compare two runs, or two sweeps with the same axes",
+            ));
+        }
+        [both] => one_pair(*both),
+        _ => many_pairs(&pairs),
+    };
+    let mut notes = Vec::new();
+    for (name, side) in [("first", first), ("second", second)] {
+        let foreign =
+            side.iter().filter(|own| own.build.as_ref().is_some_and(|build| build != this_build));
+        let counts = [
+            (foreign.count(), "from another build of cellsim"),
+            (side.len().saturating_sub(pairs.len()), "that the other lacks"),
+        ];
+        let counts = counts.into_iter().filter(|own| own.0 > 0);
+        notes
+            .extend(counts.map(|(count, what)| format!("The {name} has {count} point(s) {what}.")));
+    }
+    text.extend(notes.iter().map(|note| format!("{note}\n")));
+    let point = |both: &[&Account; 2]| {
+        let parts: Value =
+            moved(*both).into_iter().map(|(name, cycles)| (name, json!(cycles))).collect();
+        let (cycles, seconds) = (both.map(|own| own.cycles), both.map(|own| own.seconds));
+        json!({"axes": both[0].place, "cycles": cycles, "seconds": seconds, "moved": parts})
+    };
+    Ok((
+        text,
+        json!({"format": 1, "points": pairs.iter().map(point).collect::<Value>(), "notes": notes}),
+    ))
+}
