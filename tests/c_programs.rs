@@ -3,6 +3,7 @@
 pub mod common;
 
 mod c_programs {
+    mod baseline;
     mod cc;
     mod course;
     mod csmith;

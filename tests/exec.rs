@@ -1,4 +1,4 @@
-//! `cellsim exec` and `validate`.
+//! `cellsim exec`.
 
 pub mod common;
 
@@ -317,32 +317,4 @@ fn a_rust_ppe_program_can_start_an_elf_file() {
         (run.outcome.result, &run.spes[1].stdout[..], run.spes[0].stop),
         (Ok(384), &b"SPE 1: sum 384\n"[..], None)
     );
-}
-
-/// These are tighter than the limits of `validate`, so that any loss of accuracy shows.
-#[test]
-fn accuracy_has_not_got_worse() {
-    assert_eq!(json(&["validate"])["passed"], true);
-    let Some(hardware) = shared("hardware") else { return };
-    let validation = json(&["validate", &hardware]);
-    for (check, best) in
-        validation["checks"].as_array().unwrap().iter().zip([1.0, 2.7, 11.1, 2.8, 0.0])
-    {
-        assert!(check["value"].as_f64() <= Some(best), "{check}");
-    }
-    let rows = validation["rows"].as_array().unwrap();
-    assert_eq!(rows.len(), 45 + 111);
-    for row in rows.iter().filter(|row| row["family"] == "ls_port") {
-        let most = if row["id"] == "ls_port.lqa_drain" { 18.0 } else { 10.0 };
-        assert!(row["error_percent"].as_f64().unwrap().abs() < most, "{row}");
-    }
-}
-
-#[test]
-fn validation_fails_on_a_wrong_machine() {
-    for setting in
-        ["pipeline.branch_miss_cycles=17", "mfc.outstanding_requests=8", "ppe.l2_cycles=80"]
-    {
-        cellsim(&["validate", "--set", setting]).says(1, &[]);
-    }
 }

@@ -1,8 +1,8 @@
-//! Sweeps and reports.
+//! Sweeps.
 
 pub mod common;
 
-use common::{Ran, Scratch, cellsim, column, has_tool, in_browser, json, shared};
+use common::{Ran, Scratch, cellsim, column, has_tool, json, shared};
 use std::process::Command;
 
 fn sweep(folder: &Scratch, spec: &str) -> Ran {
@@ -137,18 +137,173 @@ fn native_points_are_repeated_and_marked_above_the_hosts_cores() {
     assert_ne!(column(&table, "host_least"), column(&table, "host_most"));
 }
 
+/// The files of a sweep's stored points.
+fn points(folder: &Scratch) -> Vec<std::path::PathBuf> {
+    let files = std::fs::read_dir(folder.path("out/points")).unwrap();
+    files.map(|file| file.unwrap().path()).collect()
+}
+
 #[test]
-fn a_sweep_of_format_1_is_not_run_again() {
+fn a_point_of_the_first_release_opens_as_another_builds() {
     let (folder, spec) = (Scratch::default(), include_str!("fixtures/sweep-1.ron"));
     sweep(&folder, spec).says(0, &[]);
-    let point =
-        std::fs::read_dir(folder.path("out/points")).unwrap().next().unwrap().unwrap().path();
-    let stored = include_str!("fixtures/sweep-point-1.json");
-    std::fs::write(point, stored).unwrap();
+    let (point, stored) = (&points(&folder)[0], include_str!("fixtures/sweep-point-1.json"));
+    let key = point.file_name().unwrap().to_str().unwrap().split('-').next().unwrap();
+    std::fs::remove_file(point).unwrap();
+    folder.write(&format!("out/points/{key}.json"), stored);
+    let with =
+        |flag| cellsim(&["sweep", &folder.path("spec.ron"), "--out", &folder.path("out"), flag]);
+    let kept = with("--keep-old");
+    kept.says(0, &["0 of 1 points"]);
+    assert!(kept.stdout.contains("from another build"), "{}", kept.stdout);
+    let old: serde_json::Value = serde_json::from_str(stored).unwrap();
+    let field = |name| column(&folder.read("out/results.csv"), name).remove(0);
+    assert_eq!(
+        [field("cycles"), field("build")],
+        [old["run"]["cycles"].to_string(), "0.1.0".into()]
+    );
+
+    sweep(&folder, spec).says(0, &["1 of 1 points", "another build"]);
+    assert_ne!(field("build"), "0.1.0");
     sweep(&folder, spec).says(0, &["0 of 1 points"]);
-    let cycles =
-        serde_json::from_str::<serde_json::Value>(stored).unwrap()["run"]["cycles"].to_string();
-    assert_eq!(column(&folder.read("out/results.csv"), "cycles"), [cycles]);
+    with("--force").says(0, &["1 of 1 points"]);
+    assert_eq!(folder.read(&format!("out/points/{key}.json")), stored);
+}
+
+/// Watches processes through `/proc`.
+#[cfg(target_os = "linux")]
+mod while_it_runs {
+    use super::*;
+    use std::process::Stdio;
+
+    /// Starts a sweep of `slow.s` over one and two SPEs, and gives it with its first point's process.
+    fn start_slow_sweep(folder: &Scratch, rounds: u32) -> (std::process::Child, String) {
+        folder.write(
+            "slow.s",
+            format!("ilhu $3, {rounds}; 1: ai $3, $3, -1; brnz $3, 1b; stop 0x2000"),
+        );
+        let spec =
+            r#"(command: ["exec", "slow.s", "--max-cycles", "1e15"], axes: { "spes": [1, 2] })"#;
+        let arguments =
+            ["sweep", &folder.write("spec.ron", spec), "--jobs=1", "--out", &folder.path("out")];
+        let mut command = Command::new(env!("CARGO_BIN_EXE_cellsim"));
+        let child =
+            command.args(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let point = soon(|| {
+            let mut processes = std::fs::read_dir("/proc").ok()?.flatten();
+            let point = processes.find(|own| {
+                let read =
+                    |name| std::fs::read_to_string(own.path().join(name)).unwrap_or_default();
+                read("status").contains(&format!("PPid:\t{}\n", child.id()))
+                    && read("cmdline").contains("slow.s")
+            });
+            point?.file_name().into_string().ok()
+        });
+        (child, point)
+    }
+
+    fn soon<T>(mut look: impl FnMut() -> Option<T>) -> T {
+        let seen = (0..3000).find_map(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+            look()
+        });
+        seen.expect("it happens")
+    }
+
+    fn signal(name: &str, process: &str) {
+        assert_eq!(common::in_shell(&format!("kill -{name} {process}")).code, 0);
+    }
+
+    #[test]
+    fn a_sweep_has_its_folder_to_itself_and_takes_its_points_with_it() {
+        for name in ["TERM", "KILL"] {
+            let folder = Scratch::default();
+            let (mut running, point) = start_slow_sweep(&folder, 0xffff);
+            let other = folder.write("other.ron", r#"(command: ["run", "apriori"])"#);
+            let second = cellsim(&["sweep", &other, "--out", &folder.path("out")]);
+            signal(name, &running.id().to_string());
+            running.wait().unwrap();
+            second.says(2, &["another sweep"]);
+            let state = || std::fs::read_to_string(format!("/proc/{point}/stat"));
+            soon(|| state().map_or(true, |state| state.contains(") Z ")).then_some(()));
+        }
+    }
+
+    #[test]
+    fn an_input_that_is_edited_meanwhile_spoils_no_stored_point() {
+        let folder = Scratch::default();
+        let (mut running, point) = start_slow_sweep(&folder, 800);
+        signal("STOP", &point);
+        let original = folder.read("slow.s");
+        folder.write("slow.s", "stop 0x2000");
+        signal("CONT", &point);
+        assert_eq!(running.wait().unwrap().code(), Some(1));
+        let errors = column(&folder.read("out/results.csv"), "error");
+        assert!(errors.iter().all(|error| error.contains("slow.s changed")), "{errors:?}");
+
+        folder.write("slow.s", original);
+        sweep(&folder, &folder.read("spec.ron")).says(0, &["2 of 2 points"]);
+        let cycles = column(&folder.read("out/results.csv"), "cycles");
+        assert!(cycles.iter().all(|cycles| cycles.parse::<u64>().unwrap() > 800 << 16));
+    }
+}
+
+#[test]
+fn a_reused_folder_has_only_the_latest_charts_and_any_text_is_well_formed() {
+    let folder = Scratch::default();
+    let charts = || {
+        let names =
+            std::fs::read_dir(folder.path("out")).unwrap().map(|file| file.unwrap().file_name());
+        Vec::from_iter(
+            names.map(|name| name.into_string().unwrap()).filter(|name| name.ends_with(".svg")),
+        )
+    };
+    let axes = r#"{ "spes": [1, 2, 3, 4], "memory.bandwidth_gb_s": [1.6, 25.6] }"#;
+    sweep(
+        &folder,
+        &format!(r#"(command: ["run", "mars", "string-match"], axes: {axes}, log: ["time"])"#),
+    )
+    .says(0, &[]);
+    let page = folder.read("out/index.html");
+    common::says_in_turn(&page, &["The fastest point is", "Amdahl"]);
+    let table = folder.read("out/results.csv");
+    let numbers =
+        |name| Vec::from_iter(column(&table, name).iter().map(|own| own.parse::<f64>().unwrap()));
+    let (cycles, gain) = (numbers("cycles"), numbers("speed_up"));
+    assert!(
+        (gain[7] - cycles[1] / cycles[7]).abs() < 1e-9 && numbers("efficiency")[7] == gain[7] / 4.0
+    );
+    assert_eq!(column(&table, "overrides")[0], "memory.bandwidth_gb_s=1.6");
+    let before = charts();
+
+    folder.write("out/mine.svg", "<svg/>");
+    let spec =
+        r#"(command: ["run", "mars", "string-match"], axes: { "pattern": ["a\u{1}b", "<c>"] })"#;
+    sweep(&folder, spec).says(0, &[]);
+    let after = charts();
+    assert!(
+        after.len() > 1 && after.len() < before.len() && after.contains(&"mine.svg".into()),
+        "{after:?}"
+    );
+    for chart in after.iter().map(|name| folder.read(&format!("out/{name}"))) {
+        assert!(!chart.contains('\u{1}') && !chart.contains("<c>"));
+    }
+}
+
+#[test]
+fn a_sweep_of_replays_equals_single_replays() {
+    let folder = Scratch::default();
+    let trace = folder.path("run.trace");
+    json(&["run", "mars", "string-match", "--trace", &trace]);
+    let spec =
+        r#"(command: ["replay", "run.trace"], axes: { "memory.bandwidth_gb_s": [1.6, 25.6] })"#;
+    sweep(&folder, spec).says(0, &[]);
+    let alone = ["1.6", "25.6"].map(|rate| {
+        json(&["replay", &trace, "--set", &format!("memory.bandwidth_gb_s={rate}")])["cycles"]
+            .to_string()
+    });
+    assert_eq!(column(&folder.read("out/results.csv"), "cycles"), alone);
+    assert_ne!(alone[0], alone[1]);
 }
 
 #[test]
@@ -202,55 +357,4 @@ fn slurm_gives_a_local_sweeps_results_and_merges_shards() {
     );
     assert_eq!(folder.read("submitted").matches("--partition=main --time=5").count(), 3);
     assert!(!std::path::Path::new(&folder.path("bin/hit")).exists());
-}
-
-#[test]
-fn the_whole_report_has_verdicts_and_charts_whose_numbers_are_the_runs() {
-    let folder = Scratch::default();
-    cellsim(&["report", "all", "--out", &folder.path("out")]).says(0, &[]);
-    let times = column(&folder.read("out/apriori-simulated-time.csv"), "simulated time (ms)");
-    assert_eq!(
-        times[2].parse::<f64>().unwrap(),
-        1e3 * json(&["run", "apriori", "--spes", "3"])["seconds"].as_f64().unwrap()
-    );
-    let script = "
-        const all = (selector) => [...document.querySelectorAll(selector)];
-        const spills = (text) => { const own = text.getBoundingClientRect(), frame = text.closest('svg').getBoundingClientRect();
-                                   return own.left < frame.left - 1 || own.right > frame.right + 1; };
-        return { verdicts: all('.finding dd:last-child').map((verdict) => verdict.textContent), files: all('figcaption a').map((link) => link.getAttribute('href')),
-                 spilled: all('svg text').filter(spills).map((text) => text.textContent), about: all('.about')[0].textContent,
-                 fetched: performance.getEntriesByType('resource').length };";
-    let Some(page) = in_browser(&folder.path("out/index.html"), script) else { return };
-    let list = |name: &str| {
-        page[name]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|entry| entry.as_str().unwrap())
-            .collect::<Vec<_>>()
-    };
-    assert!(
-        list("verdicts").len() >= 6
-            && list("verdicts").iter().all(|verdict| [
-                "reproduced",
-                "not reproduced",
-                "not comparable"
-            ]
-            .contains(verdict))
-    );
-    assert!(
-        list("files").len() > 30
-            && list("files").iter().all(|file| std::fs::metadata(
-                folder.path(&format!("out/{file}"))
-            )
-            .unwrap()
-            .len()
-                > 20)
-    );
-    assert!(list("spilled").is_empty() && page["fetched"] == 0, "{:?}", list("spilled"));
-    assert!(
-        ["synthetic", "cell", "cellsim report all"]
-            .iter()
-            .all(|fact| page["about"].as_str().unwrap().contains(fact))
-    );
 }

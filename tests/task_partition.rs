@@ -129,6 +129,13 @@ fn training_is_repeatable_and_its_model_is_used() {
 }
 
 #[test]
+fn format_2_models_load() {
+    let model = MODEL.replace("-1.json", "-2.json");
+    let found = result(&["--method", "neural", "--model", &model, "--spes=1"]);
+    assert_eq!(found, result(&["--method", "neural", "--spes=1"]));
+}
+
+#[test]
 fn format_1_models_load_and_others_are_refused() {
     // This model predicts Girkar's bound. On one SPE, its extra time cannot reorder the search.
     let found = result(&["--method", "neural", "--model", MODEL, "--margin=0", "--spes=1"]);

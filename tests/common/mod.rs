@@ -134,6 +134,11 @@ impl Scratch {
 pub fn has_tool(name: &str) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let found = std::env::split_paths(&path).any(|folder| folder.join(name).is_file());
+    is_there(found, name)
+}
+
+/// The same for anything else that a test needs, once it has looked for it.
+pub fn is_there(found: bool, name: &str) -> bool {
     assert!(found || std::env::var_os("CI").is_none(), "{name} is not installed");
     if !found {
         let _ = writeln!(std::io::stderr(), "SKIPPED: {name} is not installed");

@@ -77,7 +77,7 @@ fn limit_of(row: &Row) -> f64 {
         // The model is known to miss these three; docs/accuracy.md says by how much.
         (_, "ls_port.lqa_drain" | "ppe_memory.l1_bw" | "spu_branch.hinted") => 20.0,
         (Group::Loops, _) => 1.0,
-        _ if row.family == "contention" => 15.0,
+        _ if row.family == "contention" => 12.0,
         _ => 10.0,
     }
 }
@@ -141,6 +141,11 @@ impl Validation {
                 "uncovered PPE rows",
                 group(Group::Ppe).filter(|row| row.model.is_none()).count() as f64,
                 0.0,
+            ),
+            (
+                "mean error of contention rows (%)",
+                errors(rows.iter().filter(|row| row.family == "contention")).1,
+                6.0,
             ),
             ("mean error of all rows (%)", errors(rows.iter()).1, 3.0),
             (

@@ -80,6 +80,12 @@ pub trait Timing {
         self.vector(op, immediate, inputs)
     }
 
+    /// A comparison's result as a word of ones or zeros, which on an SPU it already is.
+    #[inline(always)]
+    fn mask(&self, compared: Self::Stamp) -> Self::Stamp {
+        compared
+    }
+
     #[inline(always)]
     #[track_caller]
     fn multiply(&self, a: Self::Stamp, b: Self::Stamp) -> Self::Stamp {

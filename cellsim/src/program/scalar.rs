@@ -353,7 +353,8 @@ impl<'a, C: Core> Condition<'a, C> {
     #[inline(always)]
     #[track_caller]
     pub fn mask(self) -> Scalar<'a, C> {
-        let Condition { register, inverted, .. } = self.as_compare();
+        let Condition { mut register, inverted, .. } = self.as_compare();
+        register.stamp = register.cpu.timing().mask(register.stamp);
         if inverted { !register } else { register }
     }
 
@@ -367,7 +368,8 @@ impl<'a, C: Core> Condition<'a, C> {
     ) -> Scalar<'a, C> {
         let (mask, cpu) = (self.as_compare().register, self.register.cpu);
         let (yes, no) = (if_true.load(cpu), if_false.load(cpu));
-        let stamp = cpu.timing().scalar(Op::Selb, 0, [no.stamp, yes.stamp, mask.stamp]);
+        let mask = cpu.timing().mask(mask.stamp);
+        let stamp = cpu.timing().scalar(Op::Selb, 0, [no.stamp, yes.stamp, mask]);
         Scalar {
             word: std::hint::select_unpredictable(self.holds(), yes.word, no.word),
             stamp,

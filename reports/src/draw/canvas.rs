@@ -112,15 +112,16 @@ impl<B: DrawingBackend> Canvas<B> {
         self.fill(corners, colour)?;
         let (top, bottom) = (top.min(bottom), top.max(bottom));
         let (wide, high) = (right - left, bottom - top);
-        for along in (4..wide + high).step_by(6).filter(|_| self.is_printed) {
+        for along in (4..wide + high).step_by(8).filter(|_| self.is_printed) {
             let [(x0, y0), (x1, y1)] = [
                 (along.min(wide), (along - wide).max(0)),
                 ((along - high).max(0), along.min(high)),
             ];
-            let ends = match index / 2 % 4 {
-                1 => [(left + x0, top + y0), (left + x1, top + y1)],
-                2 => [(right - x0, top + y0), (right - x1, top + y1)],
-                3 if along < wide => [(left + along, top), (left + along, bottom)],
+            let ends = match index % COLOURS.len() {
+                2 | 7 => [(left + x0, top + y0), (left + x1, top + y1)],
+                4 => [(right - x0, top + y0), (right - x1, top + y1)],
+                3 | 6 if along < wide => [(left + along, top), (left + along, bottom)],
+                5 if along < high => [(left, top + along), (right, top + along)],
                 _ => break,
             };
             self.line(ends, contrast(colour))?;

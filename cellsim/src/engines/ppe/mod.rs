@@ -264,6 +264,12 @@ impl Timing for PpeCore<'_> {
         self.clock.issue(Unit::Integer, latest(inputs)) + u64::from(self.config.integer_cycles)
     }
 
+    /// A compare sets only the condition register. A word takes two more, as in `xor`, `addic`, `subfe`.
+    #[inline(always)]
+    fn mask(&self, compared: u64) -> u64 {
+        self.scalar(Op::Or, 0, [self.scalar(Op::Or, 0, [compared])])
+    }
+
     fn multiply(&self, a: u64, b: u64) -> u64 {
         let ready =
             self.clock.issue(Unit::Integer, a.max(b)) + u64::from(self.config.multiply_cycles);
