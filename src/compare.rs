@@ -48,8 +48,7 @@ fn read(path: &Path) -> Result<Vec<Account>> {
 
 impl Compare {
     pub fn execute(self) -> Result<Exit> {
-        let (text, object) =
-            compare(&read(&self.first)?, &read(&self.second)?, &build_of(&own_path()?))?;
-        print(if self.json { format!("{object:#}\n") } else { text }).map(|()| Exit::Done)
+        let (first, second) = (read(&self.first)?, read(&self.second)?);
+        print(compare(&first, &second, &build_of(&own_path()?), self.json)?).map(|()| Exit::Done)
     }
 }

@@ -20,8 +20,8 @@ pub struct Reachable {
     current: PathBuf,
     /// By their real paths, each before those that lie in it.
     folders: Vec<(PathBuf, GrantedFolder)>,
-    /// Each file that has been opened, and whether it was only read.
-    opened: Mutex<BTreeMap<PathBuf, bool>>,
+    /// Each file that the program has used, by its name for it, and whether it is an input.
+    opened: Mutex<BTreeMap<String, bool>>,
 }
 
 fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -41,12 +41,13 @@ impl Reachable {
         Ok(Reachable { current, folders, opened: Mutex::default() })
     }
 
-    /// The files that the program has read, or looked for, and not written.
+    /// The files that the program has read, or looked for, and not made. A folder that it has
+    /// listed ends in a slash.
     pub fn inputs(&self) -> Vec<PathBuf> {
         lock(&self.opened)
             .iter()
             .filter(|(_, is_input)| **is_input)
-            .map(|own| own.0.clone())
+            .map(|own| own.0.into())
             .collect()
     }
 
@@ -68,12 +69,17 @@ impl Reachable {
         found.ok_or(Errno::DENIED)
     }
 
+    fn note(&self, path: &str, is_input: bool) {
+        let (mut opened, name) = (lock(&self.opened), path.trim_start_matches("./"));
+        if opened.len() < MOST_NOTED || opened.contains_key(name) {
+            *opened.entry(if name.is_empty() { "./" } else { name }.into()).or_insert(true) &=
+                is_input;
+        }
+    }
+
     fn find_to_open(&self, path: &str, mode: OpenMode) -> Served<(&GrantedFolder, String)> {
         let found = self.find(path, !mode.exclusive)?;
-        let mut opened = lock(&self.opened);
-        if opened.len() < MOST_NOTED {
-            *opened.entry(self.current.join(path)).or_insert(true) &= !mode.write;
-        }
+        self.note(path, !mode.write || mode.read && !mode.create && !mode.truncate);
         Ok(found)
     }
 }
@@ -88,11 +94,15 @@ impl HostFiles for Reachable {
     }
 
     fn status(&self, path: &str, follows_link: bool) -> Served<FileStatus> {
-        self.find(path, follows_link).and_then(|(folder, rest)| folder.status(&rest, follows_link))
+        let (folder, rest) = self.find(path, follows_link)?;
+        self.note(path.trim_end_matches('/'), true);
+        folder.status(&rest, follows_link)
     }
 
     fn list(&self, path: &str) -> Served<Vec<String>> {
-        self.find(path, true).and_then(|(folder, rest)| folder.list(&rest))
+        let (folder, rest) = self.find(path, true)?;
+        self.note(&format!("{}/", path.trim_end_matches('/')), true);
+        folder.list(&rest)
     }
 
     fn read_link(&self, path: &str) -> Served<String> {
@@ -102,6 +112,10 @@ impl HostFiles for Reachable {
     fn change(&self, path: &str, change: FileChange) -> Served<()> {
         let follows_link = matches!(change, FileChange::Permissions(_) | FileChange::Times(..));
         let (folder, rest) = self.find(path, follows_link)?;
+        self.note(path, false);
+        if let FileChange::RenameTo(new) = change {
+            self.note(new, false);
+        }
         let beside = |other: &str| {
             let (own, rest) = self.find(other, false)?;
             std::ptr::eq(own, folder).then_some(rest).ok_or(OTHER_DEVICE)

@@ -6,9 +6,13 @@ use cellsim_files::{Error, Result, Text};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
+use std::rc::Rc;
 
 /// The most points of two sweeps that the text lists.
 const MOST_ROWS: usize = 200;
+
+/// The points of a sweep share these names.
+type Parts = Vec<(Rc<str>, f64)>;
 
 /// One run, or one point of a sweep.
 #[derive(Clone, Default)]
@@ -18,7 +22,7 @@ pub struct Account {
     cycles: u64,
     seconds: f64,
     /// The cycles of each class and each phase, by the names of their columns in `results.csv`.
-    parts: Vec<(String, f64)>,
+    parts: Parts,
     /// The build that made a point. The first release recorded none.
     build: Option<String>,
 }
@@ -28,7 +32,10 @@ impl Account {
     pub fn of(stats: &Stats, seconds: f64) -> Account {
         let phases =
             stats.phases.iter().map(|own| (format!("phase.{}", own.name), own.cycles.0 as f64));
-        let parts = run::classes(&stats.cores).chain(phases).collect();
+        let parts = run::classes(&stats.cores)
+            .chain(phases)
+            .map(|(name, cycles)| (name.into(), cycles))
+            .collect();
         Account { cycles: stats.cycles.0, seconds, parts, ..Account::default() }
     }
 
@@ -64,10 +71,11 @@ impl Account {
         };
         let mut reader = csv::Reader::from_reader(text.content.as_bytes());
         let header = reader.headers().map_err(|error| refuse(&error))?.clone();
-        let axes = header
-            .iter()
-            .position(|name| name == "cycles")
-            .ok_or(refuse(&"has no column `cycles`"))?;
+        // An axis may be called `cycles` too.
+        let names: Vec<Rc<str>> = header.iter().map(Into::into).collect();
+        let axes =
+            names.windows(2).rposition(|pair| (&*pair[0], &*pair[1]) == ("cycles", "seconds"));
+        let axes = axes.ok_or(refuse(&"has no columns `cycles` and `seconds`"))?;
         let is_part =
             |name: &str| ["ppe.", "spe.", "phase."].iter().any(|start| name.starts_with(start));
         let is_old = !header.iter().any(|name| name == "build");
@@ -76,9 +84,10 @@ impl Account {
         let mut accounts = Vec::new();
         for row in reader.records() {
             let row = row.map_err(|error| refuse(&error))?;
-            let fields = || header.iter().zip(&row);
-            let field =
-                |wanted| fields().skip(axes).find(|own| own.0 == wanted).map_or("", |own| own.1);
+            let fields = || names.iter().zip(&row);
+            let field = |wanted: &str| {
+                fields().skip(axes).find(|own| &**own.0 == wanted).map_or("", |own| own.1)
+            };
             if field("cycles").is_empty() {
                 continue;
             }
@@ -90,11 +99,11 @@ impl Account {
                 )));
             };
             let parts = fields().skip(axes).filter(|(name, _)| is_part(name));
-            let parts = parts.filter_map(|(name, value)| Some((name.into(), value.parse().ok()?)));
+            let parts = parts.filter_map(|(name, value)| Some((name.clone(), value.parse().ok()?)));
             accounts.push(Account {
                 place: fields()
                     .take(axes)
-                    .map(|(name, value)| (name.into(), value.into()))
+                    .map(|(name, value)| (name.to_string(), value.into()))
                     .collect(),
                 cycles,
                 seconds,
@@ -118,7 +127,7 @@ impl Account {
 }
 
 /// The first release's table has no classes, so they come from its points, by cycles and instructions.
-fn stored_points(folder: &Path) -> HashMap<(u64, String), Vec<(String, f64)>> {
+fn stored_points(folder: &Path) -> HashMap<(u64, String), Parts> {
     let point = |entry: std::fs::DirEntry| {
         let stored: Value = serde_json::from_slice(&std::fs::read(entry.path()).ok()?).ok()?;
         let account = Account::of_json(&stored["run"])?;
@@ -197,8 +206,13 @@ fn many_pairs(pairs: &[[&Account; 2]]) -> String {
     }
 }
 
-/// What changed, as text and as JSON. Points are paired by their values on the axes.
-pub fn compare(first: &[Account], second: &[Account], this_build: &str) -> Result<(String, Value)> {
+/// What changed, as text or as JSON. Points are paired by their values on the axes.
+pub fn compare(
+    first: &[Account],
+    second: &[Account],
+    this_build: &str,
+    as_json: bool,
+) -> Result<String> {
     let places: HashMap<_, _> = second.iter().map(|own| (&own.place, own)).collect();
     let pairs: Vec<[&Account; 2]> = match (first, second) {
         ([only], [other]) => vec![[only, other]],
@@ -232,8 +246,6 @@ pub fn compare(first: &[Account], second: &[Account], this_build: &str) -> Resul
         let (cycles, seconds) = (both.map(|own| own.cycles), both.map(|own| own.seconds));
         json!({"axes": both[0].place, "cycles": cycles, "seconds": seconds, "moved": parts})
     };
-    Ok((
-        text,
-        json!({"format": 1, "points": pairs.iter().map(point).collect::<Value>(), "notes": notes}),
-    ))
+    let object = || json!({"format": 1, "points": pairs.iter().map(point).collect::<Value>(), "notes": notes});
+    Ok(if as_json { format!("{:#}\n", object()) } else { text })
 }

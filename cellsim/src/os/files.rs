@@ -26,6 +26,11 @@ const WINDOW_SIZE: u32 = 0x4008_7468;
 /// One call moves no more.
 const MOST_BYTES: u64 = 1 << 26;
 
+/// A length that is too great must be refused, not cut to its low bits.
+fn saturated(length: u64) -> u32 {
+    length.try_into().unwrap_or(u32::MAX)
+}
+
 impl FileCalls for Call<'_> {
     const MAX_DESCRIPTORS: u32 = 512;
 
@@ -102,8 +107,8 @@ impl Call<'_> {
                 mode.map(|mode| u32::from(mode.write) << u32::from(mode.read))
             }
             54 => self.ioctl(file, second, c),
-            93 => self.set_length(file, second),
-            194 => self.set_length(file, d as u32),
+            93 => self.set_length(file, saturated(b)),
+            194 => self.set_length(file, saturated(c << 32 | d)),
             108 => self.status(file).and_then(|status| self.store_stat(b, status)),
             202 => self.read_folder(file, b, third as usize),
             // Locks, owners, modes and flushes of an open file.
@@ -151,8 +156,9 @@ impl Call<'_> {
             }
             12 => first(self).and_then(|path| self.change_folder(&path))?,
             33 | 298 => first(self).and_then(|path| self.access(&path, b as u32))?,
-            92 | 193 => first(self)
-                .and_then(|path| self.truncate(path, if number == 92 { b } else { d } as u32))?,
+            92 | 193 => first(self).and_then(|path| {
+                self.truncate(path, saturated(if number == 92 { b } else { c << 32 | d }))
+            })?,
             106 | 107 | 291 => {
                 let follows = number == 106 || number == 291 && c & NO_FOLLOW == 0;
                 self.status_at(folder, a, follows).and_then(|status| self.store_stat(b, status))?

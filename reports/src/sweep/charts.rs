@@ -162,6 +162,8 @@ impl<'a> Results<'a> {
             self.rows.iter().filter(|row| row.point.task.native == native && row.error.is_none());
         let rows: Vec<&Row> = rows.collect();
         let Some(x) = self.main_scale(native).filter(|_| !rows.is_empty()) else { return section };
+        section = section
+            .fact("Not timed", if native { String::new() } else { self.not_timed.join("; ") });
         let time = match native {
             true => Chart::new("Host time", "", "host time (ms)")
                 .remark("Each point is a median, with its range."),
@@ -208,7 +210,7 @@ impl<'a> Results<'a> {
         let input = "that of the sweep's command".into();
         (runs.len() > 1).then(|| {
             Scaling::new(&rows[0].point.machine, input, alone.into_iter().next(), runs)
-                .measured_with(command, "")
+                .measured_with(command, self.not_timed.join("; "))
         })
     }
 

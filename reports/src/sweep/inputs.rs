@@ -2,16 +2,21 @@
 
 use cellsim_files::{Error, Result};
 use sha2::{Digest, Sha256};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
 /// The first release began each key with its version. Keeping that finds its points.
 const KEY_PREFIX: &str = "0.1.0";
 
-/// The digest of a file, or nothing for what is no file.
+/// The digest of a file, or of the names in a folder that ends in a slash. Anything else has none.
 pub(super) fn digest_of(path: &Path) -> String {
     let mut digest = Sha256::new();
+    if path.to_string_lossy().ends_with('/') {
+        let entries = path.read_dir().into_iter().flatten().flatten();
+        digest.update(format!("{:?}", BTreeSet::from_iter(entries.map(|own| own.file_name()))));
+        return format!("{:.32x}", digest.finalize());
+    }
     let file = path.is_file().then(|| std::fs::File::open(path).ok()).flatten();
     let copied = file.and_then(|mut file| io::copy(&mut file, &mut digest).ok());
     copied.map(|_| format!("{:.32x}", digest.finalize())).unwrap_or_default()

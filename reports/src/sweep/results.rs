@@ -1,8 +1,9 @@
 //! A sweep's results.
 
-use super::row::Row;
+use super::row::{Row, place_in};
 use super::store::Stored;
 use super::{Point, Sweep, digests};
+use crate::run::items;
 use std::collections::{HashMap, HashSet};
 
 const MOST_WARNINGS: usize = 20;
@@ -13,12 +14,14 @@ pub struct Results<'a> {
     pub(super) rows: Vec<Row<'a>>,
     /// The fields of `result` that are numbers.
     pub(super) figures: Vec<String>,
+    /// The host's work that some point's cycles leave out.
+    pub(super) not_timed: Vec<String>,
 }
 
 impl<'a> Results<'a> {
     /// Reads the stored points.
     pub fn gather(sweep: &'a Sweep) -> Results<'a> {
-        let (mut figures, mut digest) = (Vec::new(), digests());
+        let (mut figures, mut not_timed, mut digest) = (Vec::new(), Vec::new(), digests());
         let row = |point: &'a Point| {
             let mut lost = Stored::default();
             lost.error = Some("lost: its run was killed, or never started".into());
@@ -30,9 +33,11 @@ impl<'a> Results<'a> {
                 stored.error =
                     Some(format!("{path} changed after this point read it; run the sweep again"));
             }
+            let untimed = items(&stored.run["result"]["not_timed"]).filter_map(|own| own.as_str());
+            untimed.for_each(|work| _ = place_in(&mut not_timed, work));
             Row::new(point, stored, &mut figures)
         };
-        Results { sweep, rows: sweep.points.iter().map(row).collect(), figures }
+        Results { sweep, rows: sweep.points.iter().map(row).collect(), figures, not_timed }
     }
 
     pub(super) fn axis(&self, name: &str) -> Option<usize> {

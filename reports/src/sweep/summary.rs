@@ -45,6 +45,7 @@ impl Results<'_> {
         let curve: Vec<&Row> = rows.filter(|row| self.label(row, &[x.index]) == others).collect();
         let close =
             curve.iter().filter(|row| row.seconds <= CLOSE * best.seconds).map(|row| x.place(row));
+        let last = curve.iter().map(|row| x.place(row)).max().unwrap_or(0);
         let rest = match (self.curve(&curve).filter(|_| name == "spes" && !native), close.min()) {
             (Some(scaling), _) => {
                 let stop = scaling.knee().map_or("Scaling has not stopped by the most SPEs that were tried.".into(), |spes| {
@@ -52,11 +53,11 @@ impl Results<'_> {
                 });
                 format!("{stop} {}", scaling.explanation())
             }
-            (None, Some(first)) if x.is_numeric && first + 1 < x.names.len() => {
+            (None, Some(first)) if x.is_numeric && first < last => {
                 format!("Raising {name} above {} gains under 2%. {why}", x.names[first])
             }
-            (None, _) if x.is_numeric && x.names.len() > 1 => {
-                format!("The time still falls at the greatest {name}. {why}")
+            (None, _) if x.is_numeric && curve.len() > 1 => {
+                format!("The time still falls at the greatest {name} that ran. {why}")
             }
             _ => why,
         };

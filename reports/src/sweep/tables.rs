@@ -7,6 +7,7 @@ use crate::{Table, duration, thousands};
 use cellsim_core::Cycles;
 use cellsim_files::{Result, write_csv, write_rows};
 use serde_json::{Number, json};
+use std::collections::HashSet;
 
 const SIMULATED: [&str; 4] = ["cycles", "seconds", "instructions", "dma_bytes"];
 const NATIVE: [&str; 6] =
@@ -48,10 +49,9 @@ impl Results<'_> {
             .into_iter()
             .chain(self.figures.clone());
         let row = |(label, rows): (String, Vec<&Row>)| {
-            let done = |index| {
-                let shard = format!("{index}/{}", rows.len());
-                rows.iter().any(|row| row.error.is_none() && row.point.values[axis] == shard)
-            };
+            let finished = rows.iter().filter(|row| row.error.is_none());
+            let finished: HashSet<_> = finished.map(|row| &row.point.values[axis]).collect();
+            let done = |index| finished.contains(&format!("{index}/{}", rows.len()));
             let sum = |place| {
                 rows.iter().filter_map(|row| row.figure(place)?.as_u64()).sum::<u64>().to_string()
             };

@@ -44,8 +44,9 @@ fn wins_all(network: [f64; 3], simple: [f64; 3]) -> bool {
     network.iter().zip(simple).all(|(network, simple)| *network < simple)
 }
 
-fn converges(first_error: f64, last_error: f64) -> bool {
-    last_error < first_error * 2.0 / 3.0
+/// From the errors at the start, before the last quarter of the epochs, and at the end.
+fn converges([first, late, last]: [f64; 3]) -> bool {
+    last < first * 2.0 / 3.0 && (late - last).abs() < (first - last) / 10.0
 }
 
 pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
@@ -243,7 +244,8 @@ fn inputs_that_matter(study: &Study, model: &Model) -> Result<Section> {
     let names =
         |part: &[(&str, f64)]| part.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
     let (_, errors) = training::train(&unseen, 40, SEED);
-    let (first, last) = (errors[0], errors[errors.len() - 1]);
+    let [first, late, last] =
+        [0, errors.len() * 3 / 4, errors.len() - 1].map(|epoch| errors[epoch]);
     let importance = Chart::new(
         "What each input is worth",
         "Input, by its rank in the table",
@@ -278,9 +280,9 @@ fn inputs_that_matter(study: &Study, model: &Model) -> Result<Section> {
                 significant(first),
                 significant(last)
             ),
-            Verdict::of(converges(first, last)),
+            Verdict::of(converges([first, late, last])),
         )
-        .rule("The error falls by a third.")
+        .rule("The error falls by a third, and under a tenth of that fall comes in the last quarter of the epochs.")
         .chart(importance)
         .chart(learning)
         .table(table))
@@ -358,5 +360,8 @@ fn each_rule_can_go_either_way() {
     let scores = [(0.09, 0.019), (0.11, 0.019), (0.09, 0.021)];
     assert_eq!(scores.map(|(share, excess)| meets_goal(share, excess)), [true, false, false]);
     assert_eq!([3.0, 5.0].map(|last| wins_all([1.0, 2.0, last], [4.0; 3])), [true, false]);
-    assert_eq!([0.6, 0.7].map(|last| converges(1.0, last)), [true, false]);
+    assert_eq!(
+        [[1.0, 0.61, 0.6], [1.0, 0.7, 0.7], [1.0, 0.7, 0.6]].map(converges),
+        [true, false, false]
+    );
 }

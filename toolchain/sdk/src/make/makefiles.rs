@@ -10,8 +10,9 @@ const MAX_BYTES: u64 = 16 << 20;
 const RULES: [&str; 3] = ["make.footer", "make.header", "make.env"];
 /// This needs no help, and stands before any other way in a makefile that has it.
 const USUAL_WAY: &str = "include $(CELL_TOP)/buildutils/make.footer";
-const TOOL_FOLDERS: [&str; 5] = [
+const TOOL_FOLDERS: [&str; 6] = [
     "/opt/cell/toolchain/bin/",
+    "/opt/cell/sysroot/usr/bin/",
     "/opt/cell/bin/",
     "/opt/ibm/cell-sdk/prototype/bin/",
     "/usr/local/bin/",
@@ -39,6 +40,22 @@ fn redirected(line: &str) -> Option<String> {
         .then(|| format!("{word} $(shell \"$$CELL_TOP/bin/{FIND_INCLUDES}\" {files})\n"))
 }
 
+/// Leaves a path that only holds `word`, as `/usr/bin/array` holds `/usr/bin/ar`.
+fn replace_word(text: &str, word: &str, new: &str) -> String {
+    let in_name = |letter: char| letter.is_alphanumeric() || "_.".contains(letter);
+    let (mut changed, mut done) = (String::new(), 0);
+    for (start, _) in text.match_indices(word) {
+        let end = start + word.len();
+        if !text[..start].ends_with(in_name)
+            && !text[end..].starts_with(|next| in_name(next) || "-/".contains(next))
+        {
+            changed.extend([&text[done..start], new]);
+            done = end;
+        }
+    }
+    changed + &text[done..]
+}
+
 fn adapt(text: &str) -> String {
     // A makefile that asks for its own name must keep it, unless it would fail.
     let keeps_name = text.contains("MAKEFILE_LIST") && !RULES.iter().any(|own| text.contains(own));
@@ -47,7 +64,7 @@ fn adapt(text: &str) -> String {
     let mut text: String = text.split_inclusive('\n').map(line).collect();
     for folder in TOOL_FOLDERS {
         if text.contains(folder) {
-            names().for_each(|name| text = text.replace(&format!("{folder}{name}"), &name));
+            names().for_each(|name| text = replace_word(&text, &format!("{folder}{name}"), &name));
         }
     }
     text.replace(TOOL_FOLDERS[0].trim_end_matches('/'), "$(CELL_TOP)/bin")
@@ -75,4 +92,14 @@ pub(super) fn found(file: &str, sdk: &Path, scratch: &Path) -> Result<PathBuf> {
         Some(name) if is_replaced() => Ok(sdk.join("buildutils").join(name)),
         _ => Ok(adapted(path, scratch)?.unwrap_or(path.into())),
     }
+}
+
+#[test]
+fn only_a_tools_whole_path_is_replaced() {
+    let kept = "\tcp array /usr/local/bin/array; /home/me/usr/bin/ar\n";
+    assert_eq!(adapt(kept), kept);
+    assert_eq!(
+        adapt("A=/opt/cell/sysroot/usr/bin/embedspu\n\t@/usr/bin/ar r"),
+        "A=embedspu\n\t@ar r"
+    );
 }

@@ -44,9 +44,21 @@ fn value_of<'a>(
     }
 }
 
+/// `-sC` as `-s` and `-C`.
+fn unbundled(argument: &str) -> Vec<String> {
+    let after = argument
+        .strip_prefix('-')
+        .map(|own| own.trim_start_matches(|flag| "BeikLnpqRrSstw".contains(flag)));
+    match after.filter(|own| own.starts_with(['C', 'f']) && own.len() + 1 < argument.len()) {
+        Some(last) => vec![argument[..argument.len() - last.len()].into(), format!("-{last}")],
+        None => vec![argument.into()],
+    }
+}
+
 /// The real `make`, reading a copy of each makefile that needs [`makefiles::adapted`].
 fn real_make(program: &Path, scratch: &Path, arguments: &[String]) -> Result<Command> {
     let (mut command, mut folder, mut files) = (Command::new(program), PathBuf::new(), Vec::new());
+    let arguments: Vec<String> = arguments.iter().flat_map(|own| unbundled(own)).collect();
     let mut rest = arguments.iter();
     while let Some(argument) = rest.next() {
         if let Some(value) = value_of(&["-C", "--directory"], argument, &mut rest) {
@@ -94,4 +106,10 @@ impl Compiler {
         ["CC", "CXX", "AR", "AS", "LD", "CPP"].iter().for_each(|name| _ = command.env_remove(name));
         status(command.env("MAKE_FOOTER", sdk.join("buildutils/make.footer")))
     }
+}
+
+#[test]
+fn a_folder_or_a_makefile_is_found_in_a_bundle_of_options() {
+    let split = ["-sC", "-ksfown.mk", "-Csub", "-sk", "-Iconf"].map(|own| unbundled(own).join(" "));
+    assert_eq!(split, ["-s -C", "-ks -fown.mk", "-Csub", "-sk", "-Iconf"]);
 }

@@ -9,7 +9,7 @@ use super::synthetic::PATTERN;
 use crate::{Job, Measurement, Study, Workload};
 use cellsim_files::Result;
 use cellsim_reports::{Chart, Section, Style, Table, Verdict, duration, percent, significant};
-use rules::{LITTLE, all_gain, all_within, extremes, gains_little_where_slow};
+use rules::{LITTLE, all_gain, all_within, extremes, gains_little};
 
 /// Those that the paper measured. Word count is only its introductory example.
 const APPLICATIONS: [Application; 6] = [
@@ -233,19 +233,18 @@ fn coprocessing(trials: &[Trial]) -> Section {
     let gain =
         |trial: &Trial| cycles(&trial.plain, &["map"]) / cycles(&trial.with_ppe, &["map"]) - 1.0;
     let share = |trial: &Trial| trial.with_ppe.result["ppe_share"].as_f64().unwrap_or(0.0);
-    let class = |is_slow: bool| {
-        extremes(
-            trials.iter().filter(|trial| trial.application.reads_matrices() == is_slow).map(gain),
-        )
+    let is_slow = |trial: &&Trial| share(trial) * (trial.with_ppe.stats.cores.len() as f64) < 1.0;
+    let slow: Vec<f64> = trials.iter().filter(is_slow).map(gain).collect();
+    let [least, most] = <[f64; 2]>::from(extremes(slow.iter().copied())).map(percent);
+    let measured = match slow.len() {
+        0 => "The PPE is slower than an SPE on no job.".into(),
+        jobs => format!(
+            "The PPE is slower than an SPE on {jobs} of the {} jobs. There the map stage gains {least} to {most}.",
+            trials.len()
+        ),
     };
-    let (slow, others) = (class(true), class(false));
-    let [[slow_least, slow_most], [least, most]] =
-        [slow, others].map(|own| [own.0, own.1].map(percent));
-    let measured = format!(
-        "The map stage gains {slow_least} to {slow_most} on the two compute-bound jobs, and {least} to {most} on the others."
-    );
     let rule = format!(
-        "The compute-bound jobs, on which the paper's CPU is slow, gain or lose under {}, and another job gains more than they do.",
+        "Each job on which the PPE is slower than one SPE gains or loses under {}.",
         percent(LITTLE)
     );
     Section::new("Co-processing")
@@ -253,7 +252,7 @@ fn coprocessing(trials: &[Trial]) -> Section {
             "A sample is timed on one SPE and on the PPE, and the first map stage is split by those \
              speeds. The time of that measurement is left out. A loss means that the PPE ended last.",
         )
-        .finding("Adding the CPU gains little where the CPU is slow.", measured, Verdict::of(gains_little_where_slow(slow, others)))
+        .finding("Adding the CPU gains little where the CPU is slow.", measured, Verdict::of(gains_little(&slow)))
         .rule(rule)
         .chart(
             chart("The PPE beside the SPEs", "Share or gain (%)")

@@ -26,10 +26,9 @@ pub(super) fn all_within(gains: (f64, f64), claimed: (f64, f64)) -> bool {
     claimed.0 <= gains.0 && gains.1 <= claimed.1
 }
 
-/// The changes in speed where the PPE is slow, and where it is not. A loss is no little gain, and
-/// little gain everywhere would show nothing about slowness.
-pub(super) fn gains_little_where_slow(slow: (f64, f64), others: (f64, f64)) -> bool {
-    -LITTLE < slow.0 && slow.1 < LITTLE && others.1 > slow.1
+/// The changes in speed of the jobs on which the PPE is slow. A large loss is no little gain.
+pub(super) fn gains_little(gains: &[f64]) -> bool {
+    !gains.is_empty() && gains.iter().all(|gain| gain.abs() < LITTLE)
 }
 
 #[test]
@@ -43,7 +42,6 @@ fn each_rule_can_go_either_way() {
     assert_eq!([1.01, 0.99].map(|least| all_gain((least, 2.0))), [true, false]);
     let gains = [(1.3, 2.0), (1.1, 2.0), (1.3, 2.2)];
     assert_eq!(gains.map(|own| all_within(own, (1.2, 2.1))), [true, false, false]);
-    let slow = [(0.0, 0.05), (-0.2, 0.05), (0.0, 0.15)];
-    assert_eq!(slow.map(|own| gains_little_where_slow(own, (0.0, 0.3))), [true, false, false]);
-    assert!(!gains_little_where_slow((0.0, 0.05), (0.0, 0.01)));
+    let gains: [&[f64]; 4] = [&[0.0, 0.05], &[-0.2, 0.05], &[0.0, 0.15], &[]];
+    assert_eq!(gains.map(gains_little), [true, false, false, false]);
 }

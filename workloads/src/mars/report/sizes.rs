@@ -102,7 +102,7 @@ fn against_ppe(runs: &[Run]) -> Section {
         times(memory)
     );
     Section::new("Against the PPE")
-        .text("The paper compares two frameworks. This compares one with itself, within the simulated machine, whose CPU is the PPE.")
+        .text("The paper compares two frameworks. This compares one with itself, within the simulated machine, whose CPU is the PPE. The PPE's vector kernels are timed as if scheduled by hand. Compiled C takes twice as long on string match, which would raise that gain.")
         .finding("The accelerator gains on every job, and most on the compute-bound ones.", measured, Verdict::of_extension(gains_most_on_computing(computing, memory)))
         .rule("At every size, each compute-bound job gains more than each memory-intensive one, and those gain too.")
         .chart(bars)
