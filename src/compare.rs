@@ -2,7 +2,7 @@
 
 use crate::sweep::own_path;
 use crate::{Exit, print, tell};
-use cellsim_files::{Result, Text};
+use cellsim_files::{Error, Result, Text};
 use cellsim_reports::compare::{Account, compare};
 use cellsim_reports::sweep::build_of;
 use cellsim_traces::{Analysis, Trace};
@@ -40,7 +40,9 @@ fn read(path: &Path) -> Result<Vec<Account>> {
         Some(Err(error))
             if !text.as_ref().is_ok_and(|text| text.content.trim_start().starts_with('{')) =>
         {
-            Err(error)
+            Err(Error::input(format!(
+                "{error}\ncompare takes what `--json` printed, a trace, or a sweep's folder"
+            )))
         }
         _ => Ok(vec![Account::read(&text?)?]),
     }

@@ -100,12 +100,14 @@ impl Run {
             answer.map(|answer| answer.write_extras()),
             recording.map(|recording| recording.finish(&outcome)),
         ];
-        let not_timed = if native { Vec::new() } else { job.not_timed() };
+        // A native run has the same `result` as a simulated one.
+        let not_timed = job.not_timed();
         let describe = |answer: &dyn Answer| {
             let (mut object, mut summary) = (answer.json(), answer.summary());
             if let Some(fields) = object.as_object_mut().filter(|_| !not_timed.is_empty()) {
                 fields.insert("not_timed".into(), not_timed.clone().into());
-                summary += &format!("\nDone by the host, and not timed: {}", not_timed.join("; "));
+                let line = format!("\nDone by the host, and not timed: {}", not_timed.join("; "));
+                summary.extend((!native).then_some(line));
             }
             (object, summary)
         };

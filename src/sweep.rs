@@ -53,8 +53,9 @@ fn parse(arguments: &[String]) -> Result<Command> {
             })
             .filter(|line| !line.is_empty() && !line.contains("use '--"));
         let is_unknown = error.kind() == clap::error::ErrorKind::UnknownArgument;
-        let hint = (is_unknown && arguments.first().is_some_and(|first| first == "exec"))
-            .then_some("for an axis that is the program's argument, write \"{NAME}\" after \"--\" in the command");
+        let has_blanks = |word: &String| word == "exec" || word.contains('{');
+        let hint = (is_unknown && arguments.iter().any(has_blanks))
+            .then_some("an axis is an option or a machine field; for a whole program's argument, write \"{NAME}\" after \"--\" in the command");
         Error::input(cause.chain(hint).collect::<Vec<_>>().join("\n").trim_start_matches("error: "))
     })?;
     Ok(parsed.command)
@@ -175,6 +176,9 @@ impl Sweep {
         let mut page =
             report::page(&format!("Sweep: {}", spec.name), &machine, &input, results.sections());
         page.lead = results.summary();
+        for (name, _) in page.facts.iter_mut().filter(|fact| fact.0 == "Machine") {
+            *name = "First point's machine".into();
+        }
         let path = page.fact("Sweep file", spec.text).save(&self.out)?;
         print(format_args!(
             "{}\n{}\nWrote {}\n",

@@ -127,3 +127,12 @@ fn a_generated_csv_file_is_one() {
     cellsim(&["generate", "sparse-array", "--cells=1e2", "-o", &file.path("a.CSV")]).says(0, &[]);
     assert!(file.read("a.CSV").starts_with("x1,x2,value\n"));
 }
+
+#[test]
+fn a_larger_local_store_is_never_much_slower() {
+    let cycles = [64, 256, 1024, 4096].map(|kib| {
+        let run = json(&["run", "array-partition", "--set", &format!("spe.local_store_kib={kib}")]);
+        run["cycles"].as_f64().unwrap()
+    });
+    assert!(cycles.windows(2).all(|pair| pair[1] < 1.03 * pair[0]), "{cycles:?}");
+}

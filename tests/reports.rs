@@ -81,6 +81,14 @@ fn compare_gives_the_same_account_of_results_traces_and_sweeps() {
             &["greatest move is spe.channel_dma +"],
         );
     }
+    let cut_short = cellsim(&["run", "apriori", "--max-cycles=9999", "--json"]).stdout;
+    let said =
+        cellsim(&["compare", &folder.path("fast.json"), &folder.write("cut.json", cut_short)])
+            .stdout;
+    common::says_in_turn(
+        &said,
+        &["different workloads", "The second did not finish", "The first took"],
+    );
     let other = folder.write("other.json", "{\"cycles\": ");
     cellsim(&["compare", &other, &other]).says(2, &["other.json:1", "not whole JSON"]);
 }

@@ -25,6 +25,9 @@ pub struct Account {
     parts: Parts,
     /// The build that made a point. The first release recorded none.
     build: Option<String>,
+    workload: Option<String>,
+    /// Why the run did not finish.
+    fault: Option<String>,
 }
 
 impl Account {
@@ -32,7 +35,13 @@ impl Account {
     pub fn of(stats: &Stats, seconds: f64) -> Account {
         let phases =
             stats.phases.iter().map(|own| (format!("phase.{}", own.name), own.cycles.0 as f64));
-        let parts = run::classes(&stats.cores)
+        // An SPE that a program never started would only thin the mean.
+        let used = stats
+            .cores
+            .iter()
+            .enumerate()
+            .filter(|(index, own)| *index == 0 || own.instructions > 0);
+        let parts = run::classes(&Vec::from_iter(used.map(|(_, own)| *own)))
             .chain(phases)
             .map(|(name, cycles)| (name.into(), cycles))
             .collect();
@@ -41,7 +50,9 @@ impl Account {
 
     fn of_json(run: &Value) -> Option<Account> {
         run["cycles"].as_u64()?;
-        Some(Account::of(&run::stats(run), run["seconds"].as_f64()?))
+        let [workload, fault] =
+            [&run["workload"], &run["fault"]["kind"]].map(|own| own.as_str().map(Into::into));
+        Some(Account { workload, fault, ..Account::of(&run::stats(run), run["seconds"].as_f64()?) })
     }
 
     /// Reads what `--json` printed.
@@ -112,6 +123,7 @@ impl Account {
                     .cloned()
                     .unwrap_or(parts.collect()),
                 build: Some(field("build").into()),
+                ..Account::default()
             });
         }
         Ok(accounts)
@@ -180,7 +192,9 @@ fn one_pair(both: [&Account; 2]) -> String {
         table.push(std::iter::once(name.to_owned()).chain(figures(cycles)));
     }
     let cause = main_cause(both).map_or("No class of cycles moved.".into(), |cause| {
-        format!("The greatest move is {cause}. The figures of `spe` are those of the mean SPE.")
+        format!(
+            "The greatest move is {cause}. The figures of `spe` are the mean of the SPEs that ran."
+        )
     });
     let [old, new] = both.map(|own| duration(own.seconds));
     format!("The first took {old} and the second {new} ({}). {cause}\n\n{table}", relative(both))
@@ -228,7 +242,16 @@ pub fn compare(
         _ => many_pairs(&pairs),
     };
     let mut notes = Vec::new();
+    if let [Some(one), Some(other)] = pairs[0].map(|own| own.workload.as_ref())
+        && one != other
+    {
+        notes.push(format!("These are different workloads, {one} and {other}."));
+    }
     for (name, side) in [("first", first), ("second", second)] {
+        let faults = side.iter().filter_map(|own| own.fault.as_ref());
+        notes.extend(faults.map(|kind| {
+            format!("The {name} did not finish ({kind}), so its time is not that of the whole job.")
+        }));
         let foreign =
             side.iter().filter(|own| own.build.as_ref().is_some_and(|build| build != this_build));
         let counts = [
@@ -239,7 +262,7 @@ pub fn compare(
         notes
             .extend(counts.map(|(count, what)| format!("The {name} has {count} point(s) {what}.")));
     }
-    text.extend(notes.iter().map(|note| format!("{note}\n")));
+    text.insert_str(0, &notes.iter().map(|note| format!("{note}\n")).collect::<String>());
     let point = |both: &[&Account; 2]| {
         let parts: Value =
             moved(*both).into_iter().map(|(name, cycles)| (name, json!(cycles))).collect();

@@ -142,7 +142,7 @@ pub(crate) fn save(page: &Page, folder: &Path) -> Result<PathBuf> {
         let float = |((section, chart), name): (&(&Section, &Chart), _)| {
             let caption = latex_text(&caption(section, chart));
             format!(
-                "\\begin{{figure}}\n\\includegraphics{{{name}}}\n\\caption{{{caption}}}\n\\end{{figure}}\n"
+                "\\begin{{figure}}\n\\includegraphics{{{name}}}\n\\caption{{{caption}}}\n\\label{{fig:{name}}}\n\\end{{figure}}\n"
             )
         };
         let floats: String = charts.iter().zip(&chart_names).map(float).collect();

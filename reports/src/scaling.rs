@@ -283,6 +283,10 @@ impl Scaling {
         let roof = |spes: usize| {
             [(left, left * bandwidth), (peak(spes) / bandwidth, peak(spes)), (right, peak(spes))]
         };
+        let order = match points.is_sorted_by_key(|point| point.1) {
+            true => "from the bottom up",
+            false => "in turn along the line",
+        };
         Chart::new(
             "Roofline",
             "SPE instructions for each byte of DMA",
@@ -292,10 +296,15 @@ impl Scaling {
         .with("limit of one SPE", Style::Guide, roof(1))
         .with(format!("limit of {spes} SPEs"), Style::Guide, roof(spes))
         .with(
-            format!("{} to {spes} SPEs, from the bottom up", self.fewest_spes()),
+            format!("{} to {spes} SPEs, {order}", self.fewest_spes()),
             Style::Line,
             points.clone(),
         )
+        .remark(if self.machine.chips.count > 1 {
+            "The slope is that of both memory controllers together."
+        } else {
+            ""
+        })
     }
 
     /// The whole scaling report.

@@ -204,3 +204,31 @@ fn an_spu_reads_the_input_that_is_left_unless_callbacks_are_off() {
         cellsim exec a.out <in && cellsim exec a.out --set os.first_context_cycles=16000000 -- off <in";
     prints(within(&folder, script), "1 after 0 ms, sum 320, 0\n1 after 5 ms, 0x2100\n");
 }
+
+#[test]
+fn memcpy_is_right_at_every_alignment() {
+    let source = r#"#include <string.h>
+        static unsigned char from[320] __attribute__((aligned(16))), to[320] __attribute__((aligned(16)));
+        int main(void) {
+            void *(*volatile copy)(void *, const void *, size_t) = memcpy;
+            for (int at = 0; at < 320; at++)
+                from[at] = at % 251 + 1;
+            for (int in = 0; in < 16; in++)
+                for (int out = 0; out < 16; out++)
+                    for (int bytes = 0; bytes < 280; bytes += bytes < 6 ? 1 : 13) {
+                        memset(to, 0, sizeof to);
+                        if (copy(to + out, from + in, bytes) != to + out)
+                            return 1;
+                        for (int at = 0; at < 320; at++)
+                            if (to[at] != (at >= out && at < out + bytes ? from[in + at - out] : 0))
+                                return 2;
+                    }
+        }"#;
+    let folder = project(&[("p.c", source)]);
+    for width in ["-m32", "-m64"] {
+        let script = format!(
+            "cellsim cc --ppu -O2 {width} p.c && cellsim exec --no-checks --exit-status a.out"
+        );
+        within(&folder, &script).says(0, &[]);
+    }
+}

@@ -196,6 +196,8 @@ fn a_sweep_varies_an_argument_and_notices_a_changed_file() {
     folder.write("b.txt", "short");
     sweep().says(0, &["1 of 2 points"]);
     assert_eq!(column(&folder.read("out/results.csv"), "cycles"), [&*cycles[0]; 2]);
+    folder.write("typo.ron", spec.replace("{name}", "{nam}"));
+    within(&folder, "cellsim sweep typo.ron --out out").says(2, &["`{nam}` names no axis"]);
     let copied = "mkdir copy; cp -r work out s.ron ?.txt copy; cd copy; echo other > a.txt";
     within(&folder, &format!("{copied}; cellsim sweep s.ron --out out"))
         .says(0, &["1 of 2 points"]);
@@ -218,7 +220,7 @@ fn a_sweep_notices_a_new_file_in_a_listed_folder_and_no_length_wraps() {
     ]);
     let names_after = |change: &str| {
         within(&folder, &format!("{change} && cellsim sweep s.ron --out out"))
-            .says(0, &["1 of 1 points"]);
+            .says(0, &["1 of 1 points", "ended with status"]);
         column(&folder.read("out/results.csv"), "result.exit")[0].parse::<u32>().unwrap()
     };
     assert_eq!(names_after("cellsim cc --ppu p.c") + 1, names_after("touch data/b"));

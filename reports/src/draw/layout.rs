@@ -10,6 +10,8 @@ const SCREEN_WIDTH: i32 = 900;
 pub(super) const COLUMN_WIDTH: i32 = 420;
 /// What a series's sample takes of its entry in the legend.
 pub(super) const SAMPLE_WIDTH: i32 = 34;
+/// The most room for a category's name that stands upright.
+pub(super) const LONGEST_NAME: i32 = 150;
 
 /// Guides and coloured series are counted apart, so that a guide uses up no colour.
 pub(super) fn numbered(chart: &Chart) -> impl Iterator<Item = (usize, &Series)> {
@@ -50,9 +52,12 @@ impl Layout<'_> {
         };
         let words = chart.categories.iter().flat_map(|name| name.split_whitespace());
         let room = (right - left) / chart.categories.len().max(1) as i32;
-        let has_upright_names = words.map(width).max().is_some_and(|most| most > room.max(30));
+        let has_upright_names = words.map(width).max().is_some_and(|most| most > room.max(30))
+            || room > 30 && chart.categories.iter().any(|name| wrap(name, room, 3).len() > 2);
         let names = match has_upright_names {
-            true => chart.categories.iter().map(|name| width(name)).fold(0, i32::max).min(130),
+            true => {
+                chart.categories.iter().map(|name| width(name)).fold(0, i32::max).min(LONGEST_NAME)
+            }
             false if chart.categories.iter().any(|name| width(name) > room) => 2 * SIZE,
             false => SIZE,
         };

@@ -2,7 +2,7 @@
 
 use super::axis::Axis;
 use super::canvas::{Canvas, Drawn, GRID, INK, contrast};
-use super::layout::{Key, Layout, SAMPLE_WIDTH, numbered};
+use super::layout::{Key, LONGEST_NAME, Layout, SAMPLE_WIDTH, numbered};
 use super::text::{SIZE, width, wrap};
 use crate::{Chart, Style, significant};
 use plotters::prelude::*;
@@ -70,13 +70,18 @@ impl<B: DrawingBackend> Canvas<B> {
         }
         let words = x.ticks.iter().flat_map(|(_, label)| label.split_whitespace());
         let widest = words.map(width).fold(0, i32::max);
-        let step = every(x, if layout.has_upright_names { SIZE } else { widest - 1 });
+        // Numbers may be left out to keep a gap. Names may not.
+        let gap =
+            if x.ticks.iter().all(|(_, label)| label.parse::<f64>().is_ok()) { 6 } else { -1 };
+        let step = every(x, if layout.has_upright_names { SIZE } else { widest + gap });
         let room = (right - left) * step as i32 / x.ticks.len().max(1) as i32;
         for (value, label) in x.ticks.iter().step_by(step) {
             let at = x.pixel(*value);
             self.line([(at, bottom), (at, bottom + 4)], INK)?;
             match layout.has_upright_names {
-                true => self.upright(&wrap(label, 130, 1), (at, bottom + 8), HPos::Right)?,
+                true => {
+                    self.upright(&wrap(label, LONGEST_NAME, 1), (at, bottom + 8), HPos::Right)?
+                }
                 false => self.lines(
                     &wrap(label, room.max(widest), 2),
                     (at, bottom + SIZE),

@@ -162,7 +162,15 @@ impl<'a> Results<'a> {
             self.rows.iter().filter(|row| row.point.task.native == native && row.error.is_none());
         let rows: Vec<&Row> = rows.collect();
         let Some(x) = self.main_scale(native).filter(|_| !rows.is_empty()) else { return section };
+        let command = rows[0]
+            .point
+            .task
+            .arguments
+            .iter()
+            .filter(|word| rows.iter().all(|row| row.point.task.arguments.contains(word)));
+        let command: Vec<_> = command.map(|word| cellsim_files::shell_word(word)).collect();
         section = section
+            .fact("Input", format!("that of cellsim {}", command.join(" ")))
             .fact("Not timed", if native { String::new() } else { self.not_timed.join("; ") });
         let time = match native {
             true => Chart::new("Host time", "", "host time (ms)")
@@ -183,7 +191,7 @@ impl<'a> Results<'a> {
             let ideal = x.names.iter().filter_map(|name| number(name)).filter(|count| *count > 0.0);
             let blank =
                 Chart::new(if native { "Native speed-up" } else { "Speed-up" }, "", "speed-up (×)")
-                    .remark("Each curve is taken as linear up to its first point.")
+                    .remark("A curve with no point at 1 is taken as linear up to its first.")
                     .logarithmic(false, x.is_log)
                     .with("ideal", Style::Guide, ideal.map(|count| (count, count)));
             section.charts.extend(
@@ -207,7 +215,7 @@ impl<'a> Results<'a> {
         let words = rows[0].point.task.arguments.iter().filter(|word| !word.starts_with("--spes="));
         let command =
             words.map(|word| cellsim_files::shell_word(word)).collect::<Vec<_>>().join(" ");
-        let input = "that of the sweep's command".into();
+        let input = format!("that of cellsim {command}");
         (runs.len() > 1).then(|| {
             Scaling::new(&rows[0].point.machine, input, alone.into_iter().next(), runs)
                 .measured_with(command, self.not_timed.join("; "))

@@ -18,6 +18,8 @@ pub(super) struct Host {
 pub(super) struct Row<'a> {
     pub point: &'a Point,
     pub error: Option<String>,
+    /// A whole program ended with a status other than 0, and may not have done its job.
+    pub has_status: bool,
     /// Simulated time, or a native point's median.
     pub seconds: f64,
     /// Its `cores` are the PPE and the sum of the SPEs, and its phases have none.
@@ -53,6 +55,7 @@ impl<'a> Row<'a> {
         let Stored { run, host_seconds: times, error, .. } = stored;
         let mut totals = run::stats(&run);
         let spes = totals.cores.len().saturating_sub(1);
+        let started = totals.cores.iter().skip(1).filter(|own| own.instructions > 0).count();
         let (ppe, all) = totals.cores.split_at(totals.cores.len().min(1));
         totals.cores = vec![ppe.iter().copied().sum(), all.iter().copied().sum()];
         totals.phases.iter_mut().for_each(|phase| phase.cores = Vec::new());
@@ -75,7 +78,14 @@ impl<'a> Row<'a> {
                 folder.display()
             )
         });
+        let status = run["result"]["exit"].as_i64();
+        let failure = status
+            .filter(|own| *own != 0)
+            .map(|own| format!("the program ended with status {own}"));
+        let unused = (status.is_some() && point.task.arguments.iter().any(|own| own.starts_with("--spes")) && started < spes)
+            .then(|| format!("the program started only {started} of the {spes} SPEs; `{{spes}}` after `--` passes it their number"));
         Row {
+            has_status: failure.is_some(),
             point,
             error,
             seconds: host
@@ -87,7 +97,10 @@ impl<'a> Row<'a> {
             spes,
             host: host.map(Box::new),
             figures: run["result"].as_object().into_iter().flatten().filter_map(figure).collect(),
-            warnings: warnings.map(String::from).chain(doubt).collect(),
+            warnings: warnings
+                .map(String::from)
+                .chain([doubt, failure, unused].into_iter().flatten())
+                .collect(),
             overrides: overrides(&point.task.arguments),
         }
     }

@@ -109,6 +109,21 @@ impl Spec {
                 "`log` names `{name}`; it takes the names of axes, and \"time\""
             ));
         }
+        let blanks = spec.command[options_end(&spec.command)..]
+            .iter()
+            .flat_map(|word| word.split('{').skip(1));
+        let mut blanks = blanks.filter_map(|rest| Some(rest.split_once('}')?.0));
+        let is_name = |name: &str| {
+            !name.is_empty() && name.chars().all(|own| own.is_alphanumeric() || "_-.".contains(own))
+        };
+        if let Some(name) =
+            blanks.find(|name| is_name(name) && spec.axes.iter().all(|own| own.0 != *name))
+        {
+            return refuse(format!(
+                "`{{{name}}}` names no axis; the axes are: {}",
+                spec.axis_names().join(", ")
+            ));
+        }
         if spec.command[..options_end(&spec.command)].iter().any(|word| word == "-") {
             return refuse("standard input cannot be shared by many runs; name a file".into());
         }

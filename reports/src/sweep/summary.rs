@@ -27,10 +27,11 @@ impl Results<'_> {
     /// The fastest point, where the gains stop on the way to it, and why.
     pub fn summary(&self) -> String {
         let native = !self.rows.iter().any(Row::is_simulated);
-        let rows =
-            self.rows.iter().filter(|row| row.error.is_none() && row.point.task.native == native);
+        let rows = self.rows.iter().filter(|row| {
+            row.error.is_none() && !row.has_status && row.point.task.native == native
+        });
         let Some(best) = rows.clone().min_by(|a, b| a.seconds.total_cmp(&b.seconds)) else {
-            return "Every point failed.".into();
+            return "Every point failed, or ended with a status other than 0.".into();
         };
         let time = format!(
             "{} of {} time",
@@ -61,7 +62,11 @@ impl Results<'_> {
             }
             _ => why,
         };
-        format!("The fastest point is {}, at {time}. {rest}", self.label(best, &[]))
+        let scope = match others.is_empty() {
+            true => String::new(),
+            false => format!("What follows is for {others}. "),
+        };
+        format!("The fastest point is {}, at {time}. {scope}{rest}", self.label(best, &[]))
             .trim_end()
             .into()
     }
