@@ -217,5 +217,5 @@ fn the_report_gives_a_verdict_on_each_experiment() {
     let phases = scratch.read("report/mars-time-in-each-phase.csv");
     let shares =
         phases.lines().skip(1).map(|row| row.rsplit(',').next().unwrap().parse::<f64>().unwrap());
-    assert!((shares.sum::<f64>() - 700.0).abs() < 1e-6, "seven bars of 100%");
+    assert!((shares.sum::<f64>() - 1800.0).abs() < 1e-6, "six jobs in three sizes, each 100%");
 }
