@@ -81,6 +81,13 @@ fn compare_gives_the_same_account_of_results_traces_and_sweeps() {
             &["greatest move is spe.channel_dma +"],
         );
     }
+    let table = folder.read("fast/results.csv");
+    let (header, rows) = table.split_once('\n').unwrap();
+    let saved = format!("My sweep\r\n\r\n{}\r\n{rows}", header.to_uppercase()).replace(',', ";");
+    let compare =
+        |text: &str| cellsim(&["compare", &folder.write("saved.csv", text), &folder.path("fast")]);
+    common::says_in_turn(&compare(&saved).stdout, &["(+0.0%). No class of cycles moved."]);
+    compare(&table.replace("spe.idle", "idle")).says(2, &["no column `spe.idle`"]);
     let cut_short = cellsim(&["run", "apriori", "--max-cycles=9999", "--json"]).stdout;
     let said =
         cellsim(&["compare", &folder.path("fast.json"), &folder.write("cut.json", cut_short)])

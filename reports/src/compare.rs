@@ -2,7 +2,7 @@
 
 use crate::{Table, duration, run, thousands};
 use cellsim_core::Stats;
-use cellsim_files::{Error, Result, Text};
+use cellsim_files::{Error, Result, Row, Text, separator_of};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -33,8 +33,10 @@ pub struct Account {
 impl Account {
     /// That of a run's statistics.
     pub fn of(stats: &Stats, seconds: f64) -> Account {
-        let phases =
-            stats.phases.iter().map(|own| (format!("phase.{}", own.name), own.cycles.0 as f64));
+        let phases = stats
+            .phases
+            .iter()
+            .map(|own| (format!("phase.{}", own.name.to_lowercase()), own.cycles.0 as f64));
         // An SPE that a program never started would only thin the mean.
         let used = stats
             .cores
@@ -80,37 +82,47 @@ impl Account {
                 text.name
             ))
         };
-        let mut reader = csv::Reader::from_reader(text.content.as_bytes());
-        let header = reader.headers().map_err(|error| refuse(&error))?.clone();
+        let mut rows = text.rows(separator_of(&text).unwrap_or(b','));
+        let is_header = |row: &Result<Row>| {
+            row.as_ref()
+                .map_or(true, |row| row.fields().any(|own| own.eq_ignore_ascii_case("cycles")))
+        };
+        let header = rows.find(is_header).transpose()?;
+        let names: Vec<Rc<str>> =
+            header.iter().flat_map(Row::fields).map(|name| name.to_lowercase().into()).collect();
         // An axis may be called `cycles` too.
-        let names: Vec<Rc<str>> = header.iter().map(Into::into).collect();
         let axes =
             names.windows(2).rposition(|pair| (&*pair[0], &*pair[1]) == ("cycles", "seconds"));
         let axes = axes.ok_or(refuse(&"has no columns `cycles` and `seconds`"))?;
         let is_part =
             |name: &str| ["ppe.", "spe.", "phase."].iter().any(|start| name.starts_with(start));
-        let is_old = !header.iter().any(|name| name == "build");
+        let has = |wanted: &str| names.iter().any(|name| &**name == wanted);
+        let is_old = !has("build") && !names.iter().skip(axes).any(|name| is_part(name));
+        if let Some((lost, _)) = run::classes(&[]).find(|class| !is_old && !has(&class.0)) {
+            return Err(refuse(&format_args!("has no column `{lost}`")));
+        }
         let stored =
             if is_old { stored_points(&path.with_file_name("points")) } else { HashMap::new() };
         let mut accounts = Vec::new();
-        for row in reader.records() {
-            let row = row.map_err(|error| refuse(&error))?;
-            let fields = || names.iter().zip(&row);
+        for row in rows {
+            let row = row?;
+            let fields = || names.iter().zip(row.fields());
             let field = |wanted: &str| {
                 fields().skip(axes).find(|own| &**own.0 == wanted).map_or("", |own| own.1)
             };
             if field("cycles").is_empty() {
                 continue;
             }
-            let (Ok(cycles), Ok(seconds)) = (field("cycles").parse(), field("seconds").parse())
-            else {
-                return Err(refuse(&format_args!(
-                    "line {} has no plain cycles and seconds",
-                    accounts.len() + 2
-                )));
+            let unreadable = |name: &str| {
+                refuse(&format_args!("line {} has no plain number for `{name}`", row.line))
             };
+            let cycles = field("cycles").parse().map_err(|_| unreadable("cycles"))?;
+            let seconds = field("seconds").parse().map_err(|_| unreadable("seconds"))?;
             let parts = fields().skip(axes).filter(|(name, _)| is_part(name));
-            let parts = parts.filter_map(|(name, value)| Some((name.clone(), value.parse().ok()?)));
+            let parts = parts.map(|(name, value)| {
+                Ok((name.clone(), value.parse().map_err(|_| unreadable(name))?))
+            });
+            let parts = parts.collect::<Result<Parts>>()?;
             accounts.push(Account {
                 place: fields()
                     .take(axes)
@@ -121,7 +133,7 @@ impl Account {
                 parts: stored
                     .get(&(cycles, field("instructions").into()))
                     .cloned()
-                    .unwrap_or(parts.collect()),
+                    .unwrap_or(parts),
                 build: Some(field("build").into()),
                 ..Account::default()
             });
