@@ -84,7 +84,7 @@ fn matching_a_string_costs_what_it_does_in_c() {
     STRING_MATCH.agrees();
 }
 
-/// This just misses the 25%, as docs/accuracy.md says.
+/// Where the linker puts this loop moves its ratio between 1.17 and 1.26.
 #[test]
 fn finding_transversals_costs_a_little_less_than_in_c() {
     let pair = Pair {
