@@ -203,19 +203,3 @@ fn mistakes_are_refused_with_a_remedy() {
     cellsim(&["run", "mars", "word-count", "--set", "memory.size_mib=4"])
         .says(3, &["memory.size_mib"]);
 }
-
-#[test]
-fn the_report_gives_a_verdict_on_each_experiment() {
-    let scratch = Scratch::default();
-    let ran = cellsim(&["report", "mars", "--out", &scratch.path("report")]);
-    ran.says(0, &[]);
-    for experiment in
-        ["Against the baseline", "Phases", "Coalescing", "Vector types", "Co-processing"]
-    {
-        assert!(ran.stdout.contains(&format!("mars: {experiment}: ")), "{}", ran.stdout);
-    }
-    let phases = scratch.read("report/mars-time-in-each-phase.csv");
-    let shares =
-        phases.lines().skip(1).map(|row| row.rsplit(',').next().unwrap().parse::<f64>().unwrap());
-    assert!((shares.sum::<f64>() - 1800.0).abs() < 1e-6, "six jobs in three sizes, each 100%");
-}

@@ -14,6 +14,10 @@ fn the_whole_report_has_verdicts_and_charts_whose_numbers_are_the_runs() {
         times[2].parse::<f64>().unwrap(),
         1e3 * json(&["run", "apriori", "--spes", "3"])["seconds"].as_f64().unwrap()
     );
+    let shares =
+        column(&folder.read("out/mars-time-in-each-phase.csv"), "Share of simulated time (%)");
+    let total: f64 = shares.iter().map(|share| share.parse::<f64>().unwrap()).sum();
+    assert!((total - 1800.0).abs() < 1e-6, "six jobs in three sizes, each 100%");
     // The browser opens a copy of the page, far from its files.
     let script = "
         const all = (selector) => [...document.querySelectorAll(selector)];
