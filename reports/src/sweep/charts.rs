@@ -48,6 +48,12 @@ fn with_label(title: &str, label: &str) -> String {
     if label.is_empty() { title.into() } else { format!("{title}, with {label}") }
 }
 
+/// A row's command, with only the words that `keeps` accepts.
+fn command_of(row: &Row, keeps: impl Fn(&String) -> bool) -> String {
+    let words = row.point.task.arguments.iter().filter(|word| keeps(word));
+    words.map(|word| cellsim_files::shell_word(word)).collect::<Vec<_>>().join(" ")
+}
+
 impl<'a> Results<'a> {
     fn is_log(&self, name: &str, values: impl Iterator<Item = f64> + Clone) -> bool {
         let (least, most) = (values.clone().fold(f64::MAX, f64::min), values.fold(0.0, f64::max));
@@ -105,6 +111,7 @@ impl<'a> Results<'a> {
         x: &Scale,
         rows: &[&Row<'a>],
         y: impl Fn(&Row) -> f64,
+        spread: fn(&Row) -> Option<(f64, f64)>,
     ) -> Vec<Chart> {
         let groups = self.groups(rows.iter().copied(), &[x.index]);
         let add = |chart: Chart, (label, rows): &(String, Vec<&Row>)| {
@@ -113,12 +120,8 @@ impl<'a> Results<'a> {
             let rows = rows.iter().step_by(rows.len().div_ceil(MOST_POINTS));
             let name = if label.is_empty() { blank.title.to_lowercase() } else { label.clone() };
             let style = if x.is_numeric { Style::Line } else { Style::Bars };
-            let hosts = rows
-                .clone()
-                .filter_map(|row| row.host.as_ref())
-                .filter(|_| blank.title == "Host time");
-            let chart = chart.with(name, style, rows.map(|row| (x.x(row), y(row))));
-            chart.with_spread(hosts.map(|host| (1e3 * host.seconds[0], 1e3 * host.seconds[2])))
+            let chart = chart.with(name, style, rows.clone().map(|row| (x.x(row), y(row))));
+            chart.with_spread(rows.filter_map(|row| spread(row)))
         };
         let chart = |some: &[(String, Vec<&Row>)]| {
             let mut chart = some
@@ -162,15 +165,10 @@ impl<'a> Results<'a> {
             self.rows.iter().filter(|row| row.point.task.native == native && row.error.is_none());
         let rows: Vec<&Row> = rows.collect();
         let Some(x) = self.main_scale(native).filter(|_| !rows.is_empty()) else { return section };
-        let command = rows[0]
-            .point
-            .task
-            .arguments
-            .iter()
-            .filter(|word| rows.iter().all(|row| row.point.task.arguments.contains(word)));
-        let command: Vec<_> = command.map(|word| cellsim_files::shell_word(word)).collect();
+        let is_common =
+            |word: &String| rows.iter().all(|row| row.point.task.arguments.contains(word));
         section = section
-            .fact("Input", format!("that of cellsim {}", command.join(" ")))
+            .fact("Input", format!("that of cellsim {}", command_of(rows[0], is_common)))
             .fact("Not timed", if native { String::new() } else { self.not_timed.join("; ") });
         let time = match native {
             true => Chart::new("Host time", "", "host time (ms)")
@@ -179,24 +177,31 @@ impl<'a> Results<'a> {
         };
         let time = time.logarithmic(false, self.is_log("time", rows.iter().map(|row| row.seconds)));
         let maps = self.heat_maps(&time, &x, &rows);
-        section.charts.extend(self.curves(time, &x, &rows, |row| 1e3 * row.seconds));
-        let speed_up = self.speed_ups();
-        let scaled: Vec<_> = rows
-            .iter()
-            .copied()
-            .filter(|row| speed_up(row).is_some_and(|own| own.0 > 0.0))
-            .collect();
+        let range = |row: &Row| {
+            row.host.as_ref().map(|host| (1e3 * host.seconds[0], 1e3 * host.seconds[2]))
+        };
+        section.charts.extend(self.curves(time, &x, &rows, |row| 1e3 * row.seconds, range));
         if x.names.len() > 1 && Some(x.index) == self.axis(if native { "threads" } else { "spes" })
         {
+            let speed_up = self.speed_ups();
+            let scaled: Vec<_> = rows
+                .iter()
+                .copied()
+                .filter(|row| speed_up(row).is_some_and(|own| own.0 > 0.0))
+                .collect();
             let ideal = x.names.iter().filter_map(|name| number(name)).filter(|count| *count > 0.0);
             let blank =
                 Chart::new(if native { "Native speed-up" } else { "Speed-up" }, "", "speed-up (×)")
                     .remark("A curve with no point at 1 is taken as linear up to its first.")
                     .logarithmic(false, x.is_log)
                     .with("ideal", Style::Guide, ideal.map(|count| (count, count)));
-            section.charts.extend(
-                self.curves(blank, &x, &scaled, |row| speed_up(row).map_or(f64::NAN, |own| own.1)),
-            );
+            section.charts.extend(self.curves(
+                blank,
+                &x,
+                &scaled,
+                |row| speed_up(row).map_or(f64::NAN, |own| own.1),
+                |_| None,
+            ));
         }
         section.charts.extend(maps);
         if rows.len() > MOST_CHARTS * MOST_SERIES * x.names.len() || x.names.len() > MOST_POINTS {
@@ -212,9 +217,7 @@ impl<'a> Results<'a> {
             rows.iter().map(|row| row.stats()).partition(|run| run.cores.len() > 1);
         runs.sort_by_key(|run| run.cores.len());
         runs.dedup_by_key(|run| run.cores.len());
-        let words = rows[0].point.task.arguments.iter().filter(|word| !word.starts_with("--spes="));
-        let command =
-            words.map(|word| cellsim_files::shell_word(word)).collect::<Vec<_>>().join(" ");
+        let command = command_of(rows[0], |word| !word.starts_with("--spes="));
         let input = format!("that of cellsim {command}");
         (runs.len() > 1).then(|| {
             Scaling::new(&rows[0].point.machine, input, alone.into_iter().next(), runs)
