@@ -242,6 +242,15 @@ macro_rules! operators {
     )*};
 }
 
+#[inline(always)]
+#[track_caller]
+fn shift_right_as_rust_does<'a, C: Cpu, T: Shiftable>(
+    a: V<'a, C, T>,
+    count: impl VectorOperand<'a, C, T>,
+) -> V<'a, C, T> {
+    shift_right::<T::Shr, C, T>(a, count)
+}
+
 operators! {
     Add add AddAssign add_assign Additive spu_add;
     Sub sub SubAssign sub_assign Additive spu_sub;
@@ -250,7 +259,7 @@ operators! {
     BitOr bitor BitOrAssign bitor_assign Lane spu_or;
     BitXor bitxor BitXorAssign bitxor_assign Lane spu_xor;
     Shl shl ShlAssign shl_assign Shiftable spu_sl;
-    Shr shr ShrAssign shr_assign Shiftable spu_sr;
+    Shr shr ShrAssign shr_assign Shiftable shift_right_as_rust_does;
 }
 
 impl<C: Cpu, T: Lane> std::ops::Not for Vector<'_, C, T> {

@@ -64,6 +64,9 @@ pub trait Shiftable: Lane {
     type Right: Shift;
     #[doc(hidden)]
     type SignedRight: Shift;
+    /// What `>>` does: it keeps the sign of a signed lane.
+    #[doc(hidden)]
+    type Shr: Shift;
 }
 
 #[doc(hidden)]
@@ -97,9 +100,9 @@ instructions_of!(Additive (Add Subtract):
     u16 => (Ah Sfh), i16 => (Ah Sfh), u32 => (A Sf), i32 => (A Sf), f32 => (Fa Fs), f64 => (Dfa Dfs));
 instructions_of!(Floating (Multiply MultiplyAdd MultiplySubtract NegativeMultiplySubtract):
     f32 => (Fm Fma Fms Fnms), f64 => (Dfm Dfma Dfms Dfnms));
-instructions_of!(Shiftable (Left Rotate Right SignedRight):
-    u16 => (Shlh Roth Rothm Rotmah), i16 => (Shlh Roth Rothm Rotmah),
-    u32 => (Shl Rot Rotm Rotma), i32 => (Shl Rot Rotm Rotma));
+instructions_of!(Shiftable (Left Rotate Right SignedRight Shr):
+    u16 => (Shlh Roth Rothm Rotmah Rothm), i16 => (Shlh Roth Rothm Rotmah Rotmah),
+    u32 => (Shl Rot Rotm Rotma Rotm), i32 => (Shl Rot Rotm Rotma Rotma));
 instructions_of!(Shift (Immediate):
     ops::Shlh => (Shlhi), ops::Roth => (Rothi), ops::Rothm => (Rothmi), ops::Rotmah => (Rotmahi),
     ops::Shl => (Shli), ops::Rot => (Roti), ops::Rotm => (Rotmi), ops::Rotma => (Rotmai));
