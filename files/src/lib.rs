@@ -21,7 +21,7 @@ mod words;
 pub use bytes::{MAX_INPUT_BYTES, read_bytes, read_bytes_up_to};
 pub use grid::Grid;
 pub use numbers::{Marks, Notation};
-pub use options::{real_within, whole_number, whole_within};
+pub use options::{mailbox_word, real_within, whole_number, whole_within};
 pub use output::{Growing, Output, OutputPath, write_csv, write_file, write_rows};
 pub use scratch::discard_unfinished_outputs;
 pub use table::{Row, separator_of};

@@ -52,6 +52,20 @@ pub fn real_within(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, S
     }
 }
 
+/// A word of 32 bits, of either sign.
+#[doc(hidden)]
+pub fn mailbox_word(text: &str) -> Result<u32, String> {
+    let value = match text.strip_prefix('-') {
+        Some(size) => whole_number(size)?
+            .try_into()
+            .ok()
+            .filter(|size| *size <= 1 << 31)
+            .map(u32::wrapping_neg),
+        None => whole_number(text)?.try_into().ok(),
+    };
+    value.ok_or_else(|| "a mailbox word has 32 bits".into())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -63,7 +63,13 @@ impl Text {
 
     /// Reads RON, JSON or the like, of up to 16 MiB. Lines end with LF, as their parsers expect.
     pub fn read_settings(path: &Path) -> Result<Text> {
-        let Text { name, content } = Text::read_up_to(path, MAX_SETTINGS_BYTES)?;
+        Text::read_up_to(path, MAX_SETTINGS_BYTES)?.into_settings()
+    }
+
+    /// What [`Text::read_settings`] makes of a text.
+    #[doc(hidden)]
+    pub fn into_settings(self) -> Result<Text> {
+        let Text { name, content } = self;
         match content.trim().is_empty() {
             true => Err(Error::input(format!("{name}: is empty; save it again"))),
             false => Ok(Text::new(name, content.replace("\r\n", "\n").replace('\r', "\n"))),

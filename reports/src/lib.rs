@@ -1,25 +1,43 @@
 //! Sweeps, charts and self-contained HTML pages.
 
-mod chart;
-#[doc(hidden)]
-pub mod compare;
-mod draw;
-mod finding;
+#![cfg_attr(not(feature = "pages"), allow(dead_code))]
+
 mod format;
-mod html;
-mod laws;
 mod memory;
-mod page;
-mod run;
-mod scaling;
-pub mod sweep;
 mod table;
 
-pub use chart::{Chart, Series, Style};
-pub use finding::{Finding, Verdict};
 pub use format::{duration, percent, significant, thousands};
 #[doc(hidden)]
 pub use memory::memory_load;
-pub use page::{Page, Section};
-pub use scaling::{Scaling, breakdown_chart};
 pub use table::Table;
+
+#[cfg(feature = "pages")]
+pub use chart::{Chart, Series, Style};
+#[cfg(feature = "pages")]
+pub use finding::{Finding, Verdict};
+#[cfg(feature = "pages")]
+pub use page::{Page, Section};
+#[cfg(feature = "pages")]
+pub use scaling::{Scaling, breakdown_chart};
+
+#[cfg(feature = "pages")]
+mod chart;
+#[cfg(feature = "pages")]
+#[doc(hidden)]
+pub mod compare;
+#[cfg(feature = "pages")]
+mod draw;
+#[cfg(feature = "pages")]
+mod finding;
+#[cfg(feature = "pages")]
+mod html;
+#[cfg(feature = "pages")]
+mod laws;
+#[cfg(feature = "pages")]
+mod page;
+#[cfg(feature = "pages")]
+mod run;
+#[cfg(feature = "pages")]
+mod scaling;
+#[cfg(feature = "pages")]
+pub mod sweep;

@@ -42,6 +42,12 @@ pub fn nearest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) ->
     known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
+/// What each of [`Machine::fields`] means, in the same order.
+#[doc(hidden)]
+pub fn meanings() -> impl Iterator<Item = &'static str> {
+    FIELDS.iter().map(|field| field.meaning.trim())
+}
+
 impl Pipeline {
     /// The cycles from an instruction's issue until its result is ready; 0 if it has none.
     pub fn latency(&self, class: Class) -> u32 {

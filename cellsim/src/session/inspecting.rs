@@ -92,6 +92,12 @@ impl<T> Session<'_, T> {
         self.with_code(spe, |state| state.cpu.stdout.since(from)).unwrap_or_default()
     }
 
+    /// The words that [`Session::new`]'s PPE has taken from an SPE's outbound mailboxes.
+    pub fn mail_from(&self, spe: SpeId) -> Vec<u32> {
+        let received = self.ppe.mail().and_then(|ppe| ppe.received.get(spe.index()));
+        received.map(|words| words.since(0)).unwrap_or_default()
+    }
+
     /// Up to `length` bytes of a local store, as far as its end, with every transfer that has landed.
     pub fn local_store(&self, spe: SpeId, address: LsAddr, length: u32) -> Option<Vec<u8>> {
         let (kernel, engines) = (self.scheduler.shared.kernel.lock(), self.scheduler.spes.borrow());

@@ -24,7 +24,8 @@ pub(crate) fn named() -> Option<PathBuf> {
     std::env::var_os(VARIABLE).filter(|name| !name.is_empty()).map(PathBuf::from)
 }
 
-pub(crate) fn on_path(name: &Path) -> Option<PathBuf> {
+/// The program of that name on the path.
+pub fn on_path(name: &Path) -> Option<PathBuf> {
     let name = name.with_added_extension(std::env::consts::EXE_EXTENSION);
     let folders = std::env::var_os("PATH")?;
     std::env::split_paths(&folders).map(|folder| folder.join(&name)).find(|path| path.is_file())

@@ -18,12 +18,13 @@ fn user_folder(xdg_variable: &str, usual: &str) -> Result<PathBuf> {
     folder.ok_or(Error::host("there is no home folder; name a folder in CELLSIM_HOME"))
 }
 
-pub(crate) fn data() -> Result<PathBuf> {
+/// The folder for what is installed.
+pub fn data() -> Result<PathBuf> {
     user_folder("XDG_DATA_HOME", ".local/share")
 }
 
 /// The place in the cache for what `inputs` give.
-pub(crate) fn cached(name: &str, inputs: impl Hash) -> Result<PathBuf> {
+pub fn cached(name: &str, inputs: impl Hash) -> Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
     inputs.hash(&mut hasher);
     let folder = user_folder("XDG_CACHE_HOME", ".cache")?;
@@ -58,7 +59,7 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// Unless `folder` exists, has `fill` make its contents. It appears whole or not at all, and a
 /// second process waits for the first. Says whether this one made it.
-pub(crate) fn make_once(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<bool> {
+pub fn make_once(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<bool> {
     if folder.is_dir() {
         return Ok(false);
     }

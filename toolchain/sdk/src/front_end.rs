@@ -6,6 +6,7 @@ use crate::source::Language;
 use crate::{Compiler, Level, News, Settings, Source, embedded, messages};
 use cellsim_files::{Error, Result};
 use serde_json::json;
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -15,14 +16,72 @@ const MAX_CONFINED_OUTPUT_BYTES: u64 = 16 << 20;
 const TO_IR: [&str; 2] = ["-S", "-emit-llvm"];
 
 /// What a version of Clang needs, whatever the source.
+pub(crate) fn base_flags(major: u32) -> impl Iterator<Item = &'static str> {
+    let quiet = ["-fno-crash-diagnostics", "-fno-color-diagnostics", "-Qunused-arguments"];
+    let old = ["-mllvm", "-opaque-pointers"].into_iter().filter(move |_| major < 15);
+    quiet.into_iter().chain(["-Wno-unknown-warning-option", "-o", "-"]).chain(old)
+}
+
 pub(crate) fn base_command(clang: &Clang) -> Command {
     let mut command = clang.command();
-    command.args(["-fno-crash-diagnostics", "-fno-color-diagnostics", "-Qunused-arguments"]);
-    command.args(["-Wno-unknown-warning-option", "-o", "-"]);
-    if clang.major() < 15 {
-        command.args(["-mllvm", "-opaque-pointers"]);
-    }
+    command.args(base_flags(clang.major()));
     command
+}
+
+/// Every further flag for a language, but no input and no stage. `sdk` holds `include`.
+pub(crate) fn language_flags(
+    major: u32,
+    language: Language,
+    settings: &Settings,
+    sdk: &Path,
+) -> Vec<OsString> {
+    let own = embedded::flags(match language {
+        Language::C => "flags-c.txt",
+        Language::CPlusPlus => "flags-c++.txt",
+        _ => "",
+    });
+    let mut flags =
+        Vec::from_iter(embedded::flags("flags.txt").chain(own).map(|flag| match flag {
+            "-no-enable-noundef-analysis" if major < 15 => "-disable-noundef-analysis",
+            _ => flag,
+        }));
+    flags.extend((language == Language::CPlusPlus).then_some("-fno-strict-return"));
+    flags.extend((settings.machine.spe.double_compares != 0).then_some("-D__SPU_EDP__=1"));
+    flags.extend(["-Wno-error=return-type", "-fdebug-compilation-dir=."]);
+    flags.extend(settings.level.clang_arguments());
+    flags.extend(settings.flags.iter().map(String::as_str).filter(|flag| suits(flag, language)));
+    let mut flags: Vec<_> = flags.into_iter().map(OsString::from).collect();
+    if !settings.flags.iter().any(|flag| flag == "-nostdinc") {
+        flags.extend(["-isystem".into(), sdk.join("include").into()]);
+    }
+    flags.extend(["-x", language.name()].map(OsString::from));
+    flags
+}
+
+/// A user's source as optimised IR. Before the optimiser sees it, `main` is made to return 0.
+///
+/// `front_end` runs Clang on the source with a stage's flags, and `optimiser` on IR with all of its.
+pub(crate) fn optimised_ir(
+    settings: &Settings,
+    front_end: impl Fn(&[&str]) -> Result<String>,
+    optimiser: impl FnOnce(&[&str], &str) -> Result<String>,
+) -> Result<String> {
+    let is_plain = matches!(settings.level, Level::O0);
+    let mut stage = TO_IR.to_vec();
+    stage.push(if settings.variables { "-g" } else { "-gline-tables-only" });
+    stage.extend(["-Xclang", "-disable-llvm-passes"].into_iter().filter(|_| !is_plain));
+    let mut ir = front_end(&stage)?;
+    if uses_float_environment(&ir) && !settings.flags.contains(&"-fno-rounding-math".into()) {
+        stage.extend(["-frounding-math", "-ftrapping-math", "-w"]);
+        ir = front_end(&stage)?;
+    }
+    let ir = cellsim_cc::prepare(&ir);
+    if is_plain {
+        return Ok(ir);
+    }
+    let target = embedded::flags("flags.txt").filter(|flag| flag.starts_with("--target"));
+    let flags = target.chain(settings.level.clang_arguments()).chain(TO_IR).chain(["-x", "ir"]);
+    optimiser(&flags.collect::<Vec<_>>(), &ir)
 }
 
 /// Whether a flag suits a language. `-std` is given once for files of several.
@@ -59,24 +118,7 @@ impl Compiler {
     fn clang_for(&self, language: Language, settings: &Settings) -> Result<Command> {
         let clang = self.clang()?;
         let mut command = base_command(clang);
-        let own = embedded::flags(match language {
-            Language::C => "flags-c.txt",
-            Language::CPlusPlus => "flags-c++.txt",
-            _ => "",
-        });
-        command.args(embedded::flags("flags.txt").chain(own).map(|flag| match flag {
-            "-no-enable-noundef-analysis" if clang.major() < 15 => "-disable-noundef-analysis",
-            _ => flag,
-        }));
-        command.args((language == Language::CPlusPlus).then_some("-fno-strict-return"));
-        command.args((settings.machine.spe.double_compares != 0).then_some("-D__SPU_EDP__=1"));
-        command.args(["-Wno-error=return-type", "-fdebug-compilation-dir=."]);
-        command.args(settings.level.clang_arguments());
-        command.args(settings.flags.iter().filter(|flag| suits(flag, language)));
-        if !settings.flags.iter().any(|flag| flag == "-nostdinc") {
-            command.arg("-isystem").arg(self.sdk()?.join("include"));
-        }
-        command.args(["-x", language.name()]);
+        command.args(language_flags(clang.major(), language, settings, self.sdk()?));
         Ok(command)
     }
 
@@ -185,24 +227,12 @@ impl Compiler {
         self.front_end(source, settings, &TO_IR)
     }
 
-    /// A user's source as optimised IR. Before the optimiser sees it, `main` is made to return 0.
     pub(crate) fn ir(&self, source: &Source, settings: &Settings) -> Result<String> {
-        let is_plain = matches!(settings.level, Level::O0);
-        let mut stage = TO_IR.to_vec();
-        stage.push(if settings.variables { "-g" } else { "-gline-tables-only" });
-        stage.extend(["-Xclang", "-disable-llvm-passes"].into_iter().filter(|_| !is_plain));
-        let mut ir = self.front_end(source, settings, &stage)?;
-        if uses_float_environment(&ir) && !settings.flags.contains(&"-fno-rounding-math".into()) {
-            stage.extend(["-frounding-math", "-ftrapping-math", "-w"]);
-            ir = self.front_end(source, settings, &stage)?;
-        }
-        let ir = cellsim_cc::prepare(&ir);
-        if is_plain {
-            return Ok(ir);
-        }
-        let mut optimiser = base_command(self.clang()?);
-        optimiser.args(embedded::flags("flags.txt").filter(|flag| flag.starts_with("--target")));
-        optimiser.args(settings.level.clang_arguments()).args(TO_IR).args(["-x", "ir", "-"]);
-        Ok(String::from_utf8_lossy(&self.run_clang(&mut optimiser, &ir, source, settings)?).into())
+        let optimiser = |flags: &[&str], ir: &str| {
+            let mut command = base_command(self.clang()?);
+            let ir = self.run_clang(command.args(flags).arg("-"), ir, source, settings)?;
+            Ok(String::from_utf8_lossy(&ir).into())
+        };
+        optimised_ir(settings, |stage| self.front_end(source, settings, stage), optimiser)
     }
 }

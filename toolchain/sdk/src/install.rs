@@ -24,7 +24,8 @@ pub(crate) fn program_in(folder: &Path) -> PathBuf {
     folder.join("ziglang").join("zig").with_extension(std::env::consts::EXE_EXTENSION)
 }
 
-fn pip() -> Result<Command> {
+/// A command that runs pip.
+pub fn pip() -> Result<Command> {
     let command = |words: &[&str]| {
         let mut command = Command::new(words[0]);
         command.args(&words[1..]).stdin(Stdio::null());

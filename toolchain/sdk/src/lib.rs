@@ -25,6 +25,8 @@ mod compiler;
 mod embedded;
 mod folders;
 mod front_end;
+#[doc(hidden)]
+pub mod hosted;
 mod install;
 mod library;
 mod make;
@@ -39,3 +41,11 @@ pub use cellsim_cc::Level;
 pub use compiler::{Compiler, News, Program};
 pub use settings::Settings;
 pub use source::Source;
+
+/// How cellsim finds, installs and keeps its tools.
+#[doc(hidden)]
+pub mod tools {
+    pub use crate::clang::on_path;
+    pub use crate::folders::{cached, data, make_once};
+    pub use crate::install::pip;
+}

@@ -24,6 +24,12 @@ impl Compiler {
         read(&self.library_folder()?.join(part))
     }
 
+    /// The start-up object and the archive, for [`hosted::compile`](crate::hosted::compile).
+    #[doc(hidden)]
+    pub fn library_parts(&self) -> Result<[Vec<u8>; 2]> {
+        Ok([self.library(START)?, self.library(ARCHIVE)?])
+    }
+
     fn library_folder(&self) -> Result<PathBuf> {
         let inputs = (FILES, &self.clang()?.version, env!("BACK_END_FINGERPRINT"));
         let folder = folders::cached("spu/library", inputs)?;

@@ -222,7 +222,7 @@ impl Interpreter {
             registers: &self.registers[..128],
             call_depth: self.outer_calls + self.calls.len() as u64,
             ready: &self.ready,
-            store: &self.spu.store,
+            spu: &self.spu,
         }
     }
 

@@ -1,8 +1,8 @@
 //! Looking at a running program, as a debugger does.
 
+use crate::engines::spu::core::SpuCore;
 use crate::isa::Quad;
-use crate::local_store::LocalStore;
-use crate::{Cycle, LsAddr, SpeId};
+use crate::{Cycle, LsAddr, SpeId, Work};
 
 /// An SPE just before an instruction.
 #[non_exhaustive]
@@ -22,13 +22,18 @@ pub struct View<'a> {
     /// How many calls have not returned.
     pub call_depth: u64,
     pub(super) ready: &'a [u64],
-    pub(super) store: &'a LocalStore,
+    pub(super) spu: &'a SpuCore,
 }
 
 impl View<'_> {
     /// The word of the local store that holds `address`.
     pub fn word(&self, address: LsAddr) -> u32 {
-        u32::from_be_bytes(self.store.load(address.0))
+        u32::from_be_bytes(self.spu.store.load(address.0))
+    }
+
+    /// Its cycles so far, by class. A no-op counts like any other instruction.
+    pub fn work(&self) -> Work {
+        self.spu.pipeline.total()
     }
 
     /// When a register's latest value is ready.
