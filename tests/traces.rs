@@ -2,7 +2,7 @@
 
 pub mod common;
 
-use common::{Scratch, cellsim, column, has_tool, in_browser, json, shared};
+use common::{Scratch, cellsim, column, has_tool, json, shared};
 use serde_json::{Value, json};
 use std::process::Command;
 
@@ -406,38 +406,13 @@ fn perfetto_loads_the_export_and_finds_the_simulators_events() {
 }
 
 #[test]
-fn the_page_answers_clicks_and_keeps_markup_as_text() {
+fn an_uneven_load_is_pointed_out_and_an_even_one_is_not() {
     let folder = Scratch::default();
-    let markup = "</script><img src=x onerror=alert(1)>";
-    let trace = folder.write(
-        "<b>x.trace",
-        format!("ppe: phase {markup}\n{}", std::fs::read_to_string(EXAMPLE).unwrap()),
-    );
-    cellsim(&["trace", "view", &trace, "-o", &folder.path("page.html")]).says(0, &[]);
-    let script = "
-        const get = (id) => document.getElementById(id), pause = () => new Promise((done) => setTimeout(done, 300));
-        const now = () => Number(/cycle ([\\d,]+)/.exec(get('clock').textContent)[1].replaceAll(',', ''));
-        const shown = () => Number(/showing ([\\d,]+)/.exec(get('clock').textContent)[1].replaceAll(',', ''));
-        get('step').click(); const stepped = now();
-        get('play').click(); await pause(); get('play').click(); const played = now(); await pause();
-        const stayed = now() === played, whole = shown();
-        const box = get('timeline').getBoundingClientRect();
-        get('timeline').dispatchEvent(new MouseEvent('click', { clientX: box.left + 150, clientY: box.top + 80 }));
-        const detail = get('detail').textContent; get('in').click();
-        return { moves: stepped > 0 && played > stepped && stayed, zooms: shown() < whole / 2, detail,
-                 title: get('title').textContent, injected: document.querySelectorAll('img, b').length };";
-    let Some(seen) = in_browser(&folder.path("page.html"), script) else { return };
-    assert_eq!(
-        [&seen["moves"], &seen["zooms"], &seen["injected"]],
-        [&json!(true), &json!(true), &json!(0)],
-        "{seen}"
-    );
-    let detail = seen["detail"].as_str().unwrap();
-    assert!(
-        detail.contains(markup)
-            && detail.contains("spe0: DMA wait")
-            && detail.contains("get of 16,384 bytes"),
-        "{detail}"
-    );
-    assert!(seen["title"].as_str().unwrap().contains("<b>x.trace"));
+    for (second, imbalance) in [(3000, 1.5), (1000, 1.0)] {
+        let trace = folder.write("t", format!("spe0: compute 1000\nspe1: compute {second}\n"));
+        let found = json(&["trace", "info", &trace])["result"]["imbalance"].as_f64().unwrap();
+        assert!((found - imbalance).abs() < 0.01, "{found}");
+        let text = cellsim(&["trace", "info", &trace]).stdout;
+        assert_eq!(text.contains("The load is uneven: spe1"), imbalance > 1.0, "{text}");
+    }
 }

@@ -6,7 +6,12 @@ use cellsim_core::{Activity, CoreId, Cycle, Ledger, Options, SpeId, Stats, Work}
 use cellsim_files::Result;
 use cellsim_reports::{Table, duration, memory_load, percent, thousands};
 use serde_json::{Value, json};
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
+
+/// A load is called uneven from this imbalance on, if that costs at least this share of the run.
+const UNEVEN: f64 = 1.1;
+const WORTH_EVENING: f64 = 0.03;
 
 /// A chain of work and waits that leads from the start of the run to some moment on a core.
 #[derive(Clone, Copy, Debug)]
@@ -86,6 +91,15 @@ impl Observer for Listener {
     }
 }
 
+struct Both<'a>(&'a mut Listener, &'a mut dyn Observer);
+
+impl Observer for Both<'_> {
+    fn record(&mut self, at: Cycle, event: &Event<'_>) {
+        self.0.record(at, event);
+        self.1.record(at, event);
+    }
+}
+
 /// A trace, summed up.
 #[non_exhaustive]
 pub struct Analysis {
@@ -104,6 +118,11 @@ pub struct Analysis {
 impl Analysis {
     /// Reads the whole trace.
     pub fn of(trace: &Trace) -> Result<Analysis> {
+        Analysis::beside(trace, &mut crate::reader::Deaf)
+    }
+
+    /// `other` hears the same pass.
+    pub(crate) fn beside(trace: &Trace, other: &mut dyn Observer) -> Result<Analysis> {
         let cores = trace.header.spes + 1;
         let (paths, waiting) = (vec![Path::default(); cores], vec![Activity::Idle; cores]);
         let mut listener = Listener {
@@ -114,7 +133,7 @@ impl Analysis {
             sizes: BTreeMap::new(),
             events: 0,
         };
-        let ending = trace.play(&mut listener)?;
+        let ending = trace.play(&mut Both(&mut listener, other))?;
         let mut stats = listener.ledger.into_stats();
         (stats.memory_busy, stats.ring_busy) = (ending.memory_busy, ending.ring_busy);
         stats.controllers_busy = match trace.header.machine.chips.count {
@@ -200,6 +219,40 @@ impl Analysis {
         )
     }
 
+    /// How long each SPE computed. One that a whole program never started is left out.
+    fn loads(&self) -> impl Iterator<Item = (CoreId, u64)> + Clone {
+        let spes = self.stats.cores.iter().enumerate().skip(1);
+        let used = spes.filter(|(_, work)| work.instructions > 0);
+        used.map(|(index, work)| (CoreId::from_index(index), work.computing().0))
+    }
+
+    /// The busiest SPE's computing over the mean's: 1 if the load is even.
+    fn imbalance(&self) -> f64 {
+        let loads = || self.loads().map(|(_, cycles)| cycles);
+        match loads().sum::<u64>() {
+            0 => 1.0,
+            total => loads().max().unwrap_or(0) as f64 * loads().count() as f64 / total as f64,
+        }
+    }
+
+    /// A sentence on the SPEs' loads, if evening them out could matter.
+    pub fn uneven_load(&self) -> Option<String> {
+        let (busiest, most) =
+            self.loads().max_by_key(|(core, cycles)| (*cycles, Reverse(*core)))?;
+        let (idlest, least) = self.loads().min_by_key(|(_, cycles)| *cycles)?;
+        let excess = most - (most as f64 / self.imbalance()).round() as u64;
+        (self.imbalance() >= UNEVEN && self.share(excess) >= WORTH_EVENING).then(|| {
+            format!(
+                "The load is uneven: {busiest} computes for {} cycles, {:.2} times the mean, and {idlest} for {}. \
+                 An even load could save up to {} of the run.",
+                thousands(most),
+                self.imbalance(),
+                thousands(least),
+                percent(self.share(excess))
+            )
+        })
+    }
+
     /// The figures that a run's own JSON lacks.
     pub fn json(&self) -> Value {
         let sizes = self.sizes.iter().map(|(most, (commands, bytes))| json!({"up_to_bytes": most, "commands": commands, "bytes": bytes}));
@@ -211,6 +264,7 @@ impl Analysis {
             "dma_sizes": sizes.collect::<Value>(),
             "critical_path": self.path_parts().into_iter().collect::<Value>(),
             "limit": self.limit(),
+            "imbalance": self.imbalance(),
         })
     }
 
@@ -240,7 +294,8 @@ impl Analysis {
                 memory_load(&self.stats, &self.header.machine)
             ),
         };
-        format!("{usage}\n{sizes}{load}\n\n{path}\n{}\n", self.limit())
+        let uneven = self.uneven_load().map(|own| own + "\n").unwrap_or_default();
+        format!("{usage}{uneven}\n{sizes}{load}\n\n{path}\n{}\n", self.limit())
     }
 }
 

@@ -22,6 +22,7 @@ mod format;
 mod reader;
 mod recorder;
 mod replay;
+mod scene;
 mod text;
 mod timeline;
 mod view;
@@ -33,4 +34,6 @@ pub use format::{Ending, Header};
 pub use reader::Trace;
 pub use recorder::Recording;
 pub use replay::{Replay, replay};
+#[doc(hidden)]
+pub use scene::scene;
 pub use view::write_page;

@@ -12,12 +12,17 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 const START: u64 = MAGIC.len() as u64 + 4;
 
+/// A file, or bytes in memory.
+trait Stored: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Stored for T {}
+
 /// A recorded run.
 pub struct Trace {
     pub(crate) name: String,
     pub(crate) header: Header,
     /// Its one offset is shared by every cursor, on any thread.
-    file: Mutex<File>,
+    file: Mutex<Box<dyn Stored>>,
 }
 
 /// A place in a trace. Several may be in use at once.
@@ -48,8 +53,8 @@ impl Cursor<'_> {
 
     /// Returns false at the end of the last whole block.
     fn next_block(&mut self) -> Result<bool> {
-        let held = self.trace.file();
-        let (mut file, mut frame, mut packed) = (&*held, [[0; 4]; 2], Vec::new());
+        let mut held = self.trace.file();
+        let (file, mut frame, mut packed) = (&mut *held, [[0; 4]; 2], Vec::new());
         if file
             .seek(SeekFrom::Start(self.offset))
             .and_then(|_| file.read_exact(frame.as_flattened_mut()))
@@ -108,19 +113,21 @@ impl Trace {
             return Trace::from_file(path.display().to_string(), file);
         }
         let (name, bytes) = cellsim_files::read_bytes(path)?;
-        let mut file = tempfile::tempfile().map_err(Error::host)?;
-        if bytes.starts_with(MAGIC) {
-            std::io::Write::write_all(&mut file, &bytes).map_err(Error::host)?;
-        } else {
-            let text = Text::decode(name.clone(), bytes).map_err(|_| {
-                Error::input(format!("{name}: is not a trace; record one with --trace"))
-            })?;
-            crate::text::record(&text, file.try_clone().map_err(Error::host)?)?;
-        }
-        Trace::from_file(name, file)
+        Trace::from_bytes(name, bytes)
     }
 
-    fn from_file(name: String, mut file: File) -> Result<Trace> {
+    /// The same for the contents of a file. `name` is for messages.
+    pub fn from_bytes(name: String, bytes: Vec<u8>) -> Result<Trace> {
+        if bytes.starts_with(MAGIC) {
+            return Trace::from_file(name, std::io::Cursor::new(bytes));
+        }
+        let text = Text::decode(name.clone(), bytes).map_err(|_| {
+            Error::input(format!("{name}: is not a trace; record one with --trace"))
+        })?;
+        crate::text::record(&text)
+    }
+
+    fn from_file(name: String, mut file: impl Stored + 'static) -> Result<Trace> {
         let mut version = [0; 4];
         let read = file
             .seek(SeekFrom::Start(MAGIC.len() as u64))
@@ -132,7 +139,7 @@ impl Trace {
                 "{name}: has trace format {version}, and this release reads format {VERSION}; use a newer cellsim"
             )));
         }
-        let mut trace = Trace { name, header: Header::default(), file: Mutex::new(file) };
+        let mut trace = Trace { name, header: Header::default(), file: Mutex::new(Box::new(file)) };
         let mut cursor = trace.cursor();
         let Some(Record::Header(json)) = cursor.next()? else {
             return Err(cursor.damaged("it has no header"));
@@ -155,7 +162,7 @@ impl Trace {
         &self.header
     }
 
-    fn file(&self) -> MutexGuard<'_, File> {
+    fn file(&self) -> MutexGuard<'_, Box<dyn Stored>> {
         self.file.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

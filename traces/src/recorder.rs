@@ -7,18 +7,41 @@ use cellsim_files::{Error, Result};
 use flate2::{Compression, Crc, write::DeflateEncoder};
 use std::fs::File;
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// A slow run writes a block this often, so that a kill loses little.
 const BLOCK_EVERY: Duration = Duration::from_secs(1);
 
+enum Sink {
+    /// With the time of its last block.
+    File(File, Instant),
+    /// A browser has neither files nor that clock.
+    Memory(Vec<u8>),
+}
+
+impl Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match self {
+            Sink::File(file, written) => {
+                *written = Instant::now();
+                file.write_all(bytes)
+            }
+            Sink::Memory(kept) => kept.write_all(bytes),
+        }
+    }
+
+    fn is_overdue(&self) -> bool {
+        matches!(self, Sink::File(_, written) if written.elapsed() > BLOCK_EVERY)
+    }
+}
+
 struct Recorder {
-    file: File,
+    sink: Sink,
+    events: u64,
     block: Vec<u8>,
     now: Cycle,
     next_id: u64,
-    written: Instant,
     failure: Option<io::Error>,
 }
 
@@ -37,8 +60,7 @@ impl Recorder {
         let length = framed.len() as u32 - 8;
         framed[..8].copy_from_slice([length, checksum.sum()].map(u32::to_le_bytes).as_flattened());
         self.block.clear();
-        self.written = Instant::now();
-        self.file.write_all(&framed)
+        self.sink.write(&framed)
     }
 }
 
@@ -64,7 +86,8 @@ impl Observer for Recorder {
             _ => return,
         };
         self.push(at, record);
-        if self.block.len() >= BLOCK_BYTES || self.written.elapsed() > BLOCK_EVERY {
+        self.events += 1;
+        if self.block.len() >= BLOCK_BYTES || self.sink.is_overdue() {
             self.failure = self.write_block().err();
         }
     }
@@ -88,6 +111,16 @@ impl Recording {
         header: Header,
         options: &mut Options,
     ) -> Result<Recording> {
+        Recording::into_sink(name, Sink::File(file, Instant::now()), header, options)
+    }
+
+    /// The same without a file. [`Recording::bytes`] gives the trace.
+    #[doc(hidden)]
+    pub fn in_memory(header: Header, options: &mut Options) -> Result<Recording> {
+        Recording::into_sink("the run", Sink::Memory(Vec::new()), header, options)
+    }
+
+    fn into_sink(name: &str, sink: Sink, header: Header, options: &mut Options) -> Result<Self> {
         if options.observer.is_some() {
             return Err(Error::input(
                 "a run has one observer; play the trace to the other afterwards",
@@ -102,27 +135,51 @@ impl Recording {
             ..header
         };
         let mut recorder = Recorder {
-            file,
+            sink,
+            events: 0,
             block: Vec::new(),
             now: Cycle(0),
             next_id: 1,
-            written: Instant::now(),
             failure: None,
         };
         recorder.push(Cycle(0), Record::Header(serde_json::json!(header).to_string()));
-        let begun = recorder.file.write_all(&[&MAGIC[..], &VERSION.to_le_bytes()].concat());
+        let begun = recorder.sink.write(&[&MAGIC[..], &VERSION.to_le_bytes()].concat());
         begun.and_then(|()| recorder.write_block()).map_err(|error| failed(name, error))?;
         let recorder = Arc::new(Mutex::new(recorder));
         options.observer = Some(recorder.clone());
         Ok(Recording { name: name.into(), recorder })
     }
 
+    fn recorder(&self) -> MutexGuard<'_, Recorder> {
+        self.recorder.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// How many events it holds.
+    #[doc(hidden)]
+    pub fn events(&self) -> u64 {
+        self.recorder().events
+    }
+
+    /// All of a recording in memory, so far.
+    #[doc(hidden)]
+    pub fn bytes(&self) -> Vec<u8> {
+        let recorder = &mut *self.recorder();
+        let written = recorder.write_block();
+        match (&recorder.sink, written) {
+            (Sink::Memory(bytes), Ok(())) => bytes.clone(),
+            _ => Vec::new(),
+        }
+    }
+
     /// Ends the trace with how the run ended.
     pub fn finish<T>(self, outcome: &Outcome<T>) -> Result<()> {
-        let (recorder, stats) = (
-            &mut *self.recorder.lock().unwrap_or_else(PoisonError::into_inner),
-            outcome.stats.clone().unwrap_or_default(),
-        );
+        self.end(outcome)
+    }
+
+    /// The same, and keeps the recording.
+    #[doc(hidden)]
+    pub fn end<T>(&self, outcome: &Outcome<T>) -> Result<()> {
+        let (recorder, stats) = (&mut *self.recorder(), outcome.stats.clone().unwrap_or_default());
         let fault = outcome.result.as_ref().err().cloned();
         let ending = Ending {
             cycles: stats.cycles,

@@ -1,7 +1,7 @@
 //! Reads the text form of a trace, which a person can write. `docs/traces.md` describes it.
 
 use crate::replay::Step;
-use crate::{Header, Recording};
+use crate::{Header, Recording, Trace};
 use cellsim_core::dma::{Command, Kind, MAX_TRANSFER_BYTES, Piece};
 use cellsim_core::event::{Action, WideSpeSet};
 use cellsim_core::{
@@ -9,7 +9,6 @@ use cellsim_core::{
 };
 use cellsim_files::{Error, Result, Text, excerpt, whole_number};
 use std::collections::{BTreeMap, VecDeque};
-use std::fs::File;
 
 pub(crate) const VERSION: u64 = 1;
 const MAX_SPES: u8 = SpeId::MAX_COUNT as u8;
@@ -216,7 +215,7 @@ impl Script {
 }
 
 /// Runs a text trace on its machine, recording it into `file`.
-pub(crate) fn record(text: &Text, file: File) -> Result<()> {
+pub(crate) fn record(text: &Text) -> Result<Trace> {
     let mut script = Script::default();
     let lines = text
         .lines()
@@ -235,9 +234,10 @@ pub(crate) fn record(text: &Text, file: File) -> Result<()> {
     let mut options = Options::simulated(script.machine, script.spes);
     options.check().map_err(|fault| Error::input(format!("{}: {fault}", text.name)))?;
     let header = Header { workload: "text".into(), input: text.name.clone(), ..Header::default() };
-    let recording = Recording::start(&text.name, file, header, &mut options)?;
-    recording.finish(&cellsim_core::replay(&options, |core| {
+    let recording = Recording::in_memory(header, &mut options)?;
+    recording.end(&cellsim_core::replay(&options, |core| {
         let (steps, last) = script.cores.entry(core).or_default();
         Some(steps.pop_front().unwrap_or((*last, Action::Finish)))
-    }))
+    }))?;
+    Trace::from_bytes(text.name.clone(), recording.bytes())
 }
