@@ -9,7 +9,7 @@ use crate::{Exit, progress, toolchain};
 use cellsim_core::exec::{self, Launch, SpeState};
 use cellsim_core::isa::Quad;
 use cellsim_core::{Cycles, EffAddr, Machine, Options};
-use cellsim_files::{Error, Output, Result, whole_number};
+use cellsim_files::{Error, Output, Result, mailbox_word, whole_number};
 use cellsim_reports::sweep::Checked;
 use cellsim_sdk::{Level, Source};
 use cellsim_toolchain::Assembled;
@@ -21,7 +21,6 @@ use std::time::Instant;
 
 /// The text shows this many mailbox words of each SPE.
 const SHOWN_WORDS: usize = 16;
-const USUAL_ARGP: u64 = 0x10000;
 const DEBUG_MAX_CYCLES: Cycles = Cycles(500_000_000);
 
 #[derive(clap::Args)]
@@ -35,7 +34,7 @@ pub struct Exec {
     #[arg(long, value_name = "ADDRESS:LENGTH=FILE", value_parser = dump)]
     dump: Vec<(u64, u64, PathBuf)>,
     /// Send a word to every SPE; repeat it to send more, in order
-    #[arg(long, value_name = "VALUE", value_parser = word, allow_negative_numbers = true)]
+    #[arg(long, value_name = "VALUE", value_parser = mailbox_word, allow_negative_numbers = true)]
     mailbox: Vec<u32>,
     /// $4 at entry [default: 0x10000]
     #[arg(long, value_name = "N", value_parser = whole_number)]
@@ -74,18 +73,6 @@ fn dump(text: &str) -> Parsed<(u64, u64, PathBuf)> {
     let parts = text.split_once('=').and_then(|(range, file)| Some((range.split_once(':')?, file)));
     let ((address, length), file) = parts.ok_or("write it as 0x10000:4096=output.bin")?;
     Ok((whole_number(address)?, whole_number(length)?, file.into()))
-}
-
-fn word(text: &str) -> Parsed<u32> {
-    let value = match text.strip_prefix('-') {
-        Some(size) => whole_number(size)?
-            .try_into()
-            .ok()
-            .filter(|size| *size <= 1 << 31)
-            .map(u32::wrapping_neg),
-        None => whole_number(text)?.try_into().ok(),
-    };
-    value.ok_or_else(|| "a mailbox word has 32 bits".into())
 }
 
 fn check_range(machine: &Machine, option: &str, address: u64, length: u64) -> Result<()> {
@@ -227,8 +214,10 @@ impl Exec {
         let Assembled { image, included, .. } =
             toolchain::load(&self.program, &options.machine, &self.c)?;
         let mut launch = Launch::new(Arc::new(image));
-        (launch.argp, launch.envp) =
-            (self.argp.unwrap_or(USUAL_ARGP), self.envp.unwrap_or(options.spes as u64));
+        (launch.argp, launch.envp) = (
+            self.argp.unwrap_or(cellsim_course::parts::Input::USUAL_ARGP),
+            self.envp.unwrap_or(options.spes as u64),
+        );
         launch.warn_unaligned = self.warn_unaligned;
         if let Some(folder) = self.allow_dir.first() {
             launch.files = Some(Arc::new(GrantedFolder::new(folder)?));

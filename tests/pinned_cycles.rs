@@ -30,6 +30,7 @@ const WORKLOADS: &[&str] = &[
 
 const EXAMPLES: &[&str] = &[
     "exec examples/scale.s --spes 2",
+    "exec examples/welcome.s --spes 4",
     "exec examples/stream.s",
     "exec examples/stream.s --spes 3",
     "exec examples/stream.s --spes 12 --machine qs20",
@@ -83,6 +84,10 @@ fn labs() {
     let (folder, mut lines) = (Scratch::default(), String::new());
     for lab in json(&["lab", "list"]).as_array().expect("labs") {
         let name = lab["name"].as_str().expect("a name");
+        // Its cycles depend on the version of Clang.
+        if name == "whole-program" {
+            continue;
+        }
         cellsim(&["lab", "start", name, "--solution", "--out", &folder.path(name)]).says(0, &[]);
         for verdict in cellsim(&["lab", "check", &folder.path(name)]).stdout.lines() {
             let _ = writeln!(lines, "{name}: {verdict}");

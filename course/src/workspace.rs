@@ -32,14 +32,14 @@ enum Entry {
 
 /// All that has been written, at one moment.
 #[derive(Clone, Default)]
-pub(crate) struct Written {
+pub struct Written {
     names: BTreeMap<String, Entry>,
     files: Vec<Contents>,
 }
 
 /// What a program has written, in front of the files that it can only read.
 #[derive(Clone, Default)]
-pub(crate) struct Workspace {
+pub struct Workspace {
     written: Arc<Mutex<Written>>,
     behind: Option<Arc<dyn HostFiles>>,
 }
@@ -83,7 +83,7 @@ fn pieces(
 }
 
 impl Workspace {
-    pub fn in_front_of(behind: Option<Arc<dyn HostFiles>>) -> Workspace {
+    pub(crate) fn in_front_of(behind: Option<Arc<dyn HostFiles>>) -> Workspace {
         Workspace { behind, ..Workspace::default() }
     }
 
@@ -91,10 +91,12 @@ impl Workspace {
         self.written.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// A copy, which costs little.
     pub fn save(&self) -> Written {
         self.lock().clone()
     }
 
+    /// Goes back to a copy.
     pub fn restore(&self, saved: &Written) {
         self.lock().clone_from(saved);
     }
@@ -107,6 +109,15 @@ impl Workspace {
         Ok(self.create(path)?.write_at(0, bytes).map(drop)?)
     }
 
+    /// The paths of the files that it holds itself.
+    pub fn paths(&self) -> Vec<String> {
+        let files = |(path, entry): (&String, &Entry)| {
+            matches!(entry, Entry::File(_)).then(|| path.clone())
+        };
+        self.lock().names.iter().filter_map(files).collect()
+    }
+
+    /// All of one of them.
     pub fn contents(&self, path: &str) -> Option<Vec<u8>> {
         let Entry::File(index) = self.entry(path)? else { return None };
         let mut bytes = vec![0; self.lock().files[index].length as usize];

@@ -1,39 +1,30 @@
 //! The labs and marking, in C.
 
-use crate::common::{column, json};
+use crate::common::{column, has_tool, json};
 use crate::{project, within};
 
 #[test]
-fn every_starter_in_c_fails_and_every_solution_passes_with_room_to_spare() {
+fn in_every_lab_only_the_solutions_pass_and_in_c_with_room_to_spare() {
     let (folder, labs) = (project(&[]), json(&["lab", "list"]));
-    let in_c: Vec<_> =
-        labs.as_array().unwrap().iter().filter(|lab| !lab["cycle_budget_in_c"].is_null()).collect();
-    assert_eq!(in_c.len(), 8);
-    for lab in in_c {
-        let (name, budget) =
-            (lab["name"].as_str().unwrap(), lab["cycle_budget_in_c"].as_f64().unwrap());
-        let check = |option: &str| {
-            let out = format!("{name}{option}");
-            within(
-                &folder,
-                &format!(
-                    "cellsim lab start {name} --c {option} --out {out} >&2 && cellsim lab check {out}"
-                ),
-            )
-        };
-        let (starter, solution) = (check(""), check("--solution"));
-        assert!(
-            starter.code == 1 && !starter.stdout.contains("not assembled"),
-            "{name}: {}",
-            starter.stdout
+    for lab in labs.as_array().unwrap() {
+        let name = lab["name"].as_str().unwrap();
+        if name == "whole-program" && !has_tool("make") {
+            continue;
+        }
+        let check = within(
+            &folder,
+            &format!("cellsim lab new {name} --from {name} >&2 && cellsim lab check {name}"),
         );
+        assert!(check.code == 0 && check.stdout.contains("\nwrong/"), "{name}: {}", check.stdout);
+        let in_c = check
+            .stdout
+            .lines()
+            .find(|line| line.starts_with("solution/") && !line.contains(".s "));
+        let cycles = in_c.map(|line| line.split(' ').nth_back(1).unwrap().parse::<f64>().unwrap());
         assert!(
-            solution.code == 0 && !solution.stdout.contains("warning"),
-            "{name}: {}",
-            solution.stdout
+            cycles <= lab["cycle_budget_in_c"].as_f64().map(|budget| 0.95 * budget),
+            "{name}: {cycles:?}"
         );
-        let cycles: f64 = solution.stdout.split_whitespace().nth(3).unwrap().parse().unwrap();
-        assert!(cycles < 0.95 * budget, "{name} takes {cycles} of {budget} cycles");
     }
     within(&folder, "cellsim lab start dual-issue --c --out none").says(2, &["no form in C"]);
 }

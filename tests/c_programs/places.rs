@@ -236,10 +236,14 @@ fn traces_name_the_lines_of_transfers_mail_and_waits() {
         assert!(table.lines().any(|row| row.starts_with(kind) && row.ends_with(&place)), "{table}");
         assert!(events.contains(&format!("\"place\":\"{place}\"")), "{events}");
     }
-    let click = "const line = document.getElementById('timeline'), box = line.getBoundingClientRect();
-        line.dispatchEvent(new MouseEvent('click', {clientX: box.left + box.width / 2, clientY: box.top + 80}));
-        return document.getElementById('detail').textContent;";
-    if let Some(seen) = crate::common::in_browser(&folder.path("t.html"), click) {
+    let walk = "const canvas = document.querySelector('canvas'), seen = [];
+        for (const key of ['ArrowDown', 'ArrowDown', ...Array(9).fill('ArrowRight'), 'Home', 'ArrowDown', 'ArrowRight']) {
+            canvas.dispatchEvent(new KeyboardEvent('keydown', {key}));
+            await new Promise((done) => setTimeout(done, 50));
+            seen.push(document.querySelector('.detail').textContent);
+        }
+        return seen;";
+    if let Some(seen) = crate::common::in_browser(&folder.path("t.html"), walk) {
         let seen = seen.to_string();
         assert!(seen.contains("t.c:4 in main") && seen.contains("t.c:6 in main"), "{seen}");
     }

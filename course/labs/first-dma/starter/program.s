@@ -1,0 +1,2 @@
+        # Get, wait, put and wait here.
+        stop    0x2000

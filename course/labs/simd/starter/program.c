@@ -1,0 +1,12 @@
+static int words[256] __attribute__((aligned(128)));
+
+int main(void)
+{
+    mfc_get(words, INPUT, sizeof words, 0, 0, 0);
+    wait_for(1);
+    for (int i = 0; i < 256; i++)
+        words[i] = 2 * words[i] + 1;
+    mfc_put(words, OUTPUT, sizeof words, 0, 0, 0);
+    wait_for(1);
+    return 0;
+}
