@@ -25,11 +25,11 @@ mod report;
 mod run;
 mod screen;
 mod sources;
-mod submission;
 mod sweep;
 mod toolchain;
 mod trace;
 mod validate;
+mod web;
 mod workloads;
 
 #[doc(hidden)]
@@ -105,13 +105,17 @@ enum Command {
     Compare(compare::Compare),
     /// Repeat a paper's experiments, and write a page
     Report(report::Report),
-    /// List, start and check the exercises
+    /// Open the workbench in a browser, or write it as static files
+    Web(web::Web),
+    /// Start and check exercises, and write your own
     #[command(subcommand)]
-    Lab(course::LabCommand),
-    /// Mark a folder of submissions
-    Grade(course::Grade),
+    Lab(course::lab::LabCommand),
+    /// Mark a folder or a download of submissions
+    Grade(course::grade::Grade),
+    /// Say what an SPU instruction, an intrinsic or a channel does
+    Explain(course::explain::Explain),
     #[command(hide = true)]
-    CompileSubmission(submission::CompileSubmission),
+    CompileSubmission(course::building::CompileSubmission),
     /// Print a completion script for a shell
     Completions(manual::Completions),
     /// Print the man page, or write those of all commands
@@ -184,6 +188,8 @@ fn execute() -> Result<Exit> {
         Command::Exec(command) => command.execute(),
         Command::Debug { tui, program } => program.debug(tui),
         Command::Lab(command) => command.execute(),
+        Command::Web(command) => command.execute(),
+        Command::Explain(command) => command.execute(),
         Command::Grade(command) => command.execute(),
         Command::Completions(command) => command.execute(),
         Command::Man(command) => command.execute(),
