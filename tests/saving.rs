@@ -48,7 +48,7 @@ fn saved_forms(text: &str) -> [(&'static str, Vec<u8>); 8] {
         ("no last line end", text.trim_end().into()),
         ("Windows-1252", text.chars().map(|c| c as u8).collect()),
         ("UTF-16LE", utf16(&marked, u16::to_le_bytes)),
-        ("UTF-16BE with no mark", utf16(text, u16::to_be_bytes)),
+        ("UTF-16BE", utf16(&marked, u16::to_be_bytes)),
         ("gzip", packer.finish().unwrap()),
     ]
 }
@@ -164,4 +164,21 @@ fn a_file_of_another_kind_is_named_for_what_it_is() {
         cellsim(&["run", "apriori", &folder.write("b.dat", bytes)]).says(2, &["b.dat", phrase]);
     }
     cellsim(&["machine", "show", &folder.write("m.ron", "\n")]).says(2, &["m.ron: is empty"]);
+}
+
+#[test]
+fn the_shared_cases_of_files_and_clusters_hold() {
+    let Some(cases) = common::shared("cases").filter(|_| common::has_tool("python3")) else {
+        return;
+    };
+    let names = "baskets-leading-zeros-rows spmf-timestamps dax-implied-edge dax-sub-workflow dot-without-weights \
+                 html-textarea xhtml-empty-script log-no-request log-user-with-space words-with-vowel-signs \
+                 slurm-other-cluster slurm-squeue-environment slurm-max-array-tasks grade-submission-shapes";
+    std::thread::scope(|scope| {
+        for script in
+            names.split(' ').map(|name| format!("sh '{cases}/{name}/check.sh' \"$CELLSIM\""))
+        {
+            scope.spawn(move || common::in_shell(&script).says(0, &[]));
+        }
+    });
 }

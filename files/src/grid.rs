@@ -3,7 +3,7 @@
 use crate::numbers::is_grouped;
 use crate::table::{declared_separator, separator_of};
 use crate::text::Lines;
-use crate::{Marks, Notation, Result, Text, excerpt};
+use crate::{Marks, Notation, Result, Text, excerpt, is_title};
 use std::collections::BTreeSet;
 
 /// The most numbers on one line.
@@ -114,7 +114,7 @@ impl<'t> Grid<'t> {
             Grid { notation, lines, separator, labels: 0, line: "", fields: Vec::new(), text };
         for _ in 0..TITLE_ROWS {
             let mut after = grid.clone();
-            let Some(line) = after.next_row()?.filter(|_| after.is_title()) else { break };
+            let Some(line) = after.next_row()?.filter(|_| after.is_heading()) else { break };
             // Data frames leave the corner above their row labels empty.
             let has_labels = after.has_empty_corner() || after.lacks_corner();
             after.labels = after.labels.max(has_labels.into());
@@ -185,21 +185,19 @@ impl<'t> Grid<'t> {
         counts_columns(self.fields())
     }
 
-    fn is_title(&self) -> bool {
+    /// Whether the current row is a title or a header.
+    fn is_heading(&self) -> bool {
         let is_number =
-            |field: &&&str| Notation::Point.parse(field).or(Notation::Comma.parse(field)).is_some();
-        let (first, numbers) = (self.fields[0], self.fields.iter().filter(is_number).count());
-        let is_missing = first.parse::<f64>().is_ok()
-            || first.starts_with('#')
-            || ["na", "n/a", "null"].iter().any(|word| first.eq_ignore_ascii_case(word));
-        match first.chars().next() {
-            _ if self.labels > 0 => numbers == 0,
-            None => numbers == 0 || counts_columns(&self.fields[1..]),
-            Some(start) => {
-                !is_missing
-                    && !"0123456789-+−.,".contains(start)
-                    && 2 * numbers <= self.fields.len()
-            }
+            |field: &&str| Notation::Point.parse(field).or(Notation::Comma.parse(field)).is_some();
+        let is_entry = |field: &str| {
+            field.starts_with(|start| "0123456789-+−.,#".contains(start))
+                || field.parse::<f64>().is_ok()
+                || ["na", "n/a", "null"].iter().any(|word| field.eq_ignore_ascii_case(word))
+        };
+        match self.fields[0] {
+            _ if self.labels > 0 => !self.fields.iter().any(is_number),
+            "" => !self.fields.iter().any(is_number) || counts_columns(&self.fields[1..]),
+            _ => is_title(self.fields.iter().copied().filter(|field| !field.is_empty()), is_entry),
         }
     }
 

@@ -26,7 +26,7 @@ pub use output::{Growing, Output, OutputPath, write_csv, write_file, write_rows}
 pub use scratch::discard_unfinished_outputs;
 pub use table::{Row, separator_of};
 pub use text::{Lines, Text};
-pub use words::{composed, excerpt, shell_word, spreadsheet_text};
+pub use words::{composed, excerpt, is_title, shell_word, spreadsheet_text};
 
 use std::fmt;
 

@@ -2,12 +2,9 @@
 
 use crate::text::MAX_LINE_BYTES;
 use crate::{Result, Text};
-use std::cell::Cell;
-use std::io::{self, Read};
-use std::rc::Rc;
+use csv_core::ReadFieldResult;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
-const LINE_ENDS: [char; 2] = ['\r', '\n'];
 
 /// A row that has at least one field with something in it.
 #[derive(Clone, Debug)]
@@ -53,109 +50,101 @@ pub fn separator_of(text: &Text) -> Option<u8> {
         .map(|(_, separator)| separator))
 }
 
-/// Fails once a row has taken more than a line may. Quotes can join many lines into one row.
-struct Rationed<'t> {
-    rest: &'t [u8],
-    left: Rc<Cell<usize>>,
+/// Asks the CSV reader for one field at a time, so that it knows each one's place in the file.
+struct Rows<'t> {
+    text: &'t Text,
+    reader: csv_core::Reader,
+    at: usize,
+    line: usize,
+    field: Vec<u8>,
 }
 
-impl Read for Rationed<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.rest.read(buffer)?;
-        let left = self.left.get().checked_sub(length).ok_or_else(|| {
-            let limit = MAX_LINE_BYTES >> 20;
-            io::Error::other(format!("a row from here on is longer than the limit of {limit} MiB; look for an unclosed quote"))
-        })?;
-        self.left.set(left);
-        Ok(length)
+impl<'t> Rows<'t> {
+    fn rest(&self) -> &'t [u8] {
+        &self.text.content.as_bytes()[self.at..]
     }
-}
 
-/// Whether a row has a quote that runs on into later lines and closes nowhere, or within a field.
-/// The CSV reader would join those lines in silence.
-fn has_runaway_quote(row: &str, separator: char) -> bool {
-    let mut rest = row;
-    loop {
-        if let Some(quoted) = rest.strip_prefix('"') {
-            let mut quotes = quoted.match_indices('"').map(|(at, _)| at).peekable();
-            let end =
-                std::iter::from_fn(|| quotes.next().map(|at| (at, quotes.next_if_eq(&(at + 1)))))
-                    .find(|(_, doubled)| doubled.is_none());
-            let Some((end, _)) = end else { return true };
-            rest =
-                quoted[end + 1..].trim_start_matches(|c| matches!(c, ' ' | '\t') && c != separator);
-            if quoted[..end].contains(LINE_ENDS)
-                && rest.starts_with(|c| c != separator && !LINE_ENDS.contains(&c))
-            {
-                return true;
+    fn pass(&mut self, count: usize) {
+        let (bytes, passed) = (self.rest(), &self.rest()[..count]);
+        let ends_line = |at: &usize| bytes[*at] == b'\n' || bytes.get(at + 1) != Some(&b'\n');
+        self.line += memchr::memchr2_iter(b'\n', b'\r', passed).filter(ends_line).count();
+        self.at += count;
+    }
+
+    fn skip(&mut self, blanks: &[u8]) {
+        self.pass(self.rest().iter().take_while(|byte| blanks.contains(byte)).count());
+    }
+
+    /// Reads into `field`, and tells whether the row ends with it. It gives up at `limit`.
+    fn read_field(&mut self, limit: usize) -> Option<bool> {
+        let mut piece = [0; 64];
+        self.field.clear();
+        while self.at <= limit {
+            let (result, read, written) = self.reader.read_field(self.rest(), &mut piece);
+            self.pass(read);
+            self.field.extend(&piece[..written]);
+            match result {
+                ReadFieldResult::Field { record_end } => return Some(record_end),
+                ReadFieldResult::End => return Some(true),
+                ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => {}
             }
         }
-        match rest.find([separator, '\r', '\n']) {
-            Some(end) if rest[end..].starts_with(separator) => rest = &rest[end + 1..],
-            _ => return false,
-        }
+        None
     }
-}
 
-/// Honours a quote after a space, as in `a, "b, c"`, which the CSV reader takes for text.
-fn with_spaced_quotes(fields: csv::StringRecord, separator: char) -> csv::StringRecord {
-    let opens = |field: &str| field.starts_with(' ') && field.trim_start().starts_with('"');
-    let has_odd_quotes = |field: &str| field.matches('"').count() % 2 == 1;
-    if !fields.iter().any(opens) {
-        return fields;
-    }
-    let (mut mended, mut rest) = (csv::StringRecord::new(), fields.iter());
-    while let Some(field) = rest.next() {
-        let (mut joined, mut after) = (field.trim_start().to_owned(), rest.clone());
-        let mut is_open = opens(field) && has_odd_quotes(field);
-        while is_open && let Some(next) = after.next() {
-            joined.push(separator);
-            joined.push_str(next);
-            is_open = !has_odd_quotes(next);
-        }
-        let inner = joined.trim_end().strip_prefix('"').and_then(|inner| inner.strip_suffix('"'));
-        match inner.filter(|inner| opens(field) && !inner.replace("\"\"", "").contains('"')) {
-            Some(inner) => {
-                mended.push_field(&inner.replace("\"\"", "\""));
-                rest = after;
+    fn row(&mut self, blanks: &[u8]) -> Result<Row> {
+        let (line, limit) = (self.line, self.at + MAX_LINE_BYTES);
+        let mut fields = csv::StringRecord::new();
+        loop {
+            // People type `a, "b, c"`, where a quote counts only at the start of its field.
+            self.skip(blanks);
+            let written = self.rest();
+            let is_last = self.read_field(limit).ok_or_else(|| {
+                let cause = format!(
+                    "a row from here on is longer than the limit of {} MiB",
+                    MAX_LINE_BYTES >> 20
+                );
+                self.text.error(line, format!("{cause}; look for an unclosed quote"))
+            })?;
+            let field = String::from_utf8_lossy(&self.field);
+            // A field of several lines must be closed where it ends, or it has taken in other rows.
+            if field.contains(['\r', '\n']) {
+                let closed =
+                    format!("\"{}\"", field.trim_end_matches([' ', '\t']).replace('"', "\"\""));
+                let unpadded = |bytes: &'_ [u8]| {
+                    bytes
+                        .iter()
+                        .filter(|byte| !b" \t".contains(byte))
+                        .take(closed.len())
+                        .copied()
+                        .collect::<Vec<_>>()
+                };
+                if !unpadded(written).starts_with(&unpadded(closed.as_bytes())) {
+                    let cause = "has an unclosed quote, which takes in the lines below";
+                    return Err(self.text.error(line, format!("{cause}; close it, or remove it")));
+                }
             }
-            None => mended.push_field(field),
+            fields.push_field(&field);
+            if is_last {
+                return Ok(Row { line, fields });
+            }
         }
     }
-    mended
 }
 
 impl Text {
     /// The rows of a delimited file. Empty rows and a `sep=` line are left out.
     pub fn rows(&self, separator: u8) -> impl Iterator<Item = Result<Row>> {
-        let mut builder = csv::ReaderBuilder::new();
-        builder.has_headers(false).flexible(true).delimiter(separator);
-        let left = Rc::new(Cell::new(MAX_LINE_BYTES));
-        let source = Rationed { rest: self.content.as_bytes(), left: Rc::clone(&left) };
-        let records = builder.from_reader(source).into_records();
-        let (bytes, mut counted, mut line) = (self.content.as_bytes(), 0, 1);
-        let rows =
-            records.skip(usize::from(declared_separator(self).is_some())).map(move |record| {
-                left.set(MAX_LINE_BYTES);
-                let fields = record.map_err(|error| self.error(line, error))?;
-                // The reader's own line numbers miss blank lines and lone carriage returns.
-                let start = fields.position().map_or(counted, |position| position.byte() as usize);
-                while let Some(&byte) =
-                    bytes.get(counted).filter(|byte| counted < start || b"\r\n".contains(byte))
-                {
-                    counted += 1;
-                    line += usize::from(
-                        byte == b'\n' || byte == b'\r' && bytes.get(counted) != Some(&b'\n'),
-                    );
-                }
-                if memchr::memchr2(b'\n', b'\r', fields.as_slice().as_bytes()).is_some()
-                    && has_runaway_quote(self.content.get(counted..).unwrap_or_default(), separator.into())
-                {
-                    return Err(self.error(line, "has an unclosed quote, which takes in the lines below; close it, or remove it"));
-                }
-                Ok(Row { line, fields: with_spaced_quotes(fields, separator.into()) })
-            });
-        rows.filter(|row| {
+        let reader = csv_core::ReaderBuilder::new().delimiter(separator).build();
+        let mut rows = Rows { text: self, reader, at: 0, line: 1, field: Vec::new() };
+        let [before_row, before_field]: [&[u8]; 2] =
+            if separator == b' ' { [b"\r\n", b""] } else { [b"\r\n ", b" "] };
+        let all = std::iter::from_fn(move || {
+            rows.skip(before_row);
+            let row = (!rows.rest().is_empty()).then(|| rows.row(before_field))?;
+            Some(row.inspect_err(|_| rows.at = self.content.len()))
+        });
+        all.skip(usize::from(declared_separator(self).is_some())).filter(|row| {
             row.as_ref().map_or(true, |row| row.fields().any(|field| !field.is_empty()))
         })
     }
@@ -189,13 +178,15 @@ mod tests {
             ("a, \"b, c\" , \"d\"\n", "a|b, c|d"),
             ("a, \"b \"\"x\"\", c\"\n", "a|b \"x\", c"),
             ("\"a\nb\"\t,c", "a\nb|c"),
-            ("5\" pipe, \"b,c\n", "5\" pipe|\"b|c"),
+            ("5\" pipe,b\",c\n", "5\" pipe|b\"|c"),
             ("a,\"b\n\"\"c\"\"\",\"\"\r\n", "a|b\n\"c\"|"),
             ("\"a\" b,\"c\nd\"", "a b|c\nd"),
         ] {
             assert_eq!(read(content).unwrap(), [row]);
         }
-        for content in ["x\na,\"b\nc,d\n", "x\n\"a,1\nb,2\n\"c\",3\n", "x\n\"a\"\"\nb"] {
+        for content in
+            ["x\na,\"b\nc,d\n", "x\n\"a,1\nb,2\n\"c\",3\n", "x\n\"a\"\"\nb", "x\na, \"b,c\n"]
+        {
             assert!(read(content).unwrap_err().message.starts_with("t:2: has an unclosed quote"));
         }
     }

@@ -1,37 +1,26 @@
 //! Text files: encodings and line ends.
 
 use crate::{Error, MAX_INPUT_BYTES, Result, excerpt, read_bytes_up_to};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use std::borrow::Cow;
 use std::path::Path;
 
 pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
 /// The largest file of settings. Parsed, it takes many times that.
 const MAX_SETTINGS_BYTES: u64 = 16 << 20;
 
-/// UTF-16 without a byte-order mark shows as a zero in every other byte.
-fn unmarked_utf16(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
-    let pairs = &bytes.as_chunks::<2>().0[..(bytes.len() / 2).min(512)];
-    let mostly = |zero: usize| {
-        2 * pairs.iter().filter(|pair| pair[zero] == 0 && pair[1 - zero] != 0).count() > pairs.len()
-    };
-    [(1, encoding_rs::UTF_16LE), (0, encoding_rs::UTF_16BE)]
-        .into_iter()
-        .find(|(zero, _)| mostly(*zero))
-        .map(|(_, encoding)| encoding)
-}
+/// The detector is slow, so it sees only this much after the first byte that is not ASCII.
+const SAMPLE_BYTES: usize = 64 << 10;
+const NOT_TEXT: &str = "holds a zero byte, so it is not text. If it is a workbook, save it as CSV. If it is \
+    packed, and not with gzip, unpack it. It may also be UTF-32, or UTF-16 with no byte-order mark";
 
-/// Files that people give in place of text, each with its remedy.
-fn foreign_kind(bytes: &[u8]) -> Option<&'static str> {
-    Some(match bytes {
-        [b'P', b'K', 3, 4, ..] => "a ZIP archive or a workbook; unpack it, or save it as CSV",
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => "an Office document; save it as CSV or plain text",
-        [0xfd, b'7', b'z', b'X', b'Z', ..]
-        | [0x28, 0xb5, 0x2f, 0xfd, ..]
-        | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => "packed, and not with gzip; unpack it",
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => "UTF-32; save it as UTF-8",
-        _ if bytes.starts_with(b"%PDF-") => "a PDF; save it as plain text",
-        _ if bytes.starts_with(b"{\\rtf") => "rich text; save it as plain text",
-        _ => return None,
-    })
+/// Whether bytes are in another alphabet, or partly in UTF-8. In Windows-1252 most accents stand alone.
+fn would_be_garbled(bytes: &[u8], guess: &'static Encoding) -> bool {
+    let runs =
+        bytes.split(u8::is_ascii).map(|run| if run.len() == 1 { -1 } else { run.len() as i64 });
+    runs.sum::<i64>() > 0
+        && (guess != WINDOWS_1252 || bytes.utf8_chunks().any(|own| !own.valid().is_ascii()))
 }
 
 /// A text file, decoded from UTF-8, UTF-16 or Windows-1252, without its byte-order mark.
@@ -99,29 +88,51 @@ impl Text {
 
     /// Decodes bytes, and refuses those that are not text.
     pub fn decode(name: String, mut bytes: Vec<u8>) -> Result<Text> {
-        if bytes.starts_with(b"\xef\xbb\xbf") {
-            bytes.drain(..3);
-        }
-        // DOS programs end a file with Ctrl-Z.
-        bytes.pop_if(|last| *last == 0x1a);
-        if let Some(kind) = foreign_kind(&bytes) {
-            return Err(Error::input(format!("{name}: is {kind}")));
-        }
-        let wide = encoding_rs::Encoding::for_bom(&bytes)
-            .map(|(encoding, _)| encoding)
-            .or(unmarked_utf16(&bytes));
-        let content = match wide {
-            Some(encoding) => encoding.decode(&bytes).0.into_owned(),
-            None => String::from_utf8(bytes).unwrap_or_else(|error| repair(error.as_bytes())),
+        let sample = bytes.len().min(Encoding::ascii_valid_up_to(&bytes) + SAMPLE_BYTES);
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(&bytes[..sample], sample == bytes.len());
+        let guess = detector.guess(Some(b"uk"), Utf8Detection::Allow);
+        // The detector cannot tell the older encodings apart by a few signs, such as the µ of `25 µg`.
+        let (decoded, encoding, is_damaged) =
+            if guess == UTF_8 { UTF_8 } else { WINDOWS_1252 }.decode(&bytes);
+
+        let refuse = |before: &[u8], cause: &str| {
+            let start = Text::new(&name, String::from_utf8_lossy(before));
+            Err(start.error(
+                start.line_at(usize::MAX),
+                format!("{cause}; save it as plain text in UTF-8"),
+            ))
         };
-        let text = Text { name, content };
-        match memchr::memchr(0, text.content.as_bytes()) {
-            Some(offset) => Err(text.error(
-                text.line_at(offset),
-                "holds a zero byte, so it is not text; save it as plain text",
-            )),
-            None => Ok(text),
+        if let Some(at) = memchr::memchr(0, decoded.as_bytes()) {
+            return refuse(decoded[..at].as_bytes(), NOT_TEXT);
         }
+        if infer::archive::is_rtf(&bytes) || infer::archive::is_pdf(&bytes) {
+            return refuse(&[], "is rich text or a PDF");
+        }
+        if is_damaged {
+            let at = decoded.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+            return refuse(
+                decoded[..at].as_bytes(),
+                &format!("has a byte that is not {}", encoding.name()),
+            );
+        }
+        if encoding == WINDOWS_1252 && would_be_garbled(&bytes, guess) {
+            let before = &bytes[..Encoding::utf8_valid_up_to(&bytes)];
+            return refuse(before, "is not wholly in UTF-8, UTF-16 or Windows-1252");
+        }
+
+        let mut content = match decoded {
+            Cow::Owned(content) => content,
+            // A large file is not copied.
+            Cow::Borrowed(content) => {
+                let mark = bytes.len() - content.len();
+                bytes.drain(..mark);
+                String::from_utf8(bytes).map_err(Error::input)?
+            }
+        };
+        // DOS programs end a file with Ctrl-Z.
+        content.truncate(content.strip_suffix('\x1a').unwrap_or(&content).len());
+        Ok(Text { name, content })
     }
 
     /// The lower-case extension of the name, without any `.gz`.
@@ -195,17 +206,6 @@ impl<'t> Iterator for Lines<'t> {
     }
 }
 
-/// Keeps what is valid UTF-8 and reads the rest as Windows-1252, so that one stray byte does not
-/// garble every other accent.
-fn repair(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.push_str(&encoding_rs::WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0);
-    }
-    text
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -214,13 +214,12 @@ mod tests {
     fn every_encoding_and_line_end_gives_the_same_lines() {
         let utf16 =
             |text: &str, order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
-        let saved: [Vec<u8>; 6] = [
+        let saved: [Vec<u8>; 5] = [
             "café\n\nau lait".into(),
             "\u{feff}café\r\n\r\nau lait\r\n".into(),
             b"caf\xe9\r\rau lait\x1a".into(),
             utf16("\u{feff}café\r\n\r\nau lait", u16::to_le_bytes),
             utf16("\u{feff}café\n\nau lait", u16::to_be_bytes),
-            utf16("café\n\nau lait\n", u16::to_le_bytes),
         ];
         for bytes in saved {
             let text = Text::decode("sample".into(), bytes).unwrap();
@@ -230,8 +229,48 @@ mod tests {
     }
 
     #[test]
-    fn binary_data_is_refused_with_its_line() {
-        let error = Text::decode("a.dat".into(), b"1 2 3\n4 5 6\0\0".into()).unwrap_err();
-        assert!(error.message.starts_with("a.dat:2: "), "{error}");
+    fn short_western_texts_are_windows_1252() {
+        for text in [
+            "é",
+            "café",
+            "piñata,jalapeño",
+            "£5;£10;€3",
+            "Müsli,Käse,Größe",
+            "smørbrød,blåbær",
+            "ÆØÅ",
+            "pão,maçã",
+            "’tis “so” – ½",
+            "1\u{a0}000;2",
+            "µs °C ±2",
+            "crème brûlée,œuf",
+            "ÿ,þ,ð",
+            "Þórður",
+            "naïve,Zoë",
+            "è,à,ù,ì,ò",
+            "¿qué?",
+            "„Das ist groß“, sagt er über die Straße",
+            &"iron,25 µg\n".repeat(150),
+            "a,b\nÄ,Ö\nÜ,ß",
+        ] {
+            let bytes = WINDOWS_1252.encode(text).0.into_owned();
+            assert_eq!(Text::decode("sample".into(), bytes).unwrap().content, text);
+        }
+    }
+
+    #[test]
+    fn what_cannot_be_decoded_is_refused_with_its_line() {
+        let late = ["é".repeat(SAMPLE_BYTES).as_bytes(), b"\ncaf\xe9 au lait"].concat();
+        let russian = encoding_rs::WINDOWS_1251.encode("a\nмолоко, хлеб и свежее масло на столе").0;
+        for bytes in [
+            &b"1 2 3\n4 5 6\0\0"[..],
+            b"1\n\x002\x00",
+            b"caf\xc3\xa9\ncaf\xe9 au lait",
+            b"\xef\xbb\xbfa\ncaf\xe9",
+            &late,
+            &russian,
+        ] {
+            let message = Text::decode("a".into(), bytes.into()).unwrap_err().message;
+            assert!(message.starts_with("a:2: ") && message.ends_with("in UTF-8"), "{message}");
+        }
     }
 }

@@ -32,3 +32,11 @@ pub fn composed(text: &str) -> Cow<'_, str> {
     use unicode_normalization::{UnicodeNormalization, is_nfc};
     if text.is_ascii() || is_nfc(text) { text.into() } else { text.nfc().collect() }
 }
+
+/// Whether a line of these words is a title, and not data with a slip in it. It is if most of them
+/// do not look like data; where half do, the first decides.
+#[doc(hidden)]
+pub fn is_title<'w>(words: impl Iterator<Item = &'w str>, is_data: impl Fn(&str) -> bool) -> bool {
+    let mut votes = words.map(|word| if is_data(word) { -2 } else { 2 }).peekable();
+    votes.peek().map_or(0, |first| first / 2) + votes.sum::<i64>() > 0
+}

@@ -1,19 +1,25 @@
 //! Reads squares as people write them.
 
 use super::square::{MAX_ORDER, Square, spell};
-use cellsim_files::{Error, Result, Text, excerpt};
+use cellsim_files::{Error, Result, Text, excerpt, is_title};
 
 const MAX_SQUARES: usize = 4_000_000;
 
-/// A line that names or numbers a square, as opposed to a row with a slip in it.
-fn is_title(line: &str) -> bool {
-    let letters = line.chars().filter(|c| c.is_alphabetic());
-    let beyond_symbols =
-        letters.clone().any(|letter| !matches!(letter.to_ascii_uppercase(), 'A'..='L'));
-    let is_spelt_out = line.split([' ', '\t', ',', ';']).all(|word| word.len() < 2);
-    beyond_symbols
-        && !(is_spelt_out && letters.clone().count() > 2)
-        && (letters.count() > line.matches(char::is_numeric).count() || line.contains([':', '=']))
+/// Whether a line names or numbers a square. A lone letter may be a slip in a row.
+fn names_square(line: &str) -> bool {
+    let is_symbols = |word: &str| {
+        let letters = word.chars().filter(|c| c.is_alphabetic());
+        let is_beyond = |letter: char| !matches!(letter.to_ascii_uppercase(), 'A'..='L');
+        let is_spelt = letters.clone().count() > word.matches(char::is_numeric).count().max(1);
+        !(letters.clone().any(is_beyond) && (is_spelt || word.contains([':', '='])))
+    };
+    // `n = 10` has one word.
+    let joined = line.replace(" =", "=").replace("= ", "=");
+    let mut words: Vec<_> =
+        joined.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty()).collect();
+    // A run of symbols counts once, as in `Square 1, 10 x 10`.
+    words.dedup_by(|one, other| is_symbols(one) && is_symbols(other));
+    is_title(words.into_iter(), is_symbols)
 }
 
 /// The rows after a name, as in `Row 1: 0 1 2 3`, `rows = [[0,1,2,3],` or `first: 0123 2301`.
@@ -210,7 +216,7 @@ fn read(
         .map(|(number, line)| (number, line.split(['#', '%']).next().unwrap_or_default()));
     // Among longer rows, a lone symbol is a square's number or its order, and no square of order 1.
     let is_lone = |line: &str| line.matches(char::is_alphanumeric).count() < 2;
-    let has_rows = lines.clone().any(|(_, line)| !is_lone(line) && !is_title(line));
+    let has_rows = lines.clone().any(|(_, line)| !is_lone(line) && !names_square(line));
     let (mut lines, mut has_labels) =
         (lines.filter(|(_, line)| !line.is_empty()).peekable(), false);
     while let Some((number, mut line)) = lines.next() {
@@ -228,7 +234,7 @@ fn read(
         let is_rule = line.chars().all(|c| c.is_whitespace() || "-=_+*|".contains(c));
         if is_rule
             || line.trim_start().starts_with("//")
-            || draft.rows.is_empty() && (is_title(line) || has_rows && is_lone(line))
+            || draft.rows.is_empty() && (names_square(line) || has_rows && is_lone(line))
         {
             continue;
         }
