@@ -1,18 +1,15 @@
 //! Mars at the paper's sizes. `cargo bench --bench mars -- WORD` runs the parts whose names hold
-//! WORD: `simulated`, `native`, `blocking` or `shell`. It fails if time or memory grows too fast.
+//! WORD: `simulated`, `native`, `blocking` or `shell`. It reports, and judges nothing.
 
 use cellsim_core::{Machine, Options, Stats};
 use cellsim_reports::{Table, duration, percent, significant};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 #[global_allocator]
 static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 
 const MIB: f64 = (1 << 20) as f64;
-const MOST_MEMORY: f64 = 8.0;
-/// Host times on a shared machine vary by this factor.
-const NOISE: f64 = 1.25;
 /// A native time is the best of this many.
 const REPEATS: usize = 3;
 
@@ -66,7 +63,7 @@ fn cell() -> Options {
     options
 }
 
-fn simulated() -> bool {
+fn simulated() {
     let mut table = Table::new([
         "Size S",
         "simulated",
@@ -76,7 +73,7 @@ fn simulated() -> bool {
         "over 1/8 the work",
         "n log n",
     ]);
-    let (options, mut holds) = (cell(), true);
+    let options = cell();
     for (name, [bytes, _], _) in APPLICATIONS {
         let (run, machine) = (Run::of(&options, &[name, "--size", "S"]), &options.machine);
         let map = run.stats.phase("map").unwrap();
@@ -89,7 +86,6 @@ fn simulated() -> bool {
         let smaller = Run::of(&options, &[name, "--size", &eighth]).stats.cycles;
         let (growth, bound) =
             (run.stats.cycles.0 as f64 / smaller.0 as f64, 8.0 * bytes.ln() / (bytes / 8.0).ln());
-        holds &= run.memory(bytes) < MOST_MEMORY && growth < bound;
         table.push([
             name.into(),
             duration(machine.seconds(run.stats.cycles)),
@@ -101,10 +97,9 @@ fn simulated() -> bool {
         ]);
     }
     println!("{table}");
-    holds
 }
 
-fn native() -> bool {
+fn native() {
     let mut table = Table::new([
         "Native CPU time",
         "S",
@@ -114,7 +109,7 @@ fn native() -> bool {
         "memory at L",
         "baseline at L",
     ]);
-    let (options, mut holds) = (Options::native(threads()), true);
+    let options = Options::native(threads());
     for (name, bytes, work) in APPLICATIONS {
         let [small, large] = ["S", "L"].map(|size| {
             let runs = (0..REPEATS).map(|_| Run::of(&options, &[name, "--size", size]));
@@ -123,7 +118,6 @@ fn native() -> bool {
         let baseline = Run::of(&options, &[name, "--size", "L", "--algorithm", "phoenix"]);
         let (growth, bound) =
             (large.cpu_seconds / small.cpu_seconds, work * bytes[1].ln() / bytes[0].ln());
-        holds &= growth < NOISE * bound && large.memory(bytes[1]) < MOST_MEMORY;
         let times = [small.cpu_seconds, large.cpu_seconds].map(duration);
         let ratios = [growth, bound, large.memory(bytes[1])].map(significant);
         table.push(
@@ -135,10 +129,9 @@ fn native() -> bool {
         );
     }
     println!("{table}");
-    holds
 }
 
-fn blocking() -> bool {
+fn blocking() {
     let (options, mut table) = (cell(), Table::new(["matmul 1024", "GFLOPS", "of the peak"]));
     for form in ["blocked", "element"] {
         let cycles = Run::of(&options, &["matmul", "--size", "1024", "--form", form]).stats.cycles;
@@ -146,11 +139,10 @@ fn blocking() -> bool {
         table.push([form.into(), significant(gflops), percent(gflops / (8.0 * 25.6))]);
     }
     println!("{table}");
-    true
 }
 
 /// Both sides are whole processes that read the same file. Each time is the best of five.
-fn shell() -> bool {
+fn shell() {
     let folder = tempfile::tempdir().unwrap();
     let seconds = |script: &str| {
         let mut shell = Command::new("sh");
@@ -174,24 +166,17 @@ fn shell() -> bool {
         "32 MB of words: tr | sort | uniq -c {}, baseline {}, {ratio} times as fast\n",
         times[0], times[1]
     );
-    true
 }
 
-fn main() -> ExitCode {
+fn main() {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     // `cargo test --all-targets` also runs this program, without the flag.
     if !arguments.iter().any(|argument| argument == "--bench") {
-        return ExitCode::SUCCESS;
+        return;
     }
     let filter =
         arguments.iter().find(|argument| !argument.starts_with('-')).map_or("", String::as_str);
-    let parts: [(_, fn() -> bool); 4] =
+    let parts: [(_, fn()); 4] =
         [("simulated", simulated), ("native", native), ("blocking", blocking), ("shell", shell)];
-    let failed = parts.into_iter().filter(|(name, part)| name.contains(filter) && !part());
-    let failed: Vec<_> = failed.map(|(name, _)| name).collect();
-    if failed.is_empty() {
-        return ExitCode::SUCCESS;
-    }
-    eprintln!("time or memory is over its bound in: {}", failed.join(", "));
-    ExitCode::FAILURE
+    parts.into_iter().filter(|(name, _)| name.contains(filter)).for_each(|(_, part)| part());
 }

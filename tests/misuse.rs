@@ -61,7 +61,7 @@ fn a_doubtful_table_is_refused_or_noted() {
         ),
         (similarity, "1.234;2.500\n987;12.000\n", 0, "`1.234` as decimal"),
         (similarity, "0,1\n1.5,2.5\n", 0, "data frame's header"),
-        (["mars", "page-view-rank"], "h:80 a - - [1 2] \"GET /x\n", 0, "Common Log Format"),
+        (["mars", "page-view-rank"], "2024-03-03 10:00 a GET /x 200\n", 0, "common or combined"),
         (["apriori", "--native"], "milk tea\nmilk bread\n", 0, "read as one item"),
         (
             ["apriori", "--native"],

@@ -1,4 +1,4 @@
-//! Matrix Market, in coordinate or array format, with every field and symmetry.
+//! Matrix Market, in coordinate or array format, with every field and symmetry. A vector is one column.
 
 use cellsim_files::{Grid, Result, Text, excerpt};
 
@@ -24,6 +24,7 @@ pub(crate) fn banner(text: &Text) -> Option<(usize, Vec<String>)> {
 }
 
 struct Header {
+    is_vector: bool,
     is_dense: bool,
     /// The numbers in a value.
     parts: usize,
@@ -47,9 +48,17 @@ const SKEW: Option<[f64; 2]> = Some([-1.0, -1.0]);
 
 impl Header {
     fn parse(words: &[String]) -> std::result::Result<Header, String> {
-        choose(words.first(), "object", &[("matrix", ())])?;
-        let is_dense = choose(words.get(1), "format", &[("coordinate", false), ("array", true)])?;
-        let fields = [("real", 1), ("double", 1), ("integer", 1), ("complex", 2), ("pattern", 0)];
+        let is_vector = choose(words.first(), "object", &[("matrix", false), ("vector", true)])?;
+        let formats = [("coordinate", false), ("array", true), ("sparse", false), ("dense", true)];
+        let is_dense = choose(words.get(1), "format", &formats)?;
+        let fields = [
+            ("real", 1),
+            ("double", 1),
+            ("integer", 1),
+            ("unsigned-integer", 1),
+            ("complex", 2),
+            ("pattern", 0),
+        ];
         let parts = choose(words.get(2), "field", &fields[..fields.len() - usize::from(is_dense)])?;
         let symmetries = [
             ("general", None),
@@ -57,13 +66,20 @@ impl Header {
             ("skew-symmetric", SKEW),
             ("hermitian", Some([1.0, -1.0])),
         ];
-        Ok(Header { is_dense, parts, mirror: choose(words.get(3), "symmetry", &symmetries)? })
+        let mirror = match words.get(3) {
+            None if is_vector => None,
+            word => choose(word, "symmetry", &symmetries[..if is_vector { 1 } else { 4 }])?,
+        };
+        Ok(Header { is_vector, is_dense, parts, mirror })
     }
 
     /// The rows, the columns and the stored entries.
     fn sizes(&self, grid: &Grid) -> std::result::Result<[u64; 3], String> {
         let size = |field: &&str| whole(grid.notation.parse(field)?);
-        let sizes: Option<Vec<u64>> = grid.fields().iter().map(size).collect();
+        let mut sizes: Option<Vec<u64>> = grid.fields().iter().map(size).collect();
+        if let Some(sizes) = sizes.as_mut().filter(|sizes| self.is_vector && !sizes.is_empty()) {
+            sizes.insert(1, 1);
+        }
         match (sizes.as_deref().unwrap_or_default(), self.is_dense) {
             (&[rows, columns, ..], _) if rows != columns && self.mirror.is_some() => {
                 Err(format!("a {rows} by {columns} matrix has no symmetry; call it `general`"))
@@ -79,8 +95,9 @@ impl Header {
                 Ok([rows, columns, if self.mirror.is_some() { triangle } else { all }])
             }
             (_, is_dense) => Err(format!(
-                "`{}` is not the size; write `rows columns{}` as whole numbers",
+                "`{}` is not the size; write `{}{}` as whole numbers",
                 excerpt(&grid.fields().join(" ")),
+                if self.is_vector { "length" } else { "rows columns" },
                 if is_dense { "" } else { " entries" }
             )),
         }
@@ -135,6 +152,13 @@ impl<'t> MatrixFile<'t> {
         })
     }
 
+    /// Fortran writes the exponent of a double with a `D`.
+    fn value(&self, line: usize, field: &str) -> Result<f64> {
+        self.grid
+            .number(line, field, "the value")
+            .or_else(|error| self.grid.notation.parse(&field.replace(['d', 'D'], "e")).ok_or(error))
+    }
+
     /// Calls `visit` with each entry's line, its row and column from 1, and its real and imaginary
     /// parts. A mirrored entry comes twice.
     pub fn each_entry(
@@ -144,7 +168,7 @@ impl<'t> MatrixFile<'t> {
     ) -> Result<()> {
         let MatrixFile { rows, columns, entries, size_line, text, .. } = self;
         let (mut next, mut found, mut sides) = ([self.header.first_row(1), 1], 0, [false; 2]);
-        let indices = if self.header.is_dense { 0 } else { 2 };
+        let indices = if self.header.is_dense { 0 } else { 2 - usize::from(self.header.is_vector) };
         while let Some(line) = self.grid.next_row()? {
             let (fields, wanted) = (self.grid.fields(), indices + self.header.parts);
             found += 1;
@@ -157,9 +181,10 @@ impl<'t> MatrixFile<'t> {
                     format!("has {} field(s), but the banner calls for {wanted}", fields.len());
                 return Err(text.error(line, format!("{cause}; make them agree")));
             }
-            let [row, column] = match self.header.is_dense {
-                true => next,
-                false => [
+            let [row, column] = match indices {
+                0 => next,
+                1 => [self.index(line, fields[0], "the index", rows)?, 1],
+                _ => [
                     self.index(line, fields[0], "the row", rows)?,
                     self.index(line, fields[1], "the column", columns)?,
                 ],
@@ -170,7 +195,7 @@ impl<'t> MatrixFile<'t> {
             };
             let mut value = [1.0, 0.0];
             for (part, field) in value.iter_mut().zip(&fields[indices..]) {
-                *part = self.grid.number(line, field, "the value")?;
+                *part = self.value(line, field)?;
             }
             visit(line, [row, column], value)?;
             if let Some(factors) = self.header.mirror.filter(|_| row != column) {

@@ -1,8 +1,8 @@
 //! Runs other programs, within limits.
 
+use rayon::prelude::*;
 use std::io::{self, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -95,22 +95,13 @@ pub fn limit_this_process(_seconds: u32, _bytes: u32) {}
 /// Does `work` on each item, on all of the host's cores, and keeps their order.
 pub(crate) fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     const STACK_BYTES: usize = 64 << 20;
-    let (next, cores) =
-        (AtomicUsize::new(0), std::thread::available_parallelism().map_or(1, usize::from));
-    let share = || {
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
-        indices.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
-    };
-    let mut results = std::thread::scope(|scope| {
-        let start =
-            |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, share).ok();
-        let helpers: Vec<_> = (1..cores.min(items.len())).filter_map(start).collect();
-        let mut results = share();
-        for helper in helpers {
-            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        results
-    });
-    results.sort_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
+    if let [only] = items {
+        return vec![work(only)];
+    }
+    let each = || items.par_iter().with_max_len(1).map(&work).collect();
+    match rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build() {
+        Ok(pool) => pool.install(each),
+        // A student's build may have too little memory for threads.
+        Err(_) => items.iter().map(&work).collect(),
+    }
 }

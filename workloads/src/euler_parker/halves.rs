@@ -273,9 +273,6 @@ pub(super) fn search(
             }
         }
     };
-    std::thread::scope(|scope| {
-        (1..threads).for_each(|_| _ = scope.spawn(work));
-        work();
-    });
+    crate::threads::with(threads, || rayon::broadcast(|_| work()))?;
     results.into_inner().outcome
 }

@@ -109,7 +109,10 @@ impl ResultLog {
             .truncate(false)
             .open(pairs_path(path))
             .map_err(failed)?;
-        pairs.try_lock().map_err(|_| refuse("is in use by another run"))?;
+        pairs.try_lock().map_err(|_| {
+            let remedy = "wait for that run to end, or name another checkpoint";
+            Error::input(format!("{}: is in use by another run; {remedy}", path.display()))
+        })?;
         if pairs.metadata().map_err(failed)?.len() < kept {
             return Err(refuse("has lost part of its .pairs file"));
         }

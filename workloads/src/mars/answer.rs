@@ -215,7 +215,7 @@ impl Answer for Solution<'_> {
             }));
             if short_lines > 0 {
                 lines.push(format!(
-                    "{} line(s) have fewer than seven fields, and so no URL",
+                    "{} line(s) have fewer than seven fields or no proper request, and so no URL",
                     count("short_lines")
                 ));
             }

@@ -277,10 +277,16 @@ impl Mars {
         if matches!(self.application, PageViewCount | PageViewRank) {
             notes.extend(corpus.no_break_spaces().chain(corpus.other_log_formats()));
         }
+        if self.application == PageViewCount {
+            notes.extend(corpus.doubtful_clients());
+        }
         if self.unicode {
             corpus.compose_accents();
         }
-        corpus.input.table = table;
+        corpus.input.table = match self.application {
+            InvertedIndex => apps::InvertedIndex::table(&corpus.input.files, &corpus.xml_flags()),
+            _ => table,
+        };
         let description = format!("{name} ({} bytes)", thousands(corpus.input.file_bytes() as u64));
         Ok((Data::Text(corpus), description))
     }

@@ -1,13 +1,13 @@
 //! Reading the text files of an application.
 
-use super::Input;
-use cellsim_files::{Error, MAX_INPUT_BYTES, Result, Text, composed, excerpt, read_bytes};
+use super::{Input, baseline};
+use cellsim_files::{Error, MAX_INPUT_BYTES, Result, Text, composed, read_bytes};
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
-const PAGE_EXTENSIONS: [&str; 4] = ["html", "htm", "xhtml", "shtml"];
+const PAGE_EXTENSIONS: [&str; 5] = ["html", "htm", "xhtml", "xht", "shtml"];
 
 /// Where one of the input's files came from.
 pub(super) struct Origin {
@@ -79,15 +79,36 @@ impl Corpus {
         })
     }
 
-    /// A note for each log whose first lines have no path as their seventh field.
+    /// A note for each log whose first lines have no URL.
     pub fn other_log_formats(&self) -> impl Iterator<Item = String> {
         self.input.files.iter().zip(&self.origins).filter_map(|(text, origin)| {
-            let start = String::from_utf8_lossy(&text[..text.len().min(1 << 16)]);
-            let urls: Vec<_> = start.lines().filter_map(|line| line.split_ascii_whitespace().nth(6)).collect();
-            let first = urls.first().filter(|_| !urls.iter().any(|url| url.contains('/')))?;
-            let (name, first) = (&origin.name, excerpt(first));
-            Some(format!("{name}: the seventh field is read as the URL, and is `{first}`; give the Common Log Format"))
+            let lines = text[..text.len().min(1 << 16)].split(|byte| b"\n\r".contains(byte));
+            let has_url = lines.filter_map(baseline::logs::url).map(|url| !url.is_empty()).max()?;
+            let remedy = "give Apache's or nginx's common or combined format";
+            (!has_url).then(|| {
+                format!(
+                    "{}: its first lines have no request such as \"GET / HTTP/1.1\"; {remedy}",
+                    origin.name
+                )
+            })
         })
+    }
+
+    /// A note for each log that starts with two addresses, of which either could be the client.
+    pub fn doubtful_clients(&self) -> impl Iterator<Item = String> {
+        self.input.files.iter().enumerate().filter_map(|(file, text)| {
+            let start = String::from_utf8_lossy(&text[..text.len().min(256)]);
+            let addresses = start.split_whitespace().take_while(|own| own.parse::<std::net::IpAddr>().is_ok());
+            let doubt = "starts with two addresses, and the first is read as the client; remove it if it is the server's";
+            (addresses.count() > 1).then(|| format!("{}:1: {doubt}", self.origins[file].name))
+        })
+    }
+
+    /// For each file, whether it is XHTML. As in a browser, its name decides.
+    pub fn xml_flags(&self) -> Vec<bool> {
+        let is_xml =
+            |own: &Origin| matches!(Text::new(&own.name, "").extension().as_str(), "xhtml" | "xht");
+        self.origins.iter().map(is_xml).collect()
     }
 
     /// A refusal of the line that holds a byte.

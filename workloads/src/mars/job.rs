@@ -108,9 +108,16 @@ pub trait MapReduce: Sync {
         }
     }
 
-    /// Folds two values of one key. It must be associative. By default, their sum modulo 2³².
+    /// Folds two values of one key. It must be associative. By default it is their sum, and a
+    /// sum of 2³² or more is a fault.
     fn combine<'a, S: Spe>(&self, earlier: Scalar<'a, S>, later: Scalar<'a, S>) -> Scalar<'a, S> {
-        earlier + later
+        let (spe, sum) = (earlier.cpu(), earlier + later);
+        if spe.unlikely(sum.lt(earlier)) {
+            let message = "the sum of a key's values {} and {} needs more than 32 bits; scale them \
+                           down, or give the job a `reduce` of its own";
+            spe.fail_with(message, &[earlier, later]);
+        }
+        sum
     }
 }
 

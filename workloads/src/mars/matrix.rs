@@ -138,12 +138,13 @@ fn read_rows(text: &Text, notes: &mut Vec<String>) -> Result<Matrix> {
 }
 
 fn read_market(text: &Text, market: MatrixFile, notes: &mut Vec<String>) -> Result<Matrix> {
-    if market.is_complex() {
-        return Err(text.error(1, "complex entries are not supported; give a real matrix"));
-    }
     check_sides(text, market.size_line, [market.rows, market.columns])?;
     let mut matrix = Matrix::zeros(market.rows as usize, market.columns as usize);
-    market.each_entry(notes, |line, [row, column], [value, _]| {
+    market.each_entry(notes, |line, [row, column], [value, imaginary]| {
+        if imaginary != 0.0 {
+            return Err(text
+                .error(line, "this entry is complex, and the jobs are real; give a real matrix"));
+        }
         let sum = &mut matrix.entries[(row - 1) as usize * matrix.columns + (column - 1) as usize];
         *sum = entry(text, line, f64::from(*sum) + value)?;
         Ok(())

@@ -50,7 +50,9 @@ impl Job for Problem {
         let outcome = match (self.algorithm, options.native) {
             (Algorithm::Mars, _) => self.run_pipeline(options),
             (Algorithm::Phoenix, true) => {
-                Outcome::of_host(Ok((baseline::solve(self, options.threads), Summary::default())))
+                let threads = options.threads.min(Options::MAX_NATIVE_WORKERS);
+                let found = crate::threads::with(threads, || baseline::solve(self))?;
+                Outcome::of_host(Ok((found, Summary::default())))
             }
             (Algorithm::Phoenix, false) => {
                 return Err(Error::input("the baseline runs only on the host; add --native"));
@@ -77,7 +79,7 @@ impl Problem {
 
     fn run_pipeline(&self, options: &Options) -> Outcome<(Found, Summary)> {
         match &self.data {
-            Data::Text(corpus) => self.run_on_text(self.pipeline(options, &corpus.input)),
+            Data::Text(corpus) => self.run_on_text(self.pipeline(options, &corpus.input), corpus),
             Data::Documents(rows) => self.run_dots(options, rows, rows, true),
             Data::Factors { left, right, blocked: true } => self.run_tiles(options, left, right),
             // As in the paper, the right factor is stored by columns.
@@ -87,12 +89,14 @@ impl Problem {
         }
     }
 
-    fn run_on_text(&self, pipeline: Pipeline) -> Outcome<(Found, Summary)> {
+    fn run_on_text(&self, pipeline: Pipeline, corpus: &Corpus) -> Outcome<(Found, Summary)> {
         let mut pairs = Pairs::default();
         let collect = |key: &[u8], value: &[u8]| pairs.push(key, value);
         let outcome = match self.application {
             Application::StringMatch => pipeline.run(&apps::StringMatch, collect),
-            Application::InvertedIndex => pipeline.run(&apps::InvertedIndex, collect),
+            Application::InvertedIndex => {
+                pipeline.run(&apps::InvertedIndex::of(&corpus.xml_flags()), collect)
+            }
             Application::PageViewCount => {
                 pipeline.run_both(&Requests { by_client: true }, &apps::ViewsOfUrl, collect)
             }

@@ -4,15 +4,16 @@ mod dots;
 mod links;
 mod logs;
 mod matches;
+mod references;
 mod tiles;
 mod words;
 
 pub(super) use dots::Dots;
-pub(super) use links::InvertedIndex;
+pub(super) use links::{FOREIGN_ELEMENTS, HTML_ONLY_ELEMENTS, InvertedIndex, TEXT_ELEMENTS};
 pub(super) use logs::{Ranking, Requests, ViewsOfUrl};
 pub(super) use matches::{LONGEST_PATTERN, StringMatch};
 pub(super) use tiles::{TILE, Tiles};
-pub(super) use words::{WordCount, folded_letter};
+pub(super) use words::{WordCount, folded_letter, is_mark};
 
 use super::matrix::Matrix;
 use super::{Chunk, Input};

@@ -12,6 +12,13 @@ const MAYBE_LETTERS: Bytes = Bytes::within(&[(b'A', b'Z'), (b'a', b'z'), (0x80, 
 const ENTRIES: u32 = 4096;
 const ENTRY_BYTES: u32 = 8;
 const NOT_A_LETTER: u32 = 1 << 31;
+const A_MARK: u32 = 1 << 30;
+
+/// A combining mark or a joiner, which goes on with a word but starts none (UAX #29, rule WB4).
+pub(in crate::mars) fn is_mark(character: char) -> bool {
+    character.general_category_group() == GeneralCategoryGroup::Mark
+        || matches!(character, '\u{200c}' | '\u{200d}')
+}
 
 /// A letter (category L) after simple case folding.
 pub(in crate::mars) fn folded_letter(letter: char) -> Option<char> {
@@ -34,7 +41,8 @@ impl WordCount {
     /// The table that Unicode words need.
     pub fn letter_table() -> Vec<u8> {
         let step = |c: char| {
-            folded_letter(c).map_or(NOT_A_LETTER, |to| (to as u32).wrapping_sub(c as u32))
+            let other = if is_mark(c) { A_MARK } else { NOT_A_LETTER };
+            folded_letter(c).map_or(other, |to| (to as u32).wrapping_sub(c as u32))
         };
         let mut entries = vec![[0, NOT_A_LETTER]];
         for entry in ('\0'..=char::MAX).map(|c| [c as u32, step(c)]) {
@@ -106,17 +114,18 @@ fn take_unicode_word<'a, S: Spe>(
             probe.load_word(0).gt(code).select(entry, probe)
         });
         let step = entry.load_word(4);
-        if spe.unlikely(step.eq(NOT_A_LETTER)) {
+        let is_mark = step.eq(A_MARK);
+        if spe.unlikely(step.eq(NOT_A_LETTER) | is_mark & word.text().is_empty()) {
             return text;
         }
-        push_utf8(word, code + step);
+        push_utf8(word, is_mark.select(code, code + step));
         if !each_letter.repeat_if(!text.is_empty()) {
             return text;
         }
     }
 }
 
-fn push_utf8<'a, S: Spe>(word: &mut Buffer<'a, S>, code: Scalar<'a, S>) {
+pub(super) fn push_utf8<'a, S: Spe>(word: &mut Buffer<'a, S>, code: Scalar<'a, S>) {
     let spe = code.cpu();
     let forms = [(0x80, 0, 0), (0x800, 0xc0, 1), (0x1_0000, 0xe0, 2)];
     let fitting = forms.into_iter().find(|(limit, ..)| spe.likely(code.lt(*limit)));

@@ -3,8 +3,8 @@
 use super::in_parallel;
 use crate::mars::matrix::Matrix;
 
-pub(super) fn product(left: &Matrix, right: &Matrix, threads: usize) -> Matrix {
-    let computed = in_parallel(left.rows, threads, |rows: &mut Vec<(usize, Vec<f32>)>, index| {
+pub(super) fn product(left: &Matrix, right: &Matrix) -> Matrix {
+    let computed = in_parallel(left.rows, |rows: &mut Vec<(usize, Vec<f32>)>, index| {
         let mut sums = vec![0.0; right.columns];
         for (factor, row) in left.entries[index * left.columns..].iter().zip(right.each_row()) {
             sums.iter_mut().zip(row).for_each(|(sum, entry)| *sum += factor * entry);
@@ -18,11 +18,11 @@ pub(super) fn product(left: &Matrix, right: &Matrix, threads: usize) -> Matrix {
     product
 }
 
-pub(super) fn similarity(documents: &Matrix, threads: usize) -> Matrix {
+pub(super) fn similarity(documents: &Matrix) -> Matrix {
     let mut units = documents.clone();
     for row in units.entries.chunks_mut(documents.columns) {
         let length = row.iter().map(|entry| entry * entry).sum::<f32>().sqrt();
         row.iter_mut().for_each(|entry| *entry = if length > 0.0 { *entry / length } else { 0.0 });
     }
-    product(&units, &units.transposed(), threads)
+    product(&units, &units.transposed())
 }

@@ -3,13 +3,13 @@
 
 mod dense;
 mod links;
+pub(super) mod logs;
 mod words;
 
 use super::answer::{Found, Pairs};
 use super::command::Application;
 use super::problem::{Data, Problem};
 use crate::threads::in_parallel;
-use cellsim_core::Options;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 
@@ -18,29 +18,28 @@ const PIECE_BYTES: usize = 256 * 1024;
 type Counts<K> = FxHashMap<K, u32>;
 
 /// Gives the pairs that the pipeline would.
-pub(super) fn solve(problem: &Problem, threads: usize) -> Found {
-    let threads = threads.clamp(1, Options::MAX_NATIVE_WORKERS);
-    let input = match &problem.data {
-        Data::Text(corpus) => &corpus.input,
-        Data::Documents(documents) => return Found::Matrix(dense::similarity(documents, threads)),
+pub(super) fn solve(problem: &Problem) -> Found {
+    let corpus = match &problem.data {
+        Data::Text(corpus) => corpus,
+        Data::Documents(documents) => return Found::Matrix(dense::similarity(documents)),
         Data::Factors { left, right, .. } => {
-            return Found::Matrix(dense::product(left, right, threads));
+            return Found::Matrix(dense::product(left, right));
         }
     };
-    let (files, mut pairs) = (&input.files[..], Pairs::default());
+    let (files, mut pairs) = (&corpus.input.files[..], Pairs::default());
     let lines = || pieces(files, |byte| b"\n\r".contains(&byte));
     match problem.application {
-        Application::StringMatch => find(&lines(), &input.table, threads, &mut pairs),
-        Application::InvertedIndex => links::index(files, threads, &mut pairs),
+        Application::StringMatch => find(&lines(), &corpus.input.table, &mut pairs),
+        Application::InvertedIndex => links::index(files, &corpus.xml_flags(), &mut pairs),
         Application::PageViewCount => {
             let mut views = Counts::default();
-            for ((_, url), requests) in count_requests(&lines(), threads, true) {
+            for ((_, url), requests) in count_requests(&lines(), true) {
                 *views.entry(url).or_default() += if url.is_empty() { requests } else { 1 };
             }
             views.iter().for_each(|(url, count)| pairs.push(url, &count.to_be_bytes()));
         }
         Application::PageViewRank => {
-            let counts = count_requests(&lines(), threads, false).into_iter();
+            let counts = count_requests(&lines(), false).into_iter();
             let mut ranked: Vec<_> = counts.map(|((_, url), count)| (!count, url)).collect();
             ranked.sort_unstable();
             for (rank, url) in ranked {
@@ -49,7 +48,7 @@ pub(super) fn solve(problem: &Problem, threads: usize) -> Found {
         }
         _ => {
             let pieces = pieces(files, |byte| byte.is_ascii() && !byte.is_ascii_alphabetic());
-            words::count(&pieces, problem.unicode, threads, &mut pairs);
+            words::count(&pieces, problem.unicode, &mut pairs);
         }
     }
     Found::Pairs(pairs)
@@ -84,9 +83,9 @@ fn merged<K: Eq + Hash>(tables: impl IntoIterator<Item = Counts<K>>) -> Counts<K
     tables.into_iter().reduce(merge).unwrap_or_default()
 }
 
-fn find(pieces: &[Piece], pattern: &[u8], threads: usize, pairs: &mut Pairs) {
+fn find(pieces: &[Piece], pattern: &[u8], pairs: &mut Pairs) {
     let finder = memchr::memmem::Finder::new(pattern);
-    let found = in_parallel(pieces.len(), threads, |found: &mut Vec<(u32, u32)>, task| {
+    let found = in_parallel(pieces.len(), |found: &mut Vec<(u32, u32)>, task| {
         let (Piece { file, offset, text }, mut from) = (&pieces[task], 0);
         while let Some(index) = finder.find(&text[from..]) {
             found.push((*file as u32, (offset + from + index) as u32));
@@ -103,19 +102,14 @@ pub(super) fn is_space(byte: u8) -> bool {
 }
 
 /// Counts by client and URL. A line with no URL counts under the empty one.
-fn count_requests<'t>(
-    pieces: &[Piece<'t>],
-    threads: usize,
-    by_client: bool,
-) -> Counts<(&'t [u8], &'t [u8])> {
-    merged(in_parallel(pieces.len(), threads, |counts: &mut Counts<_>, task| {
+fn count_requests<'t>(pieces: &[Piece<'t>], by_client: bool) -> Counts<(&'t [u8], &'t [u8])> {
+    merged(in_parallel(pieces.len(), |counts: &mut Counts<_>, task| {
         let (text, mut start) = (pieces[task].text, 0);
         for end in memchr::memchr2_iter(b'\n', b'\r', text).chain([text.len()]) {
             let line = &text[std::mem::replace(&mut start, end + 1)..end];
-            let mut fields = line.split(|byte| is_space(*byte)).filter(|field| !field.is_empty());
-            if let Some(client) = fields.next() {
-                let client = if by_client { client } else { &[] };
-                *counts.entry((client, fields.nth(5).unwrap_or_default())).or_default() += 1;
+            if let Some(url) = logs::url(line) {
+                let client = if by_client { logs::client(line) } else { &[] };
+                *counts.entry((client, url)).or_default() += 1;
             }
         }
     }))

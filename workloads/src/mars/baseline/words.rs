@@ -2,7 +2,7 @@
 
 use super::{Counts, Piece, in_parallel, merged};
 use crate::mars::answer::Pairs;
-use crate::mars::apps::folded_letter;
+use crate::mars::apps::{folded_letter, is_mark};
 use cellsim_core::program::Each;
 use cellsim_inline::inlined;
 use std::mem::take;
@@ -69,6 +69,7 @@ impl Tables {
             match if character.is_ascii() { ascii } else { folded_letter(character) } {
                 Some(letter) => word.push(letter),
                 None if word.is_empty() => {}
+                None if is_mark(character) => word.push(character),
                 None => *self.long.entry(take(&mut word).into()).or_default() += 1,
             }
         }
@@ -88,10 +89,10 @@ fn letter_bits(block: &[u8; 64]) -> u64 {
     })
 }
 
-pub(super) fn count(pieces: &[Piece], unicode: bool, threads: usize, pairs: &mut Pairs) {
+pub(super) fn count(pieces: &[Piece], unicode: bool, pairs: &mut Pairs) {
     let add = if unicode { Tables::add_unicode } else { Tables::add_ascii };
     let mut tables =
-        in_parallel(pieces.len(), threads, |own: &mut Tables, task| add(own, pieces[task].text));
+        in_parallel(pieces.len(), |own: &mut Tables, task| add(own, pieces[task].text));
     let tiny = merged(tables.iter_mut().map(|own| take(&mut own.tiny)));
     let short = merged(tables.iter_mut().map(|own| take(&mut own.short)));
     for (word, count) in tiny.into_iter().map(|(word, count)| (word.into(), count)).chain(short) {

@@ -18,7 +18,7 @@ const APPLICATIONS: [(&[&str], [&str; 2]); 9] = [
 ];
 
 /// Checks the pipeline with random options, and the baseline. Gives the pipeline's result.
-fn check(
+pub(super) fn check(
     random: &mut Rng,
     arguments: &[&str],
     files: &[String],
@@ -57,11 +57,11 @@ fn any_files(random: &mut Rng, pieces: &[&str]) -> Vec<String> {
     sizes.into_iter().map(|size| jumble(random, pieces, size)).collect()
 }
 
-fn table<'k>(rows: impl IntoIterator<Item = (&'k str, usize)>) -> String {
+pub(super) fn table<'k>(rows: impl IntoIterator<Item = (&'k str, usize)>) -> String {
     rows.into_iter().map(|(key, count)| format!("{key}\t{count}\n")).collect()
 }
 
-fn tally<'k>(keys: impl IntoIterator<Item = &'k str>) -> BTreeMap<&'k str, usize> {
+pub(super) fn tally<'k>(keys: impl IntoIterator<Item = &'k str>) -> BTreeMap<&'k str, usize> {
     let mut counts = BTreeMap::new();
     keys.into_iter().for_each(|key| *counts.entry(key).or_default() += 1);
     counts
@@ -100,11 +100,14 @@ fn word_counts_match_a_plain_tally() {
 }
 
 #[test]
-fn unicode_words_are_letters_only_and_fold_both_sigmas() {
-    let (_, output) =
-        run_on(&strict(1, 256), &["word-count", "--unicode"], &["ΟΣ ος Ⅷ e\u{301}ı I".into()])
-            .unwrap();
-    assert_eq!(output, "i\t1\néı\t1\nοσ\t2\n");
+fn unicode_words_are_letters_with_their_marks_and_fold_both_sigmas() {
+    let (_, output) = run_on(
+        &strict(1, 256),
+        &["word-count", "--unicode"],
+        &["ΟΣ ος Ⅷ e\u{301}ı I \u{93f}किताब".into()],
+    )
+    .unwrap();
+    assert_eq!(output, "i\t1\néı\t1\nοσ\t2\nकिताब\t1\n");
 }
 
 #[test]
@@ -159,52 +162,6 @@ fn links_are_those_that_were_planted_and_none_of_the_decoys() {
         };
         let expected: String = index.into_iter().map(row).collect();
         assert_eq!(check(random, &["inverted-index"], &files, &expected)["links"], links);
-    }
-}
-
-#[test]
-fn broken_markup_gives_the_same_links_as_the_baseline() {
-    let pieces = [
-        "<a ", "<a", "href", "href=", "=", "\"", "'", ">", "<", " ", "/", "x", "<!--", "-->",
-        "<style", "</style",
-    ];
-    for seed in 0..300 {
-        let random = &mut Rng::with_seed(seed);
-        let files: Vec<_> = (0..8).map(|_| jumble(random, &pieces, 25)).collect();
-        let run = |algorithm| {
-            run_on(&Options::native(1), &["inverted-index", "--algorithm", algorithm], &files)
-        };
-        assert_eq!(run("mars"), run("phoenix"), "{files:?}");
-    }
-}
-
-#[test]
-fn page_views_match_a_plain_tally_and_short_lines_are_counted() {
-    let pieces = [
-        "a ", "b ", "/x ", "/y\t", "c", "  ", "d ", "e ", "f ", "g ", "h ", "i ", "j ", "\n",
-        "\r\n",
-    ];
-    for seed in 0..25 {
-        let random = &mut Rng::with_seed(seed);
-        let files = any_files(random, &pieces);
-        let lines = files.iter().flat_map(|file| file.lines());
-        let lines = lines.map(|line| line.split_whitespace().collect::<Vec<_>>());
-        let (whole, short): (Vec<_>, Vec<_>) =
-            lines.filter(|line| !line.is_empty()).partition(|line| line.len() >= 7);
-        let views: BTreeSet<_> = whole.iter().map(|line| (line[6], line[0])).collect();
-        let expected = table(tally(views.iter().map(|view| view.0)));
-        assert_eq!(
-            check(random, &["page-view-count"], &files, &expected)["short_lines"],
-            short.len()
-        );
-
-        let mut ranked = Vec::from_iter(tally(whole.iter().map(|line| line[6])));
-        ranked.sort_by_key(|(_, requests)| std::cmp::Reverse(*requests));
-        let expected = table(ranked.into_iter().take(30));
-        assert_eq!(
-            check(random, &["page-view-rank", "--top", "30"], &files, &expected)["short_lines"],
-            short.len()
-        );
     }
 }
 

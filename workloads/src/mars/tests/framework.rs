@@ -259,3 +259,27 @@ fn a_stage_uses_only_its_groups() {
     };
     assert_eq!(["map", "sort", "reduce"].map(busy), [5, 5, 2]);
 }
+
+/// Emits two to the power 31 for each line.
+struct Halves;
+
+impl MapReduce for Halves {
+    const COMBINES: bool = true;
+
+    async fn map<'a, S: Spe>(&self, chunk: &mut Chunk<'a, S>, out: &mut Emitter<'a, S>) {
+        while let Some(line) = chunk.next_run(!Bytes::LINE_ENDS).await {
+            out.emit_number(line, 1u32 << 31).await;
+        }
+    }
+}
+
+#[test]
+fn a_sum_that_outgrows_32_bits_is_a_fault() {
+    for options in [strict(2, 256), Options::native(2)] {
+        let run = |text: &str| {
+            Pipeline::new(&options, &Input::files([text])).run(&Halves, |_, _| {}).result
+        };
+        assert!(run("a\nb").is_ok());
+        assert!(run("a\nb\na").unwrap_err().message.contains("needs more than 32 bits"));
+    }
+}

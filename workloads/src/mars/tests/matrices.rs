@@ -110,6 +110,7 @@ fn every_way_of_saving_a_matrix_gives_the_same_one() {
         "0 -1.5\n1.5 0",
         "# comment, with a comma\r\n 0\t-1.5 \r\n\r\n15e-1\t+0\r\n",
         "x,y\n0,-1.5,\n\"1.5\", 0,\n",
+        "%%MatrixMarket matrix coordinate complex skew-symmetric\n2 2 1\n2 1 0.15D+01 0\n",
         "sep=;\n0;-1,5\n1,5;0\n",
         "%%MatrixMarket matrix array real general\n2 2\n0\n1.5\n-1.5\n0\n",
         "%%MatrixMarket matrix coordinate real skew-symmetric\n% a, b\n2 2 2\n2 1 1\n2 1 0.5\n",
@@ -119,6 +120,14 @@ fn every_way_of_saving_a_matrix_gives_the_same_one() {
             Ok(Matrix { rows: 2, columns: 2, entries: vec![0.0, -1.5, 1.5, 0.0] }),
             "{content}"
         );
+    }
+}
+
+#[test]
+fn a_vector_is_one_column() {
+    for rest in ["array unsigned-integer general\n3\n0\n7\n0", "coordinate real\n3 1\n2 7"] {
+        let column = Matrix { rows: 3, columns: 1, entries: vec![0.0, 7.0, 0.0] };
+        assert_eq!(read(&format!("%%MatrixMarket vector {rest}")), Ok(column));
     }
 }
 

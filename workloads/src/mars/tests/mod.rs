@@ -2,6 +2,8 @@
 
 mod applications;
 mod framework;
+mod logs;
+mod markup;
 mod matrices;
 
 use cellsim_core::{Machine, Options};
