@@ -9,16 +9,16 @@ use std::collections::HashSet;
 use std::process::Command;
 use std::time::Instant;
 
-/// Prints the seconds of the mining call alone, at best of three.
+/// Prints the seconds of the mining call alone, for the quickest of three miners in three tries.
 const BORGELT: &str = "
 import fim, sys, time
 rows = [line.split() for line in open(sys.argv[1])]
 rows = [[int(item) for item in row] for row in rows if row and row[0].isdigit()]
-def once():
+def once(miner):
     began = time.perf_counter()
-    fim.apriori(rows, supp=-int(sys.argv[2]), report='#')
+    miner(rows, supp=-int(sys.argv[2]), report='#')
     return time.perf_counter() - began
-print(min(once() for _ in range(3)))";
+print(min(once(miner) for miner in [fim.eclat, fim.fpgrowth, fim.apriori] * 3))";
 
 fn number(value: &Value) -> f64 {
     value.as_f64().unwrap_or(f64::NAN)
@@ -65,8 +65,13 @@ fn main() {
     println!("simulated against native: {:.1} times ({native:.2} s natively)", one / native);
     println!("two host threads against one: {:.2} times", one / two);
 
-    for (file, support) in [("msnbc990928.seq", "990"), ("chess.dat", "1918"), ("retail.dat", "89")]
-    {
+    for (file, support) in [
+        ("msnbc990928.seq", "990"),
+        ("chess.dat", "1918"),
+        ("mushroom.dat", "813"),
+        ("retail.dat", "89"),
+        ("T10I4D100K.dat", "100"),
+    ] {
         let path = format!("{data}/{file}");
         let tuned = best_of(10, || {
             let began = Instant::now();
@@ -89,7 +94,7 @@ fn main() {
             .and_then(|output| String::from_utf8_lossy(&output.stdout).trim().parse::<f64>().ok())
         {
             Some(peer) => println!(
-                "{file}: tuned {:.0} ms, Borgelt's Apriori {:.0} ms: {:.1} times",
+                "{file}: tuned {:.0} ms, pyfim's best {:.0} ms: {:.1} times",
                 1e3 * tuned,
                 1e3 * peer,
                 peer / tuned

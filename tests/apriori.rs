@@ -108,7 +108,7 @@ fn numbered_baskets_read_the_same_however_they_are_saved() {
             "titled.dat",
             b"Sales in 2024\n# a comment\n0\t7\t9\n7  0\n% another\n9 12345678901\n12345678901\n",
         ),
-        ("sheet.csv", b"a;b;c\n0;7;9\n7;00;\n;;\n\"9\";12345678901;\n12345678901;;\n"),
+        ("sheet.csv", b"a;b;c\n0;7;9\n7;0;\n;;\n\"9\";12345678901;\n12345678901;;\n"),
         ("packed.dat", &gzip),
     ] {
         assert_eq!(itemsets(name, contents).stdout, expected, "{name}");

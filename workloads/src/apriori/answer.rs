@@ -1,15 +1,18 @@
 //! The itemsets as the user sees them.
 
-use super::Mining;
-use super::itemsets::Itemsets;
+use super::itemsets::{Census, Itemsets};
 use super::rules::{self, Rules};
+use super::{Mining, eclat};
 use crate::Answer;
 use cellsim_files::Result;
 use std::io::{self, Write};
 
 pub(super) struct Found<'a> {
     pub mining: &'a Mining,
-    pub itemsets: Itemsets,
+    pub census: Census,
+    /// `None` if they were only counted. Writing them then mines again, on this many threads.
+    pub itemsets: Option<Itemsets>,
+    pub threads: usize,
     pub rules: Option<Rules>,
 }
 
@@ -19,13 +22,13 @@ impl Answer for Found<'_> {
             "baskets": self.mining.baskets.len(),
             "items": self.mining.baskets.item_count(),
             "min_support": self.mining.min_support,
-            "itemsets": self.itemsets.len(),
-            "support_sum": self.itemsets.support_sum(),
-            "longest": self.itemsets.by_length().len(),
-            "itemsets_by_length": self.itemsets.by_length(),
+            "itemsets": self.census.by_length.iter().sum::<u64>(),
+            "support_sum": self.census.support_sum,
+            "longest": self.census.by_length.len(),
+            "itemsets_by_length": self.census.by_length,
         });
-        if !self.itemsets.candidates.is_empty() {
-            result["candidates_by_length"] = self.itemsets.candidates.clone().into();
+        if let Some(itemsets) = self.itemsets.as_ref().filter(|own| !own.candidates.is_empty()) {
+            result["candidates_by_length"] = itemsets.candidates.clone().into();
         }
         if let Some(rules) = &self.rules {
             result["rules"] = rules.count.into();
@@ -35,10 +38,10 @@ impl Answer for Found<'_> {
 
     fn summary(&self) -> String {
         let Mining { baskets, min_support, .. } = self.mining;
-        let lengths: Vec<_> = self.itemsets.by_length().iter().map(u64::to_string).collect();
+        let lengths: Vec<_> = self.census.by_length.iter().map(u64::to_string).collect();
         let mut text = format!(
             "{} itemsets in at least {min_support} of {} baskets",
-            self.itemsets.len(),
+            self.census.by_length.iter().sum::<u64>(),
             baskets.len()
         );
         if !lengths.is_empty() {
@@ -59,14 +62,21 @@ impl Answer for Found<'_> {
     }
 
     fn write(&self, file: &mut dyn Write) -> io::Result<()> {
-        self.itemsets.write(&self.mining.baskets, file)
+        let Mining { baskets, min_support, .. } = self.mining;
+        match &self.itemsets {
+            Some(itemsets) => itemsets.write(baskets, file),
+            None => eclat::mine(baskets, *min_support, self.threads)
+                .map_err(io::Error::other)?
+                .write(baskets, file),
+        }
     }
 
     fn write_extras(&self) -> Result<()> {
-        let (Some(output), Some(least)) = (&self.mining.rules_file, self.mining.min_confidence)
+        let (Some(output), Some(least), Some(itemsets)) =
+            (&self.mining.rules_file, self.mining.min_confidence, &self.itemsets)
         else {
             return Ok(());
         };
-        output.write(|file| rules::write(&self.itemsets, &self.mining.baskets, least, file))
+        output.write(|file| rules::write(itemsets, &self.mining.baskets, least, file))
     }
 }

@@ -2,9 +2,12 @@
 //!
 //! Each frequent item is mined on its own, over just the baskets that hold it and just the items
 //! that are more frequent. That keeps the bitmaps short for sparse data as well as dense.
+//!
+//! An item that is in every basket of a prefix is a perfect extension. It is set aside, since it can
+//! join any itemset below that prefix without changing its support.
 
 use super::baskets::Baskets;
-use super::itemsets::{Itemsets, MAX_ITEMSETS, TOO_LONG};
+use super::itemsets::{Census, Itemsets, MAX_ITEMSETS, TOO_LONG};
 use super::occurrences::Database;
 use cellsim_files::Result;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -16,16 +19,20 @@ struct Extensions {
     bitmaps: Vec<u64>,
 }
 
-struct Miner<'a> {
+#[derive(Default)]
+struct Miner {
     min_support: u32,
     /// The exponent of the weight of each bitmap word.
-    exponents: Vec<u8>,
+    exponents: Vec<u64>,
     prefix: Vec<u32>,
+    perfect: Vec<u32>,
     spare: Vec<Extensions>,
     /// `None` when they are only counted.
     found: Option<Itemsets>,
+    /// How many prefixes there were, by their length and their number of perfect extensions.
+    shapes: [[u64; TOO_LONG]; TOO_LONG],
+    support_sum: u64,
     unreported: usize,
-    total: &'a AtomicUsize,
 }
 
 /// Room for finding pairs, kept from one rank to the next.
@@ -39,33 +46,41 @@ struct Tallies {
 
 struct Overflow;
 
-#[multiversion::multiversion(targets("x86_64+avx2+popcnt", "x86_64+popcnt"))]
+/// Of the first `count` of `others`, finds those that extend the next one. Perfect ones go to `perfect`.
+#[multiversion::multiversion(targets(
+    "x86_64+avx512f+avx512vl+avx512vpopcntdq",
+    "x86_64+avx2+popcnt",
+    "x86_64+popcnt"
+))]
 fn intersect(
-    base: &[u64],
     others: &Extensions,
     count: usize,
-    exponents: &[u8],
+    exponents: &[u64],
     min_support: u32,
     into: &mut Extensions,
+    perfect: &mut Vec<u32>,
 ) {
+    let (width, (_, whole)) = (exponents.len(), others.items[count]);
+    let base = &others.bitmaps[count * width..][..width];
     into.items.clear();
-    into.bitmaps.resize(into.bitmaps.len().max(count * base.len()), 0);
-    for (&(item, _), other) in
-        others.items[..count].iter().zip(others.bitmaps.chunks_exact(base.len()))
+    into.bitmaps.resize(into.bitmaps.len().max(count * width), 0);
+    for (&(item, _), other) in others.items[..count].iter().zip(others.bitmaps.chunks_exact(width))
     {
-        let result = &mut into.bitmaps[into.items.len() * base.len()..][..base.len()];
+        let result = &mut into.bitmaps[into.items.len() * width..][..width];
         let mut support = 0;
         for (((word, a), b), exponent) in result.iter_mut().zip(base).zip(other).zip(exponents) {
             *word = a & b;
             support += u64::from(word.count_ones()) << (exponent & 63);
         }
-        if support >= u64::from(min_support) {
+        if support == u64::from(whole) {
+            perfect.push(item);
+        } else if support >= u64::from(min_support) {
             into.items.push((item, support as u32));
         }
     }
 }
 
-impl Miner<'_> {
+impl Miner {
     /// The frequent pairs that `rank` makes with more frequent items.
     fn pairs(
         &mut self,
@@ -78,12 +93,15 @@ impl Miner<'_> {
         supports.resize(rank + 1, 0);
         self.exponents.clear();
         for (exponent, word) in database.words(rank) {
-            self.exponents.push(exponent);
+            self.exponents.push(exponent.into());
             let others = database.gather(word, gathered);
             others.iter().for_each(|other| supports[*other as usize] += 1 << exponent);
         }
-        let partners: Vec<_> =
+        let mut partners: Vec<_> =
             (0..rank).filter(|other| supports[*other] >= self.min_support).collect();
+        let perfect = partners.extract_if(.., |other| supports[*other] == supports[rank]);
+        self.perfect = perfect.map(|other| items[other]).collect();
+        partners.sort_by_key(|other| std::cmp::Reverse(supports[*other]));
         let items = partners.iter().map(|other| (items[*other], supports[*other])).collect();
         if partners.len() < 2 {
             return Extensions { items, bitmaps: Vec::new() };
@@ -106,46 +124,90 @@ impl Miner<'_> {
         Extensions { items, bitmaps }
     }
 
+    /// Takes the prefix with every set of its perfect extensions.
     #[inline]
-    fn keep(&mut self, support: u32) {
-        self.found.iter_mut().for_each(|found| found.push(&self.prefix, support));
-    }
-
-    fn extend(&mut self, extensions: &Extensions) -> std::result::Result<(), Overflow> {
-        self.unreported += extensions.items.len();
-        if self.prefix.len() >= TOO_LONG
-            || self.unreported > 4096
-                && self.total.fetch_add(std::mem::take(&mut self.unreported), Relaxed)
-                    > MAX_ITEMSETS
-        {
+    fn keep(&mut self, support: u32, total: &AtomicUsize) -> std::result::Result<(), Overflow> {
+        let (length, perfect) = (self.prefix.len(), self.perfect.len());
+        if length + perfect >= TOO_LONG {
             return Err(Overflow);
         }
-        let (mut deeper, width) = (self.spare.pop().unwrap_or_default(), self.exponents.len());
+        self.shapes[length][perfect] += 1;
+        self.support_sum += u64::from(support) << perfect;
+        self.unreported += 1 << perfect;
+        if self.unreported > 4096 {
+            let count = std::mem::take(&mut self.unreported);
+            if total.fetch_add(count, Relaxed) + count > MAX_ITEMSETS {
+                return Err(Overflow);
+            }
+        }
+        if let Some(found) = &mut self.found {
+            for chosen in 0..1u32 << perfect {
+                let added = (0..).zip(&self.perfect).filter(|(bit, _)| chosen >> bit & 1 == 1);
+                self.prefix.extend(added.map(|(_, item)| item));
+                found.push(&self.prefix, support);
+                self.prefix.truncate(length);
+            }
+        }
+        Ok(())
+    }
+
+    fn extend(
+        &mut self,
+        extensions: &Extensions,
+        total: &AtomicUsize,
+    ) -> std::result::Result<(), Overflow> {
+        let (mut deeper, perfect) = (self.spare.pop().unwrap_or_default(), self.perfect.len());
         for (index, &(item, support)) in extensions.items.iter().enumerate() {
             self.prefix.push(item);
-            self.keep(support);
             if index > 0 {
-                let base = &extensions.bitmaps[index * width..][..width];
-                intersect(base, extensions, index, &self.exponents, self.min_support, &mut deeper);
-                self.extend(&deeper)?;
+                intersect(
+                    extensions,
+                    index,
+                    &self.exponents,
+                    self.min_support,
+                    &mut deeper,
+                    &mut self.perfect,
+                );
+            }
+            self.keep(support, total)?;
+            if index > 0 && !deeper.items.is_empty() {
+                self.extend(&deeper, total)?;
             }
             self.prefix.pop();
+            self.perfect.truncate(perfect);
         }
         self.spare.push(deeper);
         Ok(())
     }
+
+    /// Adds what it has seen to `by_length`, which starts at length 0.
+    fn count_into(&self, by_length: &mut [u64; TOO_LONG]) {
+        for (length, shapes) in self.shapes.iter().enumerate() {
+            for (perfect, mut count) in shapes[..TOO_LONG - length].iter().copied().enumerate() {
+                for added in 0..=perfect {
+                    by_length[length + added] += count;
+                    count = count * (perfect - added) as u64 / (added + 1) as u64;
+                }
+            }
+        }
+    }
 }
 
 pub(super) fn mine(baskets: &Baskets, min_support: u32, threads: usize) -> Result<Itemsets> {
-    search(baskets, min_support, threads, true)
+    Ok(search(baskets, min_support, threads, true)?.1)
 }
 
-/// Refuses a support that gives too many itemsets, without keeping any.
-pub(super) fn check_count(baskets: &Baskets, min_support: u32) -> Result<()> {
-    search(baskets, min_support, 1, false).map(drop)
+/// Counts the itemsets without keeping any. Like `mine`, it refuses a support that gives too many.
+pub(super) fn count(baskets: &Baskets, min_support: u32, threads: usize) -> Result<Census> {
+    Ok(search(baskets, min_support, threads, false)?.0)
 }
 
-fn search(baskets: &Baskets, min_support: u32, threads: usize, keeps: bool) -> Result<Itemsets> {
+fn search(
+    baskets: &Baskets,
+    min_support: u32,
+    threads: usize,
+    keeps: bool,
+) -> Result<(Census, Itemsets)> {
     let mut supports = vec![0; baskets.item_count() + 1];
     baskets.all_items().iter().for_each(|item| supports[*item as usize] += 1);
     let mut items: Vec<u32> =
@@ -158,26 +220,31 @@ fn search(baskets: &Baskets, min_support: u32, threads: usize, keeps: bool) -> R
 
     let (taken, total) = (AtomicUsize::new(0), &AtomicUsize::new(0));
     let work = || {
-        let ((exponents, prefix, spare), found) =
-            (Default::default(), keeps.then(Itemsets::default));
-        let (mut miner, mut tallies) = (
-            Miner { min_support, exponents, prefix, spare, found, unreported: 0, total },
-            Tallies::default(),
-        );
+        let mut miner =
+            Miner { min_support, found: keeps.then(Itemsets::default), ..Miner::default() };
+        let mut tallies = Tallies::default();
         while let Some(rank) = items.len().checked_sub(taken.fetch_add(1, Relaxed) + 1) {
             miner.prefix = vec![items[rank]];
-            miner.keep(supports[rank]);
             let pairs = miner.pairs(&database, rank, &items, &mut tallies);
-            miner.extend(&pairs).ok()?;
+            miner.keep(supports[rank], total).and_then(|()| miner.extend(&pairs, total)).ok()?;
         }
-        Some(miner.found.unwrap_or_default())
+        Some(miner)
     };
-    let mut shares = crate::threads::on_each(threads.min(items.len()), work).into_iter();
-    let found = shares.try_fold(Itemsets::default(), |mut found, share| {
-        found.absorb(share?);
-        Some(found)
-    });
-    found
-        .filter(|found| found.len() <= MAX_ITEMSETS)
-        .ok_or_else(|| super::too_many("itemsets", MAX_ITEMSETS, min_support))
+    let miners = match threads.min(items.len()) {
+        ..=1 => vec![work()],
+        threads => crate::threads::with(threads, || rayon::broadcast(|_| work()))?,
+    };
+    let too_many = || super::too_many("itemsets", MAX_ITEMSETS, min_support);
+    let (mut by_length, mut support_sum, mut found) = ([0; TOO_LONG], 0, Itemsets::default());
+    for miner in miners {
+        let miner = miner.ok_or_else(too_many)?;
+        miner.count_into(&mut by_length);
+        support_sum += miner.support_sum;
+        found.absorb(miner.found.unwrap_or_default());
+    }
+    let by_length: Vec<_> = by_length[1..].iter().copied().take_while(|count| *count > 0).collect();
+    match by_length.iter().sum::<u64>() > MAX_ITEMSETS as u64 {
+        true => Err(too_many()),
+        false => Ok((Census { by_length, support_sum }, found)),
+    }
 }

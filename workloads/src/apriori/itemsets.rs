@@ -8,6 +8,14 @@ pub(super) const MAX_ITEMSETS: usize = 10_000_000;
 /// A frequent set of this many items has more than `MAX_ITEMSETS` subsets.
 pub(super) const TOO_LONG: usize = MAX_ITEMSETS.ilog2() as usize + 1;
 
+/// What a result says of its itemsets, without listing them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Census {
+    /// From length 1.
+    pub by_length: Vec<u64>,
+    pub support_sum: u64,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Itemsets {
     /// For each length from 1, its itemsets one after another, each followed by its support.
@@ -49,8 +57,9 @@ impl Itemsets {
         self.by_length().iter().sum::<u64>() as usize
     }
 
-    pub fn support_sum(&self) -> u64 {
-        self.iter().map(|(_, support)| u64::from(support)).sum()
+    pub fn census(&self) -> Census {
+        let support_sum = self.iter().map(|(_, support)| u64::from(support)).sum();
+        Census { by_length: self.by_length(), support_sum }
     }
 
     /// The same itemsets in an order that no algorithm affects: by length, then by label. The items

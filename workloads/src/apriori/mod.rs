@@ -14,6 +14,7 @@ mod plain;
 mod reader;
 mod report;
 mod rules;
+mod spmf;
 mod subset;
 mod synthetic;
 mod tables;
@@ -137,7 +138,7 @@ impl Mining {
         let in_baskets = self.baskets.iter().map(|basket| subsets(basket.len()));
         let most = in_baskets.fold(0, u64::saturating_add) / u64::from(self.min_support);
         match most.min(subsets(self.baskets.item_count())) > itemsets::MAX_ITEMSETS as u64 {
-            true => eclat::check_count(&self.baskets, self.min_support),
+            true => eclat::count(&self.baskets, self.min_support, 1).map(drop),
             false => Ok(()),
         }
     }
@@ -184,12 +185,20 @@ impl Job for Mining {
         if self.algorithm == Algorithm::Tuned && !options.native {
             self.refuse_explosion()?;
         }
+        let found = |census, itemsets, rules| {
+            Box::new(Found { mining: self, census, itemsets, threads: options.threads, rules })
+                as Box<dyn Answer>
+        };
+        if self.algorithm == Algorithm::Tuned && options.native && self.min_confidence.is_none() {
+            let census = eclat::count(&self.baskets, self.min_support, options.threads)?;
+            return Ok(Outcome::of_host(Ok(found(census, None, None))));
+        }
         let with_rules = |itemsets: Itemsets| {
             let rules = self
                 .min_confidence
                 .map(|least| Rules::summarise(&itemsets, &self.baskets, least))
                 .transpose()?;
-            Ok(Box::new(Found { mining: self, itemsets, rules }) as Box<dyn Answer>)
+            Ok(found(itemsets.census(), Some(itemsets), rules))
         };
         self.mine(options).map(|itemsets| itemsets.and_then(with_rules)).transpose()
     }

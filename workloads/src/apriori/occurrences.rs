@@ -38,7 +38,13 @@ impl Database {
         let bit_of: Vec<u64> = rank_of.iter().map(bit).collect();
         let mut weights = FxHashMap::<u64, u32>::default();
         baskets.each_set(&bit_of, |set| *weights.entry(set).or_default() += 1);
-        let ranks = |set: u64| (0..frequent).filter(move |rank| set >> rank & 1 == 1);
+        let ranks = |mut set: u64| {
+            (0..set.count_ones()).map(move |_| {
+                let rank = set.trailing_zeros();
+                set &= set - 1;
+                rank
+            })
+        };
         let mut counts = vec![0; supports.len()];
         for (set, weight) in &weights {
             ranks(*set).for_each(|rank| counts[rank as usize] += weight.count_ones());

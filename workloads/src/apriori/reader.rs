@@ -1,6 +1,7 @@
-//! Reads baskets: FIMI files, the msnbc file as published, and CSV with named items.
+//! Reads baskets: FIMI and SPMF files, the msnbc file as published, and CSV with named items.
 
 use super::baskets::{Baskets, Label, MAX_BASKETS, MAX_DISTINCT_ITEMS, MAX_ITEMS};
+use super::spmf::Dialect;
 use super::tables::{self, Layout};
 use super::{names, plain};
 use cellsim_files::{Error, Result, Text, excerpt, separator_of};
@@ -9,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// Numbers below this find their item through a table, and the rest through a hash map.
 const SMALL_NUMBERS: usize = 1 << 20;
 /// Only this many leading lines can be a title.
-const TITLE_LINES: usize = 5;
+pub(super) const TITLE_LINES: usize = 5;
 
 struct Reader {
     baskets: Baskets,
@@ -65,18 +66,26 @@ fn is_number(word: &str) -> bool {
     word.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// A line that starts with a word and is mostly words, so it cannot be a mistyped basket of numbers.
-fn is_title(line: &str) -> bool {
-    let is_word = |word: &str| word.contains(char::is_alphabetic);
-    let numbers = words(line).filter(|word| is_number(word)).count();
-    words(line).next().is_some_and(|first| is_word(first) || !first.contains(char::is_numeric))
-        && 2 * numbers <= words(line).count()
+pub(super) fn is_title(line: &str) -> bool {
+    let is_numeric =
+        |word: &str| word.contains(char::is_numeric) && !word.contains(char::is_alphabetic);
+    cellsim_files::is_title(words(line.split(" # ").next().unwrap_or(line)), is_numeric)
+}
+
+/// Whether a field of digits would change as a number: `007`, or a code of more than 19 digits.
+fn has_codes(content: &str) -> bool {
+    let mut numbers = content.as_bytes().split(|byte| !byte.is_ascii_digit());
+    numbers.any(|digits| matches!(digits, [b'0', _, ..]) || digits.len() > 19)
 }
 
 impl Reader {
     fn read(&mut self, text: &Text, skip_lines: usize) -> Result<()> {
         text.limit_lines(MAX_BASKETS)?;
-        let separator = separator_of(text);
+        let dialect = Dialect::of(text, skip_lines)?;
+        if let Some(dialect) = dialect.filter(|dialect| *dialect != Dialect::Plain) {
+            return self.read_dialect(text, skip_lines, dialect);
+        }
+        let separator = separator_of(text).filter(|_| dialect.is_none());
         let title_end =
             separator.and_then(|separator| tables::title_end(text, separator, skip_lines));
         let took_title =
@@ -107,7 +116,7 @@ impl Reader {
                 text.name
             ));
         }
-        let is_csv = matches!(text.extension().as_str(), "csv" | "tsv");
+        let is_csv = dialect.is_none() && matches!(text.extension().as_str(), "csv" | "tsv");
         let Some((_, first)) = body.clone().next().filter(|line| match (is_csv, separator) {
             // Any field of a CSV file may be a name. Elsewhere, a word among numbers is a mistake.
             (true, Some(_)) => body.all(all_numbers),
@@ -147,7 +156,31 @@ impl Reader {
                 excerpt(title)
             ));
         }
-        self.read_numbers(text, start)
+        // The fields of a table are text.
+        let is_table = is_csv || separator.is_some();
+        self.read_numbers(text, start, is_table && has_codes(&text.content[start..]))
+    }
+
+    fn read_dialect(&mut self, text: &Text, skip_lines: usize, dialect: Dialect) -> Result<()> {
+        self.baskets.notes.extend(dialect.note().map(|note| format!("{}: {note}", text.name)));
+        let lines = text.lines().skip(skip_lines);
+        let mut lines =
+            lines.filter(|(_, line)| !is_comment(line) && !line.trim().is_empty()).peekable();
+        while let Some((number, title)) = lines.next_if(|(_, line)| is_title(line)) {
+            let note = format!("took `{}` for a title, not a basket", excerpt(title));
+            self.baskets.notes.push(text.error(number, note).message);
+        }
+        for (number, line) in lines {
+            for item in dialect.items(line).map_err(|why| text.error(number, why))? {
+                let item = self.item(Label::Number(item));
+                self.baskets.add(item);
+            }
+            self.baskets.close();
+            if self.baskets.is_too_large() {
+                return Err(too_large(text, number));
+            }
+        }
+        Ok(())
     }
 
     fn item(&mut self, label: Label) -> u32 {
@@ -162,10 +195,13 @@ impl Reader {
         *self.items.entry(label).or_insert_with_key(|label| self.baskets.new_item(label.clone()))
     }
 
-    fn read_numbers(&mut self, text: &Text, mut at: usize) -> Result<()> {
+    /// With `as_codes`, digits that would change as a number are a name.
+    fn read_numbers(&mut self, text: &Text, mut at: usize, as_codes: bool) -> Result<()> {
         let bytes = text.content.as_bytes();
         loop {
-            at = plain::read(bytes, at, &self.small, &mut self.baskets);
+            if !as_codes {
+                at = plain::read(bytes, at, &self.small, &mut self.baskets);
+            }
             match bytes.get(at) {
                 _ if self.baskets.is_too_large() => return Err(too_large(text, text.line_at(at))),
                 None => break,
@@ -173,7 +209,7 @@ impl Reader {
                     self.baskets.close();
                     at += 1;
                 }
-                Some(_) => at = self.read_word(text, at)?,
+                Some(_) => at = self.read_word(text, at, as_codes)?,
             }
         }
         self.baskets.close();
@@ -181,7 +217,7 @@ impl Reader {
     }
 
     /// Reads a gap, a comment or a number at `at`, and returns where it ends.
-    fn read_word(&mut self, text: &Text, at: usize) -> Result<usize> {
+    fn read_word(&mut self, text: &Text, at: usize, as_codes: bool) -> Result<usize> {
         let rest = &text.content[at..];
         if let Some(gap) = rest.chars().next().filter(|c| is_gap(*c)) {
             return Ok(at + gap.len_utf8());
@@ -196,7 +232,9 @@ impl Reader {
             return Ok(at + rest.find(['\n', '\r']).unwrap_or(rest.len()));
         }
         let word = &rest[..rest.find(is_gap).unwrap_or(rest.len())];
-        let Some(number) = word.parse().ok().filter(|_| is_number(word)) else {
+        let label =
+            if as_codes { Some(Label::of(word)) } else { word.parse().ok().map(Label::Number) };
+        let Some(label) = label.filter(|_| is_number(word)) else {
             let cause = if is_number(word) {
                 "is too large for an item number"
             } else {
@@ -208,7 +246,7 @@ impl Reader {
                 text.error(text.line_at(at), format!("`{}` {cause}; {remedy}", excerpt(word)))
             );
         };
-        let item = self.item(Label::Number(number));
+        let item = self.item(label);
         self.baskets.add(item);
         Ok(at + word.len())
     }
@@ -242,7 +280,8 @@ impl Reader {
             Layout::OneHot => note("the names of the items, with a yes or no below each"),
             Layout::Pairs { .. } => note("a header, and joined the rows of each order"),
         };
-        self.baskets.notes.extend(notes);
+        let twins = self.doubts_of_spelling(text);
+        self.baskets.notes.extend(notes.into_iter().chain(twins));
         let assumptions = [
             (assumed.missing, "cells such as NA and NaN count as empty"),
             (assumed.same_order, "a row with no order belongs to the order above"),
@@ -256,6 +295,33 @@ impl Reader {
             self.baskets.notes.push(format!("{}: {what}", text.name));
         }
         Ok(())
+    }
+
+    /// Names that look alike, and count apart.
+    fn doubts_of_spelling(&self, text: &Text) -> Vec<String> {
+        let twins = |what: &str, plain: fn(&str) -> String| {
+            let mut spellings = FxHashMap::default();
+            let mut labels = (1..=self.baskets.item_count() as u32)
+                .map(|item| self.baskets.label(item).to_string());
+            let (one, other) = labels
+                .find_map(|label| Some((spellings.insert(plain(&label), label.clone())?, label)))?;
+            let [one, other] = [one, other].map(|name| excerpt(&name));
+            Some(format!(
+                "{}: `{one}` and `{other}` differ only in {what}, and count as two items",
+                text.name
+            ))
+        };
+        let spaced = |name: &str| {
+            let visible = name.replace(['\u{200b}', '\u{2060}', '\u{feff}'], "");
+            visible.split_whitespace().collect::<Vec<_>>().join(" ")
+        };
+        [
+            twins("letter case", str::to_lowercase),
+            twins("a no-break space or other spacing", spaced),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 
     fn doubt_of_single_items(&self, text: &Text, first_basket: usize) -> Vec<String> {
@@ -293,18 +359,6 @@ impl Reader {
             notes.push(format!(
                 "{name}: each row was read as a basket of two items; if the rows are (order, item) \
                  pairs, put the header `order,item` above them"
-            ));
-        }
-        let mut spellings = FxHashMap::default();
-        let mut labels =
-            (1..=baskets.item_count() as u32).map(|item| baskets.label(item).to_string());
-        if let Some((one, other)) = labels
-            .find_map(|label| Some((spellings.insert(label.to_lowercase(), label.clone())?, label)))
-        {
-            notes.push(format!(
-                "{name}: `{}` and `{}` differ only in letter case, and count as two items",
-                excerpt(&one),
-                excerpt(&other)
             ));
         }
         notes

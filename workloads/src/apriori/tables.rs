@@ -39,11 +39,12 @@ pub(super) enum Layout {
 }
 
 pub(super) fn truth(field: &str) -> Option<bool> {
-    match field.to_ascii_lowercase().as_str() {
-        "1" | "1.0" | "true" | "t" | "yes" | "y" | "x" => Some(true),
-        "0" | "0.0" | "false" | "f" | "no" | "n" | "?" | "" => Some(false),
-        _ if MISSING.contains(&field) => Some(false),
-        _ => None,
+    let is_any = |words: &[&str]| words.iter().any(|word| field.eq_ignore_ascii_case(word));
+    match field.as_bytes() {
+        [b'2'..=b'9', ..] => None,
+        _ if is_any(&["1", "1.0", "true", "t", "yes", "y", "x"]) => Some(true),
+        _ => (is_any(&["0", "0.0", "false", "f", "no", "n", "?", ""]) || MISSING.contains(&field))
+            .then_some(false),
     }
 }
 
@@ -149,7 +150,7 @@ pub(super) fn looks_like_flags<'l>(
     rows: impl Iterator<Item = impl Iterator<Item = &'l str>>,
 ) -> bool {
     let (mut lengths, mut cells, mut flags, mut repeating) = (Vec::new(), 0, [0, 0], 0);
-    for row in rows.take(SAMPLE_ROWS) {
+    for row in rows.take(SAMPLE_ROWS / 5) {
         let (mut own, mut length) = ([0, 0], 0);
         for cell in row {
             truth(cell).into_iter().for_each(|flag| own[usize::from(flag)] += 1);

@@ -65,12 +65,13 @@ fn supports_of(itemsets: &super::Itemsets) -> Supports {
 
 fn check(baskets: &Baskets, min_support: u32, targets: &[Options]) {
     let expected = brute_force(baskets, min_support);
+    let census = super::eclat::count(baskets, min_support, 2).unwrap();
     for (algorithm, kernel) in VARIANTS {
         let mining = Mining::new(baskets.clone(), Support::Baskets(min_support), algorithm, kernel);
         for options in targets {
             let itemsets = mining.mine(options).result.unwrap().unwrap();
             let found = supports_of(&itemsets);
-            assert_eq!(itemsets.len(), expected.len());
+            assert_eq!((itemsets.len(), &itemsets.census()), (expected.len(), &census));
             assert!(
                 found == expected,
                 "{algorithm:?} {kernel:?} on {} SPEs, native {}",
@@ -218,5 +219,58 @@ fn the_block_reader_agrees_with_splitting_lines_into_words() {
             items.iter().map(|item| baskets.label(*item).to_string()).collect::<Vec<_>>().join(" ")
         };
         assert_eq!(baskets.iter().map(spelt).collect::<Vec<_>>(), expected);
+    }
+}
+
+/// The baskets of a file, as text, and its notes.
+fn reading(name: &str, content: &str) -> cellsim_files::Result<(String, String)> {
+    let baskets = super::reader::read([Ok(Text::new(name, content))].into_iter(), 0)?;
+    let spelt = |basket: &[u32]| {
+        basket.iter().map(|item| baskets.label(*item).to_string()).collect::<Vec<_>>().join(" ")
+    };
+    Ok((baskets.iter().map(spelt).collect::<Vec<_>>().join("; "), baskets.notes.join("\n")))
+}
+
+#[test]
+fn each_of_spmfs_dialects_gives_its_items_or_is_refused_by_name() {
+    for (content, note) in [
+        ("@CONVERTED_FROM_TEXT\n@ITEM=1=tea, green\n@ITEM=-1=|\n1 2\n3", ""),
+        ("1 -1 2 -1 -2\r\n3 -1 3 -1 -2", "sequences"),
+        ("<0> 1 2 -1 -2\n<0> 3 -1 <7> 3 -1 -2", "sequences"),
+        ("1[5] -1 2[3] -1 -2 SUtility:8\n3[1] -1 -2 SUtility:1", "sequences"),
+        ("1 2:7:3 4\n\n3:-1:-1:2", "utilities"),
+        ("# uncertain\n1 2:0.5 0.25\n3:1.0", "utilities"),
+        ("Sales by day\n1 2|15\n3|16", "timestamps"),
+    ] {
+        let (baskets, notes) = reading("b.txt", content).unwrap();
+        assert!(baskets == "1 2; 3" && notes.contains(note), "{content}: {baskets}, {notes}");
+    }
+    for (content, refusal) in [
+        ("@RELATION r\n@DATA\n1,0", "b.txt:1: this is an ARFF table"),
+        ("@NAME=ECG1\n1,2,3", "b.txt:1: this is SPMF's time series"),
+        ("1 2:7:3 4\n5 6", "b.txt:2: has no `:`"),
+        ("1 * -3 2 -1 -2", "b.txt:1: has `*`"),
+        ("1,5 2,3:9:5 4", "b.txt:1: has `1,5`"),
+    ] {
+        let message = reading("b.txt", content).unwrap_err().message;
+        assert!(message.starts_with(refusal), "{message}");
+    }
+}
+
+#[test]
+fn the_fields_of_a_table_are_text() {
+    assert_eq!(reading("b.csv", "007,7\n7,0,00").unwrap().0, "007 7; 7 0 00");
+    assert_eq!(reading("b.txt", "1|2\n01|2").unwrap().0, "1 2; 01 2");
+    assert_eq!(reading("b.txt", "10:30,11:00\n9:00,10:30").unwrap().0, "10:30 11:00; 9:00 10:30");
+    assert!(
+        reading("b.txt", &("tea,jam\n".repeat(9) + "1 2:7:3 4"))
+            .unwrap()
+            .0
+            .starts_with("tea jam; ")
+    );
+    assert_eq!(reading("b.dat", "007 7\n7 0").unwrap().0, "7; 7 0");
+    for content in ["oat milk,tea\noat\u{a0}milk,jam", "order,item\n1,oat milk\n2,oat\u{202f}milk"]
+    {
+        assert!(reading("b.csv", content).unwrap().1.contains("differ only in a no-break space"));
     }
 }
