@@ -152,6 +152,7 @@ fn a_graph_beyond_the_local_store_is_fused_on_the_ppe() {
     let found = search(&graph, Method::Exact, Limits::NONE, &Options::native(2));
     assert_eq!(found.stop, Some(Stop::LocalStore));
     assert!(length(&graph, &found).unwrap() < graph.critical_path() * 3 / 4);
+    assert_eq!(search(&graph, Method::Heuristic, Limits::NONE, &Options::native(2)).stop, None);
 }
 
 #[test]
@@ -287,6 +288,21 @@ fn the_readers_follow_their_grammars() {
         ),
         ("digraph { node [Weight=1] a -> b [Weight=2] a -> b [size=30] }", "a=1 a>b=5 b=1"),
         ("strict digraph { node [Weight=1] a -> b [Weight=2] a -> b [Weight=3] }", "a=1 a>b=3 b=1"),
+        ("digraph { a -> b -> c [weight=8]; a -> c }", "a=1 a>b=8 a>c=1 b=1 b>c=8 c=1"),
+        ("digraph { node [Weight=3] a -> b }", "a=3 a>b=1 b=3"),
+        ("strict graph { a -- b; b -- a; b -- c } digraph { d }", "a=1 a>b=1 b=1 b>c=1 c=1"),
+        ("digraph { node n = [size=\"7,8\" fixed label=graph]; label=node; a }", "a=1"),
+        (
+            "<adag><job id='a'><stdout name='f' size='20'/><uses name='g' link='output'/></job>\
+             <dax id='b'><uses name='f' link='input'/><uses name='g' link='output'/></dax>\
+             <dag id='c'><uses name='g' link='input'/></dag></adag>",
+            "a=1 a>b=2 b=1 c=1",
+        ),
+        (
+            "<adag><job id='a'><uses name='f' link='input'/></job><job id='b'><uses name='f' link='inout'/></job>\
+             <child ref='b'><parent ref='a'/></child></adag>",
+            "a=1 a>b=0 b=1",
+        ),
         ("1\n0 0 0\n1 4 1\n0 7\n2 0 1\n1 2\n# end", "0=0 0>1=7 1=4 1>2=2 2=0"),
         (
             "<adag><job id='a' runtime='1.5'><uses file='f' link='output' size='40'/>\
@@ -297,6 +313,20 @@ fn the_readers_follow_their_grammars() {
     ];
     for (content, expected) in cases {
         assert_eq!(listing(content), expected);
+    }
+}
+
+#[test]
+fn what_a_reader_assumes_gets_a_note() {
+    for (content, expected) in [
+        ("digraph { a }", "no task has a weight"),
+        ("digraph { node [Weight=1] a -> b }", "1 edge(s) have no weight"),
+        ("digraph { node [Weight=1] a -> b [Weight=1] b -> c [size=1] }", "nothing for 1 edge(s)"),
+        ("graph { a }", "undirected"),
+        ("digraph { a } digraph { b }", "only the first"),
+    ] {
+        let notes = parse(content).unwrap().notes;
+        assert!(notes.iter().any(|note| note.contains(expected)), "{notes:?}");
     }
 }
 
@@ -313,13 +343,16 @@ fn bad_graphs_are_refused_with_their_line() {
             ":4: the weight of task `b` is `-2`, which is negative",
         ),
         ("digraph {\ra [Weight=1]\ra -> b [Weight=1] }", ":3: task `b` has no weight"),
-        ("digraph { node [Weight=1]\na -> b }", ":2: edge `a -> b` has no weight"),
+        (
+            "digraph { node [Weight=1] b -> c [Weight=1]\na -> b }",
+            ":2: edge `a -> b` has no weight",
+        ),
         (
             "digraph { a [Weight=nan] }",
             ":1: the weight of task `a` is `nan`, which is not a number",
         ),
         ("digraph { a [Weight=1e300] }", "more than the limit"),
-        ("graph { a -- b }", ":1: this graph is undirected"),
+        ("graph { a -> b }", ":1: found `->` where DOT needs `--`"),
         ("digraph {\n\"a }", ":2: this string never ends"),
         ("digraph { a [Weight=1]", "found the end of the file"),
         ("digraph { }", "holds no tasks"),
@@ -328,7 +361,10 @@ fn bad_graphs_are_refused_with_their_line() {
         ("9000000000\n0 0 0", ":1: the graph exceeds the limit"),
         ("2\n0 0 0\n1 3 1 0", ":1: 2 tasks, an entry and an exit make 4"),
         ("1\n0 0 0\n1 3 2 0\n2 0 1 1", ":3: task 1 states 2 predecessor(s) and lists 1"),
-        ("\n<adag>\n<job id='a'/></adag>", ":3: this <job> has no `runtime`"),
+        (
+            "\n<adag><job id='b' runtime='1'/>\n<job id='a'/></adag>",
+            ":3: this <job> has no `runtime`",
+        ),
         ("<adag>\n<job id='a' runtime='1'/>\n<child ref='b'/></adag>", ":3: there is no job `b`"),
     ];
     for (content, expected) in cases {

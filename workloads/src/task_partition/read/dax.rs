@@ -1,14 +1,19 @@
 //! Pegasus DAX: jobs with run times, the files that they use, and their parents.
+//!
+//! A sub-workflow is one task. As in Pegasus, a job also follows the job that writes a file that it reads.
 
 use super::{Draft, DraftEdge, EdgeRates, check_size, weight};
 use cellsim_files::{Error, Result, Text, excerpt};
 use roxmltree::{Document, Node};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 
 /// The parser recurses, and a workflow nests three or four elements deep.
 const MAX_DEPTH: usize = 100;
 /// Tags, attributes and lines together. Each takes up to 150 bytes in memory.
 const MAX_PARTS: usize = 6_000_000;
+
+const JOBS: [&str; 3] = ["job", "dax", "dag"];
 
 struct Workflow<'a> {
     text: &'a Text,
@@ -32,7 +37,15 @@ fn files<'a, 'i>(job: Node<'a, 'i>, link: &str) -> FxHashMap<&'a str, Node<'a, '
             .is_some_and(|own| own.eq_ignore_ascii_case(link) || own.eq_ignore_ascii_case("inout"))
     };
     let by_name = |uses| Some((attribute(uses, "file").or(attribute(uses, "name"))?, uses));
-    named(job, "uses").filter(linked).filter_map(by_name).collect()
+    let streams: &[&str] = if link == "input" { &["stdin"] } else { &["stdout", "stderr"] };
+    let streamed = streams.iter().flat_map(|stream| named(job, stream));
+    streamed.chain(named(job, "uses").filter(linked)).filter_map(by_name).collect()
+}
+
+/// DAX 2 has an attribute for it, and DAX 3 a profile.
+fn runtime<'a>(job: Node<'a, '_>) -> Option<&'a str> {
+    let profile = || named(job, "profile").find(|own| attribute(*own, "key") == Some("runtime"));
+    attribute(job, "runtime").or_else(|| profile()?.text())
 }
 
 impl Workflow<'_> {
@@ -51,13 +64,8 @@ impl Workflow<'_> {
         })
     }
 
-    /// DAX 2 has an attribute for it, and DAX 3 a profile.
-    fn runtime(&self, job: Node, id: &str) -> Result<f64> {
-        let profile = named(job, "profile").find(|own| attribute(*own, "key") == Some("runtime"));
-        let written = match profile.and_then(|profile| profile.text()) {
-            Some(written) if attribute(job, "runtime").is_none() => written,
-            _ => self.required(job, "runtime")?,
-        };
+    fn cost(&self, job: Node, id: &str) -> Result<f64> {
+        let written = runtime(job).map_or_else(|| self.required(job, "runtime"), Ok)?;
         weight(written, || format!("the runtime of job `{}`", excerpt(id)))
             .map_err(|message| self.refuse(job, message))
     }
@@ -70,14 +78,22 @@ impl Workflow<'_> {
     fn read(&self, root: Node, rates: EdgeRates) -> Result<Draft> {
         let (mut draft, mut index_of) = (Draft::default(), FxHashMap::default());
         let (mut outputs, mut inputs) = (Vec::new(), Vec::new());
-        for job in named(root, "job") {
+        let is_job =
+            |own: &Node| JOBS.iter().any(|name| own.tag_name().name().eq_ignore_ascii_case(name));
+        let jobs: Vec<_> = root.children().filter(is_job).collect();
+        let has_runtimes = jobs.iter().any(|job| runtime(*job).is_some());
+        let name = &self.text.name;
+        if !has_runtimes {
+            draft.notes.push(format!("{name}: no job has a runtime, so each costs 1"));
+        }
+        for &job in &jobs {
             let id = self.required(job, "id")?;
             if index_of.insert(id, draft.names.len()).is_some() {
                 let message = format!("job `{}` is defined twice; rename one", excerpt(id));
                 return Err(self.refuse(job, message));
             }
             draft.names.push(id.into());
-            draft.costs.push(self.runtime(job, id)?);
+            draft.costs.push(if has_runtimes { self.cost(job, id)? } else { 1.0 });
             outputs.push(files(job, "output"));
             inputs.push(files(job, "input"));
             check_size(self.text, self.line(job), draft.names.len(), 0)?;
@@ -89,14 +105,9 @@ impl Workflow<'_> {
             })
         };
         let mut known = FxHashSet::default();
-        for child in named(root, "child") {
-            let to = referred(child)?;
-            for parent in named(child, "parent") {
-                let (from, line) = (referred(parent)?, self.line(parent));
-                // Saying a dependency twice does not send its files twice.
-                if !known.insert((from, to)) {
-                    continue;
-                }
+        let mut connect = |from: usize, to: usize, line: usize| {
+            // Saying a dependency twice does not send its files twice.
+            if known.insert((from, to)) {
                 let mut cost = rates.default_cost.unwrap_or(0.0);
                 if let Some(bandwidth) = rates.bandwidth {
                     let sent =
@@ -105,11 +116,36 @@ impl Workflow<'_> {
                         sent.map(|(_, uses)| self.size(*uses)).sum::<Result<f64>>()? / bandwidth;
                 }
                 draft.edges.push(DraftEdge { from, to, cost, line });
-                check_size(self.text, line, 0, draft.edges.len())?;
+            }
+            check_size(self.text, line, 0, draft.edges.len()).map(|()| draft.edges.len())
+        };
+        let mut stated = 0;
+        for child in named(root, "child") {
+            let to = referred(child)?;
+            for parent in named(child, "parent") {
+                stated = connect(referred(parent)?, to, self.line(parent))?;
             }
         }
+        // Of a file that several jobs write, or that one changes, nothing tells which version is read.
+        let mut writers: FxHashMap<&str, Option<usize>> = FxHashMap::default();
+        for (job, written) in outputs.iter().enumerate() {
+            for file in written.keys() {
+                let is_new = !writers.contains_key(file) && !inputs[job].contains_key(file);
+                writers.insert(file, is_new.then_some(job));
+            }
+        }
+        for (to, read) in inputs.iter().enumerate() {
+            let parents = read.keys().filter_map(|file| *writers.get(file)?);
+            for from in parents.collect::<BTreeSet<_>>() {
+                connect(from, to, self.line(jobs[to]))?;
+            }
+        }
+        if let implied @ 1.. = draft.edges.len() - stated {
+            draft.notes.push(format!(
+                "{name}: added {implied} edge(s) from the writer of a file to its reader"
+            ));
+        }
         if rates.bandwidth.or(rates.default_cost).is_none() {
-            let name = &self.text.name;
             draft.notes.push(format!("{name}: edges cost nothing until --bandwidth gives a speed"));
         }
         Ok(draft)

@@ -21,7 +21,19 @@ struct Costs {
     size: Written,
 }
 
+fn filled(written: &Written) -> Option<&(Rc<str>, usize)> {
+    written.as_ref().filter(|(value, _)| !value.is_empty())
+}
+
 impl Costs {
+    fn weight(&self) -> Option<&(Rc<str>, usize)> {
+        filled(&self.weight).or(filled(&self.any_case_weight))
+    }
+
+    fn is_given(&self) -> bool {
+        self.weight().or(filled(&self.size)).is_some()
+    }
+
     fn update(&mut self, newer: &Costs) {
         let pick = |newer: &Written, older: &mut Written| newer.clone().or(older.take());
         self.weight = pick(&newer.weight, &mut self.weight);
@@ -48,6 +60,9 @@ struct Parser<'a> {
     token: Token,
     line: usize,
     strict: bool,
+    /// `->`, or `--` in an undirected graph.
+    arrow: &'static str,
+    notes: Vec<String>,
     depth: usize,
     /// Each node's name, attributes and first line.
     nodes: Vec<(String, Costs, usize)>,
@@ -91,12 +106,17 @@ impl Parser<'_> {
     }
 
     fn name(&mut self, what: &str) -> Result<String> {
-        let (Token::Word(name) | Token::Quoted(name)) = &self.token else {
-            return Err(self.expected(what));
-        };
         if KEYWORDS.iter().any(|keyword| self.is_at(keyword)) {
             return Err(self.expected(&format!("{what}; put a keyword in quotes to use it so")));
         }
+        self.value(what)
+    }
+
+    /// A name that may be a keyword.
+    fn value(&mut self, what: &str) -> Result<String> {
+        let (Token::Word(name) | Token::Quoted(name)) = &self.token else {
+            return Err(self.expected(what));
+        };
         let mut name = name.clone();
         self.advance()?;
         while self.accept("+")? {
@@ -114,13 +134,17 @@ impl Parser<'_> {
         while self.accept("[")? {
             while !self.accept("]")? {
                 let key = self.name("an attribute such as Weight=5, or `]`")?;
-                self.require("=")?;
+                // Early versions of DOT let a name stand alone, for `true`.
+                let has_value = self.accept("=")?;
                 let line = self.line;
-                let written = Some((self.name("the attribute's value")?.into(), line));
+                let value =
+                    if has_value { self.value("the attribute's value")? } else { "true".into() };
+                let is_drawing_size = value.contains([',', '!']);
+                let written = Some((value.into(), line));
                 match key.to_lowercase().as_str() {
                     _ if key == "Weight" => costs.weight = written,
                     "weight" => costs.any_case_weight = written,
-                    "size" => costs.size = written,
+                    "size" if !is_drawing_size => costs.size = written,
                     _ => {}
                 }
                 _ = self.accept(",")? || self.accept(";")?;
@@ -129,14 +153,24 @@ impl Parser<'_> {
         Ok(costs)
     }
 
+    /// The attributes after `graph`, `node` or `edge`. The grammar lets them have a name, which means nothing.
+    fn defaults(&mut self) -> Result<Costs> {
+        if !self.is_at("[") {
+            self.name("`[`")?;
+            self.require("=")?;
+        }
+        self.attributes()
+    }
+
     fn graph(&mut self) -> Result<()> {
         self.advance()?;
         self.strict = self.accept("strict")?;
         if self.is_at("graph") {
-            let message = "this graph is undirected; write `digraph`, and `->` for each dependency";
-            return Err(self.text.error(self.line, message));
+            let note = "this graph is undirected, so `a -- b` is read as `a -> b`";
+            self.notes.push(self.text.error(self.line, note).message);
+            self.arrow = "--";
         }
-        if !self.accept("digraph")? {
+        if !self.accept("digraph")? && !self.accept("graph")? {
             return Err(self.expected("`digraph`; give a task graph in DOT, STG or DAX"));
         }
         if !self.is_at("{") {
@@ -144,10 +178,13 @@ impl Parser<'_> {
         }
         self.body(&mut Scope::default())?;
         self.accept(";")?;
-        match self.token {
-            Token::End => Ok(()),
-            _ => Err(self.expected("the end of the file; keep one graph in a file")),
+        if ["strict", "graph", "digraph"].iter().any(|start| self.is_at(start)) {
+            let note = "another graph starts here, and only the first is read";
+            self.notes.push(self.text.error(self.line, note).message);
+        } else if self.token != Token::End {
+            return Err(self.expected("the end of the file"));
         }
+        Ok(())
     }
 
     fn body(&mut self, scope: &mut Scope) -> Result<()> {
@@ -159,15 +196,15 @@ impl Parser<'_> {
         self.require("{")?;
         while !self.accept("}")? {
             if self.accept("node")? {
-                let costs = self.attributes()?;
+                let costs = self.defaults()?;
                 scope.node_defaults.update(&costs);
                 scope.own_defaults[0].update(&costs);
             } else if self.accept("edge")? {
-                let costs = self.attributes()?;
+                let costs = self.defaults()?;
                 scope.edge_defaults.update(&costs);
                 scope.own_defaults[1].update(&costs);
             } else if self.accept("graph")? {
-                self.attributes()?;
+                self.defaults()?;
             } else if !self.accept(";")? {
                 self.statement(scope)?;
             }
@@ -210,7 +247,7 @@ impl Parser<'_> {
             let line = self.line;
             let name = self.name(if begins_statement { "a statement or `}`" } else { "a task" })?;
             if begins_statement && self.accept("=")? {
-                return self.name("the attribute's value").map(|_| nodes);
+                return self.value("the attribute's value").map(|_| nodes);
             }
             while self.accept(":")? {
                 self.name("a port")?;
@@ -230,14 +267,14 @@ impl Parser<'_> {
     fn statement(&mut self, scope: &mut Scope) -> Result<()> {
         let is_subgraph = self.is_at_subgraph();
         let mut chain = vec![(self.operand(scope, true)?, self.line)];
-        while self.is_at("->") {
+        while self.is_at(self.arrow) {
             let line = self.line;
             self.advance()?;
             chain.push((self.operand(scope, false)?, line));
             check_size(self.text, line, 0, chain.len() - 1)?;
         }
-        if self.is_at("--") {
-            return Err(self.expected("`->`, since a dependency has a direction"));
+        if self.is_at("--") || self.is_at("->") {
+            return Err(self.expected(&format!("`{}`, the edge of this kind of graph", self.arrow)));
         }
         let own = self.attributes()?;
         if chain.len() == 1 && !is_subgraph {
@@ -248,7 +285,8 @@ impl Parser<'_> {
             for ends in tails.iter().flat_map(|&from| heads.iter().map(move |&to| (from, to))) {
                 let mut index = self.edges.len();
                 if self.strict {
-                    index = *self.strict_edges.entry(ends).or_insert(index);
+                    let key = if self.arrow == "--" { ends.min((ends.1, ends.0)) } else { ends };
+                    index = *self.strict_edges.entry(key).or_insert(index);
                 }
                 if index == self.edges.len() {
                     self.edges.push((ends, scope.edge_defaults.clone(), *line));
@@ -266,11 +304,7 @@ impl Parser<'_> {
         bandwidth: f64,
         what: &dyn Fn() -> String,
     ) -> Result<Option<f64>> {
-        let choices =
-            [(&costs.weight, 1.0), (&costs.any_case_weight, 1.0), (&costs.size, bandwidth)];
-        let given = choices.into_iter().find_map(|(written, rate)| {
-            written.as_ref().filter(|(value, _)| !value.is_empty()).zip(Some(rate))
-        });
+        let given = costs.weight().zip(Some(1.0)).or(filled(&costs.size).zip(Some(bandwidth)));
         let parse = |((value, line), rate): (&(Rc<str>, usize), f64)| {
             let value = weight(value, || format!("the weight of {}", what()));
             Ok(value.map_err(|message| self.text.error(*line, message))? / rate)
@@ -278,11 +312,35 @@ impl Parser<'_> {
         given.map(parse).transpose()
     }
 
-    fn draft(self, rates: EdgeRates) -> Result<Draft> {
-        let mut draft = Draft::default();
+    /// Where some tasks have a weight, one without is more likely forgotten than meant to cost 1.
+    fn draft(mut self, rates: EdgeRates) -> Result<Draft> {
+        let mut draft = Draft { notes: std::mem::take(&mut self.notes), ..Draft::default() };
+        let mut note = |what: String| draft.notes.push(format!("{}: {what}", self.text.name));
+        let has_weights = self.nodes.iter().any(|(_, costs, _)| costs.is_given());
+        if !has_weights {
+            note("no task has a weight, so each costs 1; add [Weight=…] for other costs".into());
+        }
+        let bare_edges = self.edges.iter().filter(|(_, costs, _)| !costs.is_given()).count();
+        let takes_unit =
+            rates.default_cost.is_none() && (!has_weights || bare_edges == self.edges.len());
+        if takes_unit && bare_edges > 0 {
+            note(format!(
+                "{bare_edges} edge(s) have no weight, so each costs 1; --edge-cost gives another cost"
+            ));
+        }
+        let is_in_bytes =
+            |(_, costs, _): &&(_, Costs, _)| costs.weight().is_none() && costs.is_given();
+        let in_time = self.edges.len() - self.edges.iter().filter(is_in_bytes).count();
+        if rates.bandwidth.is_some() && in_time > 0 {
+            note(format!(
+                "--bandwidth changes nothing for {in_time} edge(s), since it divides only a `size`, and no `Weight`"
+            ));
+        }
+
         for (name, costs, line) in &self.nodes {
             let what = || format!("task `{}`", excerpt(name));
-            draft.costs.push(self.cost(costs, 1.0, &what)?.ok_or_else(|| {
+            let cost = self.cost(costs, 1.0, &what)?.or((!has_weights).then_some(1.0));
+            draft.costs.push(cost.ok_or_else(|| {
                 self.text.error(*line, format!("{} has no weight; add [Weight=…] to it", what()))
             })?);
             draft.names.push(name.clone());
@@ -291,20 +349,12 @@ impl Parser<'_> {
             let name = |node: usize| excerpt(&draft.names[node]);
             let what = || format!("edge `{} -> {}`", name(from), name(to));
             let given = self.cost(costs, rates.bandwidth.unwrap_or(1.0), &what)?;
-            let cost = given.or(rates.default_cost).ok_or_else(|| {
-                let remedy = "add [Weight=…] to it, or give --edge-cost";
-                self.text.error(line, format!("{} has no weight; {remedy}", what()))
-            })?;
+            let cost =
+                given.or(rates.default_cost).or(takes_unit.then_some(1.0)).ok_or_else(|| {
+                    let remedy = "add [Weight=…] to it, or give --edge-cost";
+                    self.text.error(line, format!("{} has no weight; {remedy}", what()))
+                })?;
             draft.edges.push(DraftEdge { from, to, cost, line });
-        }
-        let has_size = |(_, costs, _): &(_, Costs, _)| {
-            costs.size.is_some() && costs.weight.is_none() && costs.any_case_weight.is_none()
-        };
-        if rates.bandwidth.is_some() && !self.edges.iter().any(has_size) {
-            let name = &self.text.name;
-            draft.notes.push(format!(
-                "{name}: no edge has its cost as a `size`, so --bandwidth changes nothing"
-            ));
         }
         Ok(draft)
     }
@@ -317,6 +367,8 @@ pub(super) fn read(text: &Text, rates: EdgeRates) -> Result<Draft> {
         token: Token::End,
         line: 1,
         strict: false,
+        arrow: "->",
+        notes: Vec::new(),
         depth: 0,
         nodes: Vec::new(),
         node_index: FxHashMap::default(),

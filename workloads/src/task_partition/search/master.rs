@@ -98,7 +98,8 @@ impl<'a, P: Ppe> Run<'a, P> {
     /// A graph that no local store holds gets the greedy pass, on the PPE.
     fn work_alone(&mut self) {
         let (ppe, graph, Sizes { nodes, links, .. }) = (self.ppe, self.search.graph, self.sizes);
-        self.found.stop = Some(Stop::LocalStore);
+        // The greedy pass is all that the heuristic method asks for.
+        self.found.stop = (self.search.method != Method::Heuristic).then_some(Stop::LocalStore);
         if self.search.method.is_girkars() {
             return;
         }
