@@ -122,6 +122,11 @@ impl Run {
             outcome: outcome.map(drop),
         };
         let exit = account.print(form);
-        written.into_iter().flatten().collect::<Result<()>>().and(exit)
+        let failures = written.into_iter().flatten().filter_map(Result::err);
+        let all = failures.reduce(|mut all, next| {
+            all.message += &format!("\nerror: {next}");
+            all
+        });
+        all.map_or(exit, Err)
     }
 }

@@ -40,12 +40,22 @@ fn ask(command: &mut Command) -> Result<String> {
     }
 }
 
+/// The most tasks in one array, on any cluster that `sbatch` may choose.
 fn array_limit() -> usize {
-    let config = ask(Command::new("scontrol").args(["show", "config"])).unwrap_or_default();
-    let value = config.lines().find_map(|line| {
-        line.strip_prefix("MaxArraySize")?.trim_start_matches([' ', '=']).trim().parse().ok()
-    });
-    value.unwrap_or(USUAL_ARRAY_SIZE).max(1)
+    let limit_on = |cluster: &str| {
+        let mut scontrol = Command::new("scontrol");
+        scontrol.args((!cluster.is_empty()).then(|| format!("--clusters={cluster}")));
+        let config = ask(scontrol.args(["show", "config"])).unwrap_or_default().to_lowercase();
+        let value = |name: &str| -> Option<usize> {
+            let rest = config.split_once(name)?.1.trim_start_matches([' ', '=']);
+            rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+        };
+        let size = value("maxarraysize").unwrap_or(USUAL_ARRAY_SIZE);
+        size.min(value("max_array_tasks").unwrap_or(size)).max(1)
+    };
+    let named =
+        ["SBATCH_CLUSTERS", "SLURM_CLUSTERS"].into_iter().find_map(|name| std::env::var(name).ok());
+    named.unwrap_or_default().split(',').map(limit_on).min().unwrap_or(USUAL_ARRAY_SIZE)
 }
 
 impl Slurm {
@@ -104,18 +114,37 @@ impl Slurm {
         {
             sbatch.args(value.as_ref().map(|value| format!("--{option}={value}")));
         }
-        Ok(ask(sbatch.arg(script))?.trim().split(';').next().unwrap_or_default().into())
+        // A site's plug-ins may print lines of their own.
+        let printed = ask(sbatch.arg(script))?;
+        let is_job =
+            |line: &&str| line.split(';').next().is_some_and(|id| id.parse::<u64>().is_ok());
+        printed.lines().map(str::trim).rfind(is_job).map(String::from).ok_or_else(|| {
+            Error::host(format!("`sbatch --parsable` printed no job id, but: {}", printed.trim()))
+        })
     }
 }
 
+/// `job` is `ID` or `ID;CLUSTER`, as `sbatch --parsable` prints it.
 fn wait(job: &str, report: impl Fn()) -> Result<()> {
+    let (id, cluster) = job.split_once(';').map_or((job, None), |(id, own)| (id, Some(own)));
+    let mut squeue = Command::new("squeue");
+    squeue.args(["--noheader", "--format=%i", "--jobs", id]);
+    squeue.args(cluster.map(|cluster| format!("--clusters={cluster}")));
+    // These would hide a waiting job, or go on listing one that has ended.
+    for (name, _) in
+        std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SQUEUE_"))
+    {
+        squeue.env_remove(name);
+    }
     let (mut pause, mut failures) = (Duration::from_millis(500), 0);
     loop {
         std::thread::sleep(pause);
         pause = pause.mul_f64(1.1).min(Duration::from_secs(30));
         report();
-        match ask(Command::new("squeue").args(["--noheader", "--format=%i", "--jobs", job])) {
-            Ok(listing) if listing.trim().is_empty() => return Ok(()),
+        match ask(&mut squeue) {
+            Ok(listing) if !listing.lines().any(|line| line.trim().starts_with(id)) => {
+                return Ok(());
+            }
             Ok(_) => failures = 0,
             // The controller forgets a job some time after its end.
             Err(error) if error.message.contains("Invalid job id") => return Ok(()),
