@@ -1,4 +1,5 @@
-//! The SPU's interpreter against the same loop written natively, and the PPE's against the SPU's.
+//! The SPU's interpreter against compiled code and against the same loop written natively, and the
+//! PPE's interpreter against the SPU's.
 //! The ratios are the figures.
 
 use cellsim_core::exec::{Execution, Image, Launch, exec};
@@ -8,6 +9,7 @@ use cellsim_core::{EffAddr, LsAddr, Machine, Options, Session};
 use cellsim_files::Text;
 use cellsim_toolchain::{Includes, assemble_text};
 use criterion::{Criterion, Throughput};
+use std::collections::BTreeSet;
 use std::hint::black_box;
 
 const ROUNDS: u32 = 200_000;
@@ -114,6 +116,42 @@ fn mips(run: impl Fn() -> Execution<()>) -> f64 {
     (0..20).map(once).fold(0.0, f64::max)
 }
 
+/// Prints both rates, and gives their ratio.
+fn compare_with_compiled(name: &str, launch: &Launch, mail: &[u32]) -> f64 {
+    let [interpreted, compiled] = [false, true].map(|jit| {
+        let mut options = Options::simulated(Machine::default(), 1);
+        options.jit = jit;
+        mips(|| exec(&options, launch, &[], mail))
+    });
+    println!(
+        "{name:18} {interpreted:5.0} MIPS interpreted, {compiled:5.0} compiled: {:.1} times",
+        compiled / interpreted
+    );
+    compiled / interpreted
+}
+
+/// The kernels of `../shared/c`, with the time to compile them for the host.
+fn compare_on_c() -> Result<(), Box<dyn std::error::Error>> {
+    let sources = std::fs::read_dir("../shared/c/kernels")?.flatten().map(|entry| entry.path());
+    let (folder, mut logarithms) = (tempfile::tempdir()?, Vec::new());
+    for source in
+        sources.filter(|path| path.extension() == Some("c".as_ref())).collect::<BTreeSet<_>>()
+    {
+        let elf = folder.path().join("kernel.elf");
+        let mut cc = std::process::Command::new(env!("CARGO_BIN_EXE_cellsim"));
+        assert!(cc.args(["cc", "--spu", "-O3", "-o"]).args([&elf, &source]).status()?.success());
+        let launch =
+            Launch::new(cellsim_toolchain::load(&elf, Includes::Refused, 1 << 18)?.image.into());
+        let name = source.file_name().unwrap_or_default().to_string_lossy();
+        logarithms.push(compare_with_compiled(&name, &launch, &[12345]).ln());
+    }
+    println!(
+        "geometric mean: {:.1} times",
+        (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
+    );
+    Ok(())
+}
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let Ok(text) = Text::read("../shared/spu-isa/programs/loop.s".as_ref()) else {
         eprintln!("SKIPPED: ../shared/spu-isa is missing");
@@ -121,7 +159,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let text = Text::new("loop.s", text.content.replace("6000000", &ROUNDS.to_string()));
     let launch = Launch::new(assemble_text(&text, Includes::Refused, 1 << 18)?.image.into());
-    let options = Options::simulated(Machine::default(), 1);
+    let mut options = Options::simulated(Machine::default(), 1);
+    options.jit = false;
+    compare_with_compiled("loop.s", &launch, &[]);
+    compare_on_c()?;
     let run = exec(&options, &launch, &[], &[]);
     assert_eq!(run.spes[0].registers[3].words(), natively(ROUNDS));
 

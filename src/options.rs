@@ -128,6 +128,9 @@ pub struct SimulationOptions {
     /// Do not look for races, unwritten registers or overwritten code
     #[arg(long, conflicts_with = "strict")]
     no_checks: bool,
+    /// Interpret all SPU machine code, and compile none of it; cycles and results stay the same
+    #[arg(long)]
+    no_jit: bool,
     #[command(flatten)]
     pub machine: MachineOptions,
 }
@@ -216,7 +219,7 @@ impl SimulationOptions {
         options.threads = self.threads.map_or(host_threads(), usize::from).min(most);
         options.max_cycles = self.max_cycles.map(Cycles);
         (options.strict, options.profile) = (self.strict, self.profile);
-        options.checks = !self.no_checks;
+        (options.checks, options.jit) = (!self.no_checks, !self.no_jit);
         options.check().map_err(Error::input)?;
         Ok(options)
     }

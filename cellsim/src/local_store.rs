@@ -76,3 +76,10 @@ impl LocalStore {
         }
     }
 }
+
+#[cfg(target_arch = "x86_64")]
+impl LocalStore {
+    pub fn cells(&self) -> &[Cell<u8>] {
+        &self.bytes
+    }
+}

@@ -23,6 +23,8 @@ pub struct Options {
     pub strict: bool,
     /// Looks for races, unwritten registers and overwritten code. It changes no cycle or result.
     pub checks: bool,
+    /// Compiles hot SPU machine code for the host, if that is x86-64 with AVX2. It changes no cycle or result.
+    pub jit: bool,
     /// Audits the SPE program.
     pub audit: bool,
     /// Attributes the SPEs' cycles to source lines. That slows the run.
@@ -50,6 +52,7 @@ impl Options {
             max_cycles: None,
             strict: false,
             checks: true,
+            jit: true,
             audit: false,
             profile: false,
             detail: None,

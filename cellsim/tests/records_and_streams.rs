@@ -178,3 +178,22 @@ fn an_out_stream_puts_while_the_program_goes_on() {
     // A put of 4 KB takes over 500 cycles, and all but the last are hidden.
     assert!(time(0) + 15 * 500 < time(1));
 }
+
+#[test]
+fn a_right_shift_keeps_the_sign_of_a_signed_lane() {
+    let outcome = cell!(
+        &spes(1),
+        [] = [],
+        |ppe| -> [u32; 3] {
+            let words = ppe.vector::<i32, 4>([-8; 4]);
+            let shifted = [
+                (words >> 1).cast::<u32>(),
+                (words.cast::<i16>() >> 1).cast(),
+                words.cast::<u32>() >> 1,
+            ];
+            shifted.map(|own| ppe.reveal(spu_extract(own, 0)))
+        },
+        |spe| {}
+    );
+    assert_eq!(outcome.result, Ok([-4i32 as u32, -4i32 as u32, 0x7fff_fffc]));
+}

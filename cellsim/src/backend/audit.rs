@@ -28,7 +28,7 @@ type Stamp = (u64, u32);
 
 pub struct Audited {
     spu: RustSpu,
-    /// A profile needs every instruction too, but not the memory that live ranges take.
+    /// A profile needs every instruction too, but none of the audit: for it, this is 0.
     followed: usize,
     record: RefCell<Record>,
 }
@@ -52,6 +52,9 @@ impl Audited {
                 .core
                 .log(op, inputs.iter().map(|(ready, _)| *ready), || crate::Site::Source(site));
         }
+        if self.followed == 0 {
+            return u32::MAX;
+        }
         let record = &mut *self.record.borrow_mut();
         (op, immediate, source_key(site)).hash(&mut record.block);
         // A loaded constant is stored with the code.
@@ -72,6 +75,9 @@ impl Audited {
     }
 
     fn end_block(&self) {
+        if self.followed == 0 {
+            return;
+        }
         let record = &mut *self.record.borrow_mut();
         let hash = std::mem::take(&mut record.block).finish();
         record.blocks.insert(hash, std::mem::take(&mut record.block_bytes));

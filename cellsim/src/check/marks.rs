@@ -20,6 +20,12 @@ pub(crate) const FETCHED: u8 = 64;
 /// Every access is stamped on the slow path.
 pub(crate) const STAMPED: u8 = 32;
 
+/// The marks that concern a load or a store.
+#[inline(always)]
+pub(crate) fn concerning(store: bool) -> u8 {
+    if store { !(REPORT_LOAD | FETCHED) } else { BEING_WRITTEN | REPORT_LOAD | FETCHED | STAMPED }
+}
+
 /// One byte for each quadword, so that the usual access makes one test for all of these.
 #[derive(Clone)]
 pub(crate) struct Marks(Box<[Cell<u8>]>);
@@ -32,12 +38,13 @@ impl Marks {
     /// The marks that concern a load or a store at a wrapped address.
     #[inline(always)]
     pub fn at(&self, address: u32, store: bool) -> u8 {
-        let concerns = if store {
-            !(REPORT_LOAD | FETCHED)
-        } else {
-            BEING_WRITTEN | REPORT_LOAD | FETCHED | STAMPED
-        };
+        let concerns = concerning(store);
         self.0.get(address as usize / 16).map_or(0, |mark| mark.get() & concerns)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    pub fn cells(&self) -> &[Cell<u8>] {
+        &self.0
     }
 
     fn within(&self, bytes: Range<u64>) -> &[Cell<u8>] {

@@ -49,6 +49,12 @@ impl Stamps {
         }
     }
 
+    /// For code that sets them itself: the stamps, and a stamp without its site.
+    #[cfg(target_arch = "x86_64")]
+    pub fn cells(&self, count: &Cell<u64>) -> (&[[Cell<u64>; 2]], u64) {
+        (&self.quads, count.get() << SITE_BITS)
+    }
+
     pub fn set_at_site(&self, address: u32, store: bool, count: &Cell<u64>, site: &Site) {
         let number = match site {
             Site::Source(location) => {

@@ -5,6 +5,7 @@ use std::cell::Cell;
 
 /// Rounding modes and sticky flags, as four words.
 #[derive(Clone, Default)]
+#[repr(transparent)]
 pub struct Fpscr([Cell<u32>; 4]);
 
 impl Fpscr {

@@ -26,7 +26,7 @@ pub struct Spu {
     pub is_between_instructions: bool,
     /// Its 128 registers.
     pub registers: Vec<Quad>,
-    /// When each one's latest value is ready.
+    /// When each one's latest value is ready, or `cycle` if it is already.
     pub ready: Vec<Cycle>,
     /// The call instructions that have not returned, outermost first; at least the last 2,048.
     pub calls: Vec<LsAddr>,
@@ -65,7 +65,7 @@ impl<T> Session<'_, T> {
                 instructions: view.instructions,
                 is_between_instructions: state.is_between_instructions(),
                 registers: view.registers.into(),
-                ready: (0..128).map(|register| view.ready_at(register)).collect(),
+                ready: (0..128).map(|register| view.ready_at(register).max(view.cycle)).collect(),
                 calls: state.cpu.calls.iter().map(|call| LsAddr(call.pc)).collect(),
                 call_stacks: state.cpu.calls.iter().map(|call| LsAddr(call.stack)).collect(),
                 call_depth: view.call_depth,

@@ -49,6 +49,8 @@ pub struct SpeState {
     pub registers: Vec<Quad>,
     /// Its local store.
     pub local_store: Vec<u8>,
+    /// How many of its instructions ran as host code. Unlike the rest, this depends on the host.
+    pub compiled_instructions: u64,
 }
 
 /// A finished run of machine code.
@@ -235,6 +237,7 @@ impl<T> Session<'_, T> {
                 stdout: cpu.stdout.since(0),
                 stderr: cpu.stderr.since(0),
                 registers: cpu.registers[..128].into(),
+                compiled_instructions: cpu.compiled_instructions,
                 local_store: cpu.spu.store.read_bytes(LsAddr(0), cpu.spu.store.size() as usize),
             },
             _ => SpeState::default(),

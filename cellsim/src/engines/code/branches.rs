@@ -42,7 +42,7 @@ impl Interpreter {
         if links {
             self.note_call(target);
         } else if decoded.sources[0] != NO_SOURCE {
-            self.calls.pop_if(|call| call.pc + 4 == target);
+            self.note_any_return(target);
         }
         if decoded.features != 0 {
             self.spu.interrupts_enabled.set(!decoded.has(Instruction::DISABLE_INTERRUPTS));
@@ -51,7 +51,12 @@ impl Interpreter {
         self.jump(target)
     }
 
-    fn note_call(&mut self, target: u32) {
+    #[inline(always)]
+    pub(super) fn note_any_return(&mut self, target: u32) {
+        self.calls.pop_if(|call| call.pc + 4 == target);
+    }
+
+    pub(super) fn note_call(&mut self, target: u32) {
         if self.calls.len() == MOST_CALLS {
             self.outer_calls += self.calls.drain(..MOST_CALLS / 2).len() as u64;
         }

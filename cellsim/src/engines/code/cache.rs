@@ -6,10 +6,17 @@ use crate::local_store::LocalStore;
 use std::cell::{Cell, OnceCell};
 
 const WORDS: usize = LINE_BYTES as usize / 4;
+/// Code is compiled once runs have started at it this often, which costs about as much as compiling.
+const HOT: i16 = 200;
 
 pub(super) struct Line {
     /// The [`Code::era`] in which it was last compared with the local store.
-    compared: Cell<u64>,
+    pub compared: Cell<u64>,
+    /// A bit for each quadword that compiled code was made of.
+    pub compiled: Cell<u8>,
+    /// How often one of those has changed.
+    pub rewrites: Cell<u8>,
+    heat: [Cell<i16>; WORDS],
     quads: [Cell<[u8; 16]>; WORDS / 4],
     words: [Cell<Decoded>; WORDS + 1],
 }
@@ -22,8 +29,15 @@ impl Line {
                 _ => Decoded::unread(start + 4 * word as u32),
             })
         };
-        let (compared, quads) = Default::default();
-        Box::new(Line { compared, quads, words: std::array::from_fn(unread) })
+        let (compared, compiled, rewrites, heat, quads) = Default::default();
+        Box::new(Line {
+            compared,
+            compiled,
+            rewrites,
+            heat,
+            quads,
+            words: std::array::from_fn(unread),
+        })
     }
 
     /// The instruction at an address within the line, and those after it.
@@ -33,12 +47,25 @@ impl Line {
         unsafe { Cursor::first_of(&self.words[address as usize / 4 % WORDS..]) }
     }
 
+    /// Adds to the heat of a word, which may be negative, and tells whether it is hot.
+    #[inline(always)]
+    pub fn warm(&self, address: u32, by: i16) -> bool {
+        let heat = &self.heat[address as usize / 4 % WORDS];
+        heat.set(heat.get().saturating_add(by).min(HOT));
+        heat.get() == HOT
+    }
+
     #[inline]
-    fn compare_quad(&self, store: &LocalStore, address: u32) {
+    fn compare_quad(&self, store: &LocalStore, address: u32, is_spoilt: &Cell<bool>) {
         let (quad, stored) = (address as usize % LINE_BYTES as usize / 16, store.load(address));
         if self.quads[quad].replace(stored) != stored {
             for word in &self.words[4 * quad..][..4] {
                 word.set(Decoded::unread(word.get().address));
+            }
+            if self.compiled.get() >> quad & 1 == 1 {
+                self.compiled.set(0);
+                self.rewrites.update(|count| count.saturating_add(1));
+                is_spoilt.set(true);
             }
         }
     }
@@ -47,13 +74,15 @@ impl Line {
 /// The lines that have been run. Code may write code, and so may DMA.
 pub(super) struct Code {
     lines: Box<[OnceCell<Box<Line>>]>,
-    era: Cell<u64>,
+    pub era: Cell<u64>,
+    /// Whether a change was found in what compiled code was made of.
+    pub is_spoilt: Cell<bool>,
 }
 
 impl Code {
     pub fn new(store: &LocalStore) -> Code {
         let lines = (0..store.size() / LINE_BYTES).map(|_| OnceCell::new()).collect();
-        Code { lines, era: Cell::new(1) }
+        Code { lines, era: Cell::new(1), is_spoilt: Cell::new(false) }
     }
 
     /// Something other than a store instruction may have changed the local store.
@@ -76,7 +105,8 @@ impl Code {
     #[inline(never)]
     fn compare(&self, store: &LocalStore, start: u32) -> &Line {
         let line = self.lines[(start / LINE_BYTES) as usize].get_or_init(|| Line::new(start));
-        (0..WORDS as u32 / 4).for_each(|quad| line.compare_quad(store, start + 16 * quad));
+        (0..WORDS as u32 / 4)
+            .for_each(|quad| line.compare_quad(store, start + 16 * quad, &self.is_spoilt));
         line.compared.set(self.era.get());
         line
     }
@@ -91,7 +121,7 @@ impl Code {
     pub fn keep(&self, store: &LocalStore, decoded: Decoded) {
         let line = self.line_at(store, decoded.address);
         // Stores to a quadword go unnoticed until something in it is decoded.
-        line.compare_quad(store, decoded.address);
+        line.compare_quad(store, decoded.address, &self.is_spoilt);
         line.at(decoded.address).slot().set(decoded);
     }
 
@@ -102,6 +132,8 @@ impl Code {
     }
 
     pub fn note_store(&self, store: &LocalStore, address: u32) {
-        self.line(address).into_iter().for_each(|line| line.compare_quad(store, address));
+        self.line(address)
+            .into_iter()
+            .for_each(|line| line.compare_quad(store, address, &self.is_spoilt));
     }
 }

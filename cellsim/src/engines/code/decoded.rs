@@ -1,6 +1,6 @@
 //! Decoded instructions, in rows along which each one's handler calls the next.
 
-use super::interpreter::{Flow, Interpreter};
+use super::interpreter::{Flow, Interpreter, STACK_POINTER};
 use crate::engines::spu::pipeline::Clock;
 use crate::isa::{self, Class, Instruction, Op};
 use std::cell::Cell;
@@ -96,6 +96,22 @@ impl Decoded {
         let row = [self, Decoded::end_after(self.address)].map(Cell::new);
         // SAFETY: the row ends with `END`, and no handler writes a slot.
         unsafe { Cursor::first_of(&row) }.run(cpu, cpu.spu.pipeline.clock())
+    }
+
+    /// The same, and counts it if it joins a `nop`.
+    pub fn run_counting_nops(self, cpu: &mut Interpreter) -> Flow {
+        let follows_nop = std::mem::take(&mut cpu.follows_nop);
+        let (pairs, beside_nop) = (cpu.spu.pipeline.pairs(), cpu.spu.nops.beside_nop.get());
+        let flow = self.run_alone(cpu);
+        if follows_nop && cpu.spu.nops.beside_nop.get() == beside_nop {
+            cpu.note_pair_with_nop(pairs);
+        }
+        flow
+    }
+
+    /// Whether it gives the stack pointer a value that does not come from its last.
+    pub fn sets_stack(&self) -> bool {
+        self.target == STACK_POINTER && !self.sources.contains(&STACK_POINTER)
     }
 
     #[inline(always)]

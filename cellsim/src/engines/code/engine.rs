@@ -1,6 +1,7 @@
 //! Machine code as an engine: channels, stops and interrupts, between stretches of plain instructions.
 
 use super::cache::Code;
+use super::compiled::Compiled;
 use super::decoded::Decoded;
 use super::host::{Handles, is_host_call, is_newlib_call};
 use super::interpreter::{Flow, Interpreter};
@@ -49,6 +50,8 @@ pub(crate) struct CodeState {
 pub(crate) struct CodeEngine {
     pub state: CodeState,
     code: Code,
+    /// It points into `code`, so the two are replaced together.
+    compiled: Compiled,
     handles: Handles,
 }
 
@@ -73,7 +76,12 @@ impl CodeState {
 
 impl CodeEngine {
     pub fn new(state: CodeState) -> CodeEngine {
-        CodeEngine { code: Code::new(&state.cpu.spu.store), handles: Handles::default(), state }
+        CodeEngine {
+            code: Code::new(&state.cpu.spu.store),
+            compiled: Compiled::default(),
+            handles: Handles::default(),
+            state,
+        }
     }
 
     fn take_reply(&mut self, reply: Reply) {
@@ -105,6 +113,7 @@ impl CodeEngine {
                 };
                 if start.program.is_some() {
                     (self.code, self.handles) = (Code::new(&cpu.spu.store), Handles::default());
+                    self.compiled = Compiled::default();
                 }
                 self.state.is_call = if start.calls_back { is_newlib_call } else { |_| false };
                 cpu.take_over(start);
@@ -260,7 +269,7 @@ impl Engine for CodeEngine {
             {
                 bounds.until = self.state.cpu.spu.now();
             }
-            match self.state.cpu.run_freely(&self.code, bounds) {
+            match self.state.cpu.run_freely(&self.code, &mut self.compiled, bounds) {
                 Flow::Special => self.begin(),
                 flow @ (Flow::Paused | Flow::Watched) => {
                     let spu = &self.state.cpu.spu;

@@ -44,3 +44,31 @@ impl Fetch {
         self.window_end = self.busy_until + u64::from(pipeline.config.prefetch_window_cycles);
     }
 }
+
+/// What is still to come of a prefetch, with times counted from now.
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Outlook {
+    /// `busy_until` and `window_end`, unless the request is safe.
+    window: Option<(u64, u64)>,
+    next_line_missing: bool,
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Fetch {
+    pub fn outlook(&self, now: u64) -> Outlook {
+        let window = match self.busy_until.checked_sub(now) {
+            _ if self.busy_until >= self.window_end => Some((0, 0)),
+            busy => busy
+                .filter(|_| self.window_end != u64::MAX)
+                .map(|busy| (busy, self.window_end - now)),
+        };
+        Outlook { window, next_line_missing: self.next_line_missing }
+    }
+
+    pub fn set_outlook(&mut self, now: u64, outlook: Outlook) {
+        (self.busy_until, self.window_end) =
+            outlook.window.map_or((0, u64::MAX), |(busy, end)| (now + busy, now + end));
+        self.next_line_missing = outlook.next_line_missing;
+    }
+}

@@ -50,17 +50,31 @@ const SETS_STACK: Handler = ending!(|cpu, own| {
 });
 
 pub(super) fn decoded(instruction: &Instruction, cpu: &Interpreter) -> Decoded {
-    let stack = Some(STACK_POINTER);
-    let sets_stack = instruction.target() == stack && !instruction.sources().contains(&stack);
+    let own = Decoded::new(instruction, cpu.pc, SETS_STACK);
     let stamps_caller = || cpu.spu.stamps.are_kept() && cpu.is_in_library(cpu.pc);
     let handler = match instruction.op.class() {
-        _ if sets_stack => SETS_STACK,
+        _ if own.sets_stack() => SETS_STACK,
         Class::Load if stamps_caller() => straight::<Load<true>, false>,
         Class::Store if stamps_caller() => straight::<Store<true>, false>,
         _ => of_op(instruction.op),
     };
-    Decoded::new(instruction, cpu.pc, handler)
+    Decoded { handler, ..own }
 }
+
+/// The timing of an instruction whose effect compiled code has already had. It is not for a branch.
+#[cfg(target_arch = "x86_64")]
+pub(super) const TIMING_ONLY: Handler = ending!(|cpu, own| match own.op.class() {
+    Class::Hint | Class::EvenControl | Class::OddControl =>
+        Decoded { handler: of_op(own.op), ..own }.run_alone(cpu),
+    class => {
+        cpu.ready[usize::from(own.target)] = own.issue_alone(cpu, class);
+        if matches!(class, Class::Load | Class::Store) {
+            cpu.fetch.use_port(cpu.spu.pipeline.now());
+            cpu.stores += u64::from(class == Class::Store);
+        }
+        cpu.fall_through()
+    }
+});
 
 fn of_op(op: Op) -> Handler {
     match op {

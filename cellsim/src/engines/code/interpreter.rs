@@ -28,7 +28,7 @@ pub(super) enum Flow {
     Next,
     /// The instruction was a `nop`, which may yet pair with the next.
     AfterNop,
-    /// The word at `pc` has yet to be decoded.
+    /// The word at `pc` must be run on its own, as when it has yet to be decoded.
     Unread,
     /// The store at `pc` has issued, and has written to code.
     WroteCode,
@@ -100,6 +100,8 @@ pub(crate) struct Interpreter {
     pub(super) stopped_before: Option<u64>,
     pub(super) longest_line: u64,
     pub(super) logs: bool,
+    pub(super) may_compile: bool,
+    pub compiled_instructions: u64,
     pub has_company: bool,
     pub(super) has_limit: bool,
 }
@@ -138,6 +140,8 @@ impl Interpreter {
             syncs: 0,
             stopped_before: None,
             logs: options.sees_every_instruction(),
+            may_compile: options.jit,
+            compiled_instructions: 0,
             has_company: options.spes > 1,
             has_limit: options.max_cycles.is_some(),
         }

@@ -2,6 +2,8 @@
 
 mod branches;
 mod cache;
+#[cfg_attr(not(target_arch = "x86_64"), path = "compiled/absent.rs")]
+mod compiled;
 mod decoded;
 pub(crate) mod engine;
 mod fetch;

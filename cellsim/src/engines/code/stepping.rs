@@ -2,6 +2,7 @@
 //! nothing watches, and otherwise one at a time.
 
 use super::cache::Code;
+use super::compiled::Compiled;
 use super::decoded::Decoded;
 use super::interpreter::{Flow, Interpreter};
 use super::polling::{Trace, Traced};
@@ -22,8 +23,14 @@ impl Interpreter {
     }
 
     #[inline(never)]
-    pub(super) fn run_freely(&mut self, code: &Code, bounds: &mut Bounds) -> Flow {
+    pub(super) fn run_freely(
+        &mut self,
+        code: &Code,
+        compiled: &mut Compiled,
+        bounds: &mut Bounds,
+    ) -> Flow {
         let step_from = self.step_from(bounds);
+        let compiles = Compiled::IS_POSSIBLE && self.may_compile && bounds.watch.is_none();
         code.doubt_all();
         // An instruction that is not kept decoded is always stepped.
         let watched = bounds.watch.as_ref().and_then(|watch| watch.addresses).unwrap_or_default();
@@ -36,7 +43,11 @@ impl Interpreter {
                     if (self.pc ^ within_line) >= LINE_BYTES {
                         (line, within_line) = (code.line_at(&self.spu.store, self.pc), self.pc);
                     }
-                    line.at(self.pc).run(self, self.spu.pipeline.clock())
+                    let is_hot = compiles && line.warm(self.pc, 1);
+                    match is_hot.then(|| compiled.run(self, code, step_from)).flatten() {
+                        Some(flow) => flow,
+                        None => line.at(self.pc).run(self, self.spu.pipeline.clock()),
+                    }
                 }
                 Flow::Next | Flow::Unread | Flow::AfterNop => self.step(code, bounds),
                 Flow::WroteCode => self.after_writing_code(code),
@@ -87,13 +98,7 @@ impl Interpreter {
         if self.supervision.is_tracing() {
             self.trace(&decoded);
         }
-        let follows_nop = std::mem::take(&mut self.follows_nop);
-        let (pairs, beside_nop) = (self.spu.pipeline.pairs(), self.spu.nops.beside_nop.get());
-        let flow = decoded.run_alone(self);
-        if follows_nop && self.spu.nops.beside_nop.get() == beside_nop {
-            self.note_pair_with_nop(pairs);
-        }
-        flow
+        decoded.run_counting_nops(self)
     }
 
     fn trace(&mut self, own: &Decoded) {

@@ -156,8 +156,11 @@ impl SpuCore {
         site: impl Fn() -> Site,
     ) {
         if let Some(profiler) = &self.profile {
-            let (site, total) = (site(), self.pipeline.total());
-            profiler.borrow_mut().note(op.class().is_odd(), profile_key(&site), || site, total);
+            let key = profile_key(&site());
+            profiler.borrow_mut().note_on(&self.pipeline, op.class().is_odd(), key, &site);
+        }
+        if self.detail.is_empty() {
+            return;
         }
         let (class, pipeline) = (op.class(), &self.pipeline);
         let next = pipeline.now() + u64::from(!(class.is_odd() && pipeline.has_open_slot()));

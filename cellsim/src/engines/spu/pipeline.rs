@@ -34,6 +34,18 @@ impl Clock {
     }
 }
 
+/// All that a pipeline carries from one instruction to the next, apart from the registers and the
+/// channels, with times counted from now. Equal postures give the same code the same timing.
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Posture {
+    pairable: bool,
+    has_just_multiplied: bool,
+    hint: Prediction,
+    /// Until the hint is usable: the wait, its position and the earlier hint.
+    young_hint: Option<(u64, u64, Prediction)>,
+}
+
 #[derive(Clone)]
 pub(crate) struct Pipeline {
     cycle: Cell<u64>,
@@ -279,5 +291,36 @@ impl Pipeline {
         work[Activity::SingleIssue] = work.instructions - 2 * self.pairs.get();
         work[Activity::Dependency] = self.now() - work.cycles().0;
         work
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Pipeline {
+    pub fn posture(&self) -> Posture {
+        let wait = self.hint_usable.get().saturating_sub(self.now());
+        Posture {
+            pairable: self.pairable.get(),
+            has_just_multiplied: self.last_multiply.get() == self.now(),
+            hint: self.hint.get(),
+            young_hint: (wait > 0)
+                .then(|| (wait, self.hint_position.get(), self.earlier_hint.get())),
+        }
+    }
+
+    /// Moves on by `cycles`, in which `instructions` issued with `pairs` among them, into `posture`.
+    pub fn leap(&self, cycles: u64, instructions: u64, pairs: u64, posture: &Posture) {
+        let cycle = self.now() + cycles;
+        let recent = self.recent.get() + instructions + (pairs << 32);
+        self.set_clock(Clock { cycle, recent, pairable: posture.pairable });
+        self.last_multiply.set(if posture.has_just_multiplied { cycle } else { u64::MAX });
+        let (wait, position, earlier) = posture.young_hint.unwrap_or((0, 0, NO_PREDICTION));
+        self.hint.set(posture.hint);
+        self.hint_usable.set(cycle + wait);
+        self.hint_position.set(position);
+        self.earlier_hint.set(earlier);
+    }
+
+    pub fn stalls(&self, cause: Activity) -> &Cell<u64> {
+        &self.stalls[cause as usize]
     }
 }

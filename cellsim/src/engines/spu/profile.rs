@@ -1,5 +1,6 @@
 //! Attributes an SPE's cycles to the lines of its program.
 
+use super::pipeline::Pipeline;
 use crate::{Activity, Site, Work};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -39,9 +40,10 @@ pub(crate) fn profile_key(site: &Site) -> u64 {
 /// One core's share.
 #[derive(Clone, Default)]
 pub(crate) struct Profiler {
-    sites: FxHashMap<u64, (Site, ProfileLine)>,
-    /// The last instruction's site, and the SPU's counters before it.
-    open: Option<(u64, Work)>,
+    sites: Vec<(Site, ProfileLine)>,
+    indices: FxHashMap<u64, usize>,
+    /// The index of the last instruction's site, and the SPU's counters and clock before it.
+    open: Option<(usize, Work, u64)>,
     /// Those of the programs that ran here before.
     earlier: Lines,
     is_ppe: bool,
@@ -53,8 +55,8 @@ impl Profiler {
     }
 
     pub fn close(&mut self, total: Work) {
-        if let Some((key, before)) = self.open.take()
-            && let Some((_, line)) = self.sites.get_mut(&key)
+        if let Some((index, before, _)) = self.open.take()
+            && let Some((_, line)) = self.sites.get_mut(index)
         {
             // An instruction that makes a pair turns its partner's cycle from single to dual.
             let mut after = total;
@@ -69,21 +71,58 @@ impl Profiler {
     /// Called before each instruction.
     pub fn note(&mut self, is_odd: bool, key: u64, site: impl FnOnce() -> Site, total: Work) {
         self.close(total);
-        let new = || (site(), ProfileLine { is_ppe: self.is_ppe, ..ProfileLine::default() });
-        self.sites.entry(key).or_insert_with(new).1.odd_instructions += u64::from(is_odd);
-        self.open = Some((key, total));
+        self.open = Some((self.count(is_odd, key, site), total, total.cycles().0));
+    }
+
+    /// The same for an SPU. Where nothing has stalled, as is usual, three counters tell all.
+    #[inline]
+    pub fn note_on(
+        &mut self,
+        pipeline: &Pipeline,
+        is_odd: bool,
+        key: u64,
+        site: impl FnOnce() -> Site,
+    ) {
+        let (instructions, pairs, now) =
+            (pipeline.instructions(), pipeline.pairs(), pipeline.now());
+        let issued = |before: &Work| {
+            instructions - pairs - (before.instructions - before[Activity::DualIssue])
+        };
+        if self.open.as_ref().is_none_or(|(_, before, then)| then + issued(before) != now) {
+            return self.note(is_odd, key, site, pipeline.total());
+        }
+        let next = self.count(is_odd, key, site);
+        let Some((index, before, then)) = &mut self.open else { return };
+        let own = &mut self.sites[std::mem::replace(index, next)].1.breakdown;
+        own.instructions +=
+            instructions - std::mem::replace(&mut before.instructions, instructions);
+        own[Activity::SingleIssue] += now - std::mem::replace(then, now);
+        (before[Activity::SingleIssue], before[Activity::DualIssue]) =
+            (instructions - 2 * pairs, pairs);
+    }
+
+    /// Counts an instruction at a site, and gives the site's index.
+    #[inline]
+    fn count(&mut self, is_odd: bool, key: u64, site: impl FnOnce() -> Site) -> usize {
+        let index = self.indices.get(&key).copied().unwrap_or_else(|| {
+            self.sites
+                .push((site(), ProfileLine { is_ppe: self.is_ppe, ..ProfileLine::default() }));
+            *self.indices.entry(key).or_insert(self.sites.len() - 1)
+        });
+        self.sites[index].1.odd_instructions += u64::from(is_odd);
+        index
     }
 
     /// The same addresses will be another program's.
     pub fn forget_sites(&mut self) {
         let mut earlier = Lines::new();
         self.add_to(&mut earlier);
-        (self.earlier, self.sites) = (earlier, FxHashMap::default());
+        *self = Profiler { earlier, is_ppe: self.is_ppe, ..Profiler::default() };
     }
 
     pub fn add_to(&self, lines: &mut Lines) {
         self.earlier.values().for_each(|line| add(lines, line));
-        for (site, own) in self.sites.values() {
+        for (site, own) in &self.sites {
             let (place, function) = match site {
                 Site::Code(address, symbols) => match symbols.library_function(*address) {
                     Some(name) => (format!("{name}, in the library"), Some(name)),
