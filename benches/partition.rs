@@ -1,8 +1,10 @@
-//! Native speed of the two partitioners. Compare the times within a group.
+//! Native speed of the two partitioners. Compare the times within a group. With the argument `scipy`, it
+//! compares the tuned k-d tree with SciPy's.
 
 use cellsim_core::Options;
 use cellsim_workloads::{Job, find};
 use criterion::{Criterion, SamplingMode, Throughput};
+use std::process::Command;
 
 /// A job on the input that the workload's first generator makes from `shape`.
 fn job(workload: &str, shape: &[&str], options: &[&str]) -> Box<dyn Job> {
@@ -44,7 +46,39 @@ fn array_sizes(criterion: &mut Criterion) {
     }
 }
 
+/// Prints the seconds that SciPy takes to build its tree on the cells of a file.
+const SCIPY: &str = "
+import numpy, scipy.spatial, sys, time
+points = numpy.loadtxt(sys.argv[1])[:, :-1].copy()
+began = time.perf_counter()
+scipy.spatial.cKDTree(points, leafsize=256)
+print(time.perf_counter() - began)";
+
+/// On one thread, and without reading on either side.
+fn against_scipy() {
+    let file = tempfile::Builder::new().suffix(".tns").tempfile().unwrap();
+    let path = file.path().to_str().unwrap();
+    let generate = ["generate", "sparse-array", "--cells", "10000000", "-o", path];
+    assert!(Command::new(env!("CARGO_BIN_EXE_cellsim")).args(generate).status().unwrap().success());
+    let job = find("array-partition").unwrap().job(&[path, "--algorithm", "tuned"]).unwrap();
+    let began = std::time::Instant::now();
+    job.run(&Options::native(1)).unwrap().result.unwrap();
+    let own = began.elapsed().as_secs_f64();
+    let peer = Command::new("python3").args(["-c", SCIPY, path]).output().ok();
+    match peer.and_then(|output| String::from_utf8_lossy(&output.stdout).trim().parse::<f64>().ok())
+    {
+        Some(peer) => println!(
+            "10 million cells: tuned {own:.2} s, cKDTree {peer:.2} s: {:.1} times",
+            peer / own
+        ),
+        None => println!("10 million cells: tuned {own:.2} s; `pip install scipy` to compare"),
+    }
+}
+
 fn main() {
+    if std::env::args().any(|argument| argument == "scipy") {
+        return against_scipy();
+    }
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     task_methods(&mut criterion);
     array_sizes(&mut criterion);

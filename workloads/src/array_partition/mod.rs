@@ -4,6 +4,7 @@ mod answer;
 mod cells;
 mod draw;
 mod grids;
+mod medians;
 mod program;
 mod queries;
 mod read;
@@ -45,6 +46,14 @@ impl Method {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Algorithm {
+    /// The Cell's program, simulated or native
+    Paper,
+    /// The same kd chunks, found in the quickest way on the host; it needs --native
+    Tuned,
+}
+
 #[derive(clap::Args)]
 pub(crate) struct ArrayPartition {
     /// A Matrix Market, FROSTT .tns or CSV file [default: a synthetic array]
@@ -55,6 +64,9 @@ pub(crate) struct ArrayPartition {
     /// How to cut
     #[arg(long, value_enum, ignore_case = true, default_value_t = Method::Kd)]
     method: Method,
+    /// What finds the cuts
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Algorithm::Paper)]
+    algorithm: Algorithm,
     /// For CSV: the coordinate columns, by name or by number from 1
     #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "file")]
     columns: Vec<String>,
@@ -99,6 +111,11 @@ impl Workload for ArrayPartition {
         if matches.is_some() && self.query.is_empty() && self.queries == 0 {
             return Err(Error::input("--matches has nothing to write; add --query or --queries"));
         }
+        if self.algorithm == Algorithm::Tuned && self.method != Method::Kd {
+            return Err(Error::input(
+                "--algorithm tuned is for --method kd; leave one of them out",
+            ));
+        }
         let columns = read::Columns { coordinates: self.columns, value: self.value_column };
         let cells = match &self.file {
             Some(path) => read::read(&Text::read(path)?, &columns)?,
@@ -112,8 +129,12 @@ impl Workload for ArrayPartition {
             )));
         }
         let chunk_size = self.chunk_size.try_into().unwrap_or(u32::MAX);
-        let mut chunking =
-            Chunking { drawing, matches, ..Chunking::new(cells, chunk_size, self.method) };
+        let mut chunking = Chunking {
+            drawing,
+            matches,
+            algorithm: self.algorithm,
+            ..Chunking::new(cells, chunk_size, self.method)
+        };
         let seeded = |count| {
             queries::seeded(
                 &chunking.cells,
@@ -145,6 +166,7 @@ struct Chunking {
     keys: Keys,
     chunk_size: u32,
     method: Method,
+    algorithm: Algorithm,
     queries: Vec<Bounds>,
     /// The queries that the workload-based method shapes its chunks for.
     expected: Vec<Bounds>,
@@ -160,6 +182,7 @@ impl Chunking {
             keys,
             chunk_size,
             method,
+            algorithm: Algorithm::Paper,
             queries,
             expected,
             drawing: None,
@@ -169,12 +192,12 @@ impl Chunking {
 
     fn chunks(&self, options: &Options) -> Outcome<Chunks<'_>> {
         let machine = (!options.native).then(|| options.machine.clone());
-        let mut outcome = program::run(self, options).map(|(layout, runs)| Chunks {
-            chunking: self,
-            layout,
-            runs,
-            machine,
-        });
+        let outcome = match (self.algorithm == Algorithm::Tuned).then(|| medians::layout(self)) {
+            Some(layout) if self.queries.is_empty() => Outcome::of_host(Ok((layout, Vec::new()))),
+            layout => program::run(self, layout, options),
+        };
+        let mut outcome =
+            outcome.map(|(layout, runs)| Chunks { chunking: self, layout, runs, machine });
         outcome
             .warnings
             .extend(outcome.result.as_ref().ok().and_then(|chunks| self.overfull(chunks)));
@@ -220,6 +243,15 @@ impl Job for Chunking {
     }
 
     fn run(&self, options: &Options) -> Result<Outcome<Box<dyn Answer + '_>>> {
-        Ok(self.chunks(options).map(|chunks| Box::new(chunks) as Box<dyn Answer>))
+        let outcome = match (self.algorithm, options.native) {
+            (Algorithm::Paper, _) => self.chunks(options),
+            (Algorithm::Tuned, true) => {
+                crate::threads::with(options.threads, || self.chunks(options))?
+            }
+            (Algorithm::Tuned, false) => {
+                return Err(Error::input("--algorithm tuned runs only on the host; add --native"));
+            }
+        };
+        Ok(outcome.map(|chunks| Box::new(chunks) as Box<dyn Answer>))
     }
 }

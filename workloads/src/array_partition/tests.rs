@@ -268,3 +268,18 @@ fn bad_arrays_are_refused_with_their_line() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn the_tuned_layout_is_that_of_plain_sorting() {
+    let arrays = (0..120).map(awkward_array).chain([Shape::plane(70_000).array(1)]);
+    for (cells, k) in arrays.zip([50, 1, 3, 8, 1000].into_iter().cycle()) {
+        let mut chunking = Chunking::new(cells, k, Method::Kd);
+        chunking.algorithm = super::Algorithm::Tuned;
+        chunking.queries = queries::seeded(&chunking.cells, &chunking.keys, 3, &[], 1).unwrap();
+        chunking.matches = Output::new("-".as_ref()).ok();
+        let chunks = chunking.chunks(&Options::native(2)).result.unwrap();
+        let all = (0..chunking.cells.len() as u32).collect();
+        assert!(chunks.members().eq(&plain_kd(&chunking.cells, all, k as usize, 0)));
+        check_queries(&chunks);
+    }
+}

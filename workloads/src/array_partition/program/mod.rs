@@ -62,7 +62,8 @@ pub(super) struct QueryRun {
     pub cells_read: Vec<u64>,
 }
 
-struct Master<'a>(&'a Chunking);
+/// With a layout, it only answers the queries.
+struct Master<'a>(&'a Chunking, Option<Layout>);
 
 impl Master<'_> {
     async fn tree<P: Ppe>(&self, dispatcher: &Dispatcher<'_, P>) -> Tree {
@@ -99,10 +100,14 @@ impl PpeProgram for Master<'_> {
 
     async fn run<P: Ppe>(self, ppe: &P) -> Self::Output {
         let dispatcher = Dispatcher::new(ppe, &self.0.cells, &self.0.keys);
-        let tree = self.tree(&dispatcher).await;
-        let (members, counts) = dispatcher.distribute(&tree).await;
-        let layout =
-            Layout { sizes: tree.leaves().map(|leaf| counts[leaf]).collect(), tree, members };
+        let layout = match self.1 {
+            Some(layout) => layout,
+            None => {
+                let tree = self.tree(&dispatcher).await;
+                let (members, counts) = dispatcher.distribute(&tree).await;
+                Layout { sizes: tree.leaves().map(|leaf| counts[leaf]).collect(), tree, members }
+            }
+        };
         let (queries, mut runs): (&[Bounds], _) = (&self.0.queries, Vec::new());
         if !queries.is_empty() {
             let store = Store::new(&dispatcher, &layout);
@@ -115,6 +120,10 @@ impl PpeProgram for Master<'_> {
     }
 }
 
-pub(super) fn run(chunking: &Chunking, options: &Options) -> Outcome<(Layout, Vec<QueryRun>)> {
-    cellsim_core::run(options, Master(chunking), &worker::Worker)
+pub(super) fn run(
+    chunking: &Chunking,
+    layout: Option<Layout>,
+    options: &Options,
+) -> Outcome<(Layout, Vec<QueryRun>)> {
+    cellsim_core::run(options, Master(chunking, layout), &worker::Worker)
 }
