@@ -162,7 +162,7 @@ fn an_archive_stays_within_its_folder_and_its_limits_and_no_zero_is_silent() {
         "nest only 4 deep",
         "128 MiB",
         "could not be unpacked",
-        "notes.docx, work.rar",
+        "e/notes.docx, e/work.rar",
     ]) {
         assert!(
             student["points"] == 0.0 && student["notes"].to_string().contains(why),
@@ -266,4 +266,13 @@ fn explain_gives_the_latency_of_the_chosen_machine() {
     );
     says_in_turn(&explain(&["$ch29"]).stdout, &["rdch rt, $SPU_RdInMbox"]);
     explain(&["shuffb"]).says(2, &["did you mean `shufb`"]);
+}
+
+#[test]
+fn an_assignment_that_its_own_solution_fails_is_not_exported() {
+    let (folder, tests) = (Scratch::default(), "sums/assignment.ron");
+    cellsim(&["lab", "new", &folder.path("sums")]).says(0, &[]);
+    folder.write(tests, folder.read(tests).replace("33, 34", "33, 35"));
+    cellsim(&["lab", "export", &folder.path("sums"), "--out", &folder.path("out")])
+        .says(2, &["fails a test"]);
 }

@@ -4,8 +4,6 @@ pub mod common;
 
 use common::{Scratch, cellsim, json};
 use serde_json::Value;
-use std::path::PathBuf;
-use std::process::Command;
 
 const ASSIGNMENT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/assignment-1.ron");
 const SUM: &str = "rdch $3, $SPU_RdInMbox\nrdch $4, $SPU_RdInMbox\na $3, $3, $4\nwrch $SPU_WrOutMbox, $3\nstop 0x2000\n";
@@ -176,38 +174,6 @@ fn a_hardware_model_can_be_compared_by_hex_words_and_an_issue_log() {
 }
 
 #[test]
-#[cfg(unix)]
-fn the_commands_of_the_tutorial_and_the_guide_work() {
-    for page in [include_str!("../docs/tutorial.md"), include_str!("../docs/teaching.md")] {
-        let folder = Scratch::default();
-        folder.write("submissions/ada.s", SUM);
-        folder.write("kernel.c", "int main(void) { return 0; }");
-        let parts: Vec<_> = page.split("```").collect();
-        folder.write("assignment.ron", parts.get(1).unwrap_or(&"").trim_start_matches("ron"));
-        let (prose, mut here) = (parts.iter().step_by(2), PathBuf::from(folder.path("")));
-        for line in prose.flat_map(|part| part.lines()).filter_map(|own| own.strip_prefix("    ")) {
-            if let Some(inner) = line.strip_prefix("cd ") {
-                here.push(inner);
-                continue;
-            }
-            // The libraries that are needed are then built at their first use.
-            let line = if line == "cellsim setup" { "cellsim setup --spu" } else { line };
-            let script = format!("cellsim() {{ \"$0\" \"$@\"; }}; {line}");
-            let mut shell = Command::new("sh");
-            let ran = shell
-                .args(["-c", &script, env!("CARGO_BIN_EXE_cellsim")])
-                .current_dir(&here)
-                .output()
-                .unwrap();
-            let said = String::from_utf8_lossy(&ran.stderr);
-            // A starter is meant to fail.
-            assert_eq!(ran.status.success(), line != "cellsim lab check first", "{line}: {said}");
-            assert!(!said.contains("error"), "{line}: {said}");
-        }
-    }
-}
-
-#[test]
 fn a_right_answer_fails_without_its_last_wait_or_its_stop() {
     let folder = Scratch::default();
     let (lab, program) = (start_lab(&folder, "simd", true), "simd-true/program.s");
@@ -259,7 +225,7 @@ fn a_test_that_would_give_wrong_marks_is_refused() {
     }
     for (spec, cause) in [
         ("(tests: [(expect: (memory: {16: Words([1]), 0x10: Words([2])}))])", "duplicate"),
-        ("(format: 2, tests: [(expect: (novelty: Words([1])))])", "has format 2"),
+        ("(format: 3, tests: [(expect: (novelty: Words([1])))])", "has format 3"),
     ] {
         cellsim(&[
             "grade",

@@ -133,10 +133,7 @@ impl Grade {
                 each.join(", ")
             ));
         }
-        notes.extend(
-            (!has_run(mark))
-                .then(|| format!("{} could not be built; see its feedback", program.name)),
-        );
+        notes.extend((!has_run(mark)).then(|| format!("{} could not be built", program.name)));
         Ok(Marked { program: Some(program.clone()), mark: mark.clone(), student, notes })
     }
 

@@ -120,19 +120,19 @@ fn class_entries(
         let inside = folder.and_then(entries).map_err(|error| refusal(path, error))?;
         Ok(Vec::from_iter(inside.into_iter().filter(|own| !is_own(own))))
     };
-    let (mut paths, mut is_download) = (open(given)?, is_archive(given));
-    for _ in 0..MOST_DEPTH {
+    let mut class = open(given)?;
+    let mut paths = class.clone();
+    for level in 0..MOST_DEPTH {
         let [only] = &paths[..] else { break };
         let may_wrap = Student::of_system(only).is_none() && !only.is_symlink();
-        let inside = if may_wrap { open(only).unwrap_or_default() } else { Vec::new() };
+        paths = if may_wrap { open(only).unwrap_or_default() } else { Vec::new() };
         // One student's own folder or zip is no wrapping.
-        let is_of_system = inside.iter().any(|own| Student::of_system(own).is_some());
-        if !(is_of_system || is_download && inside.len() > 1) {
-            break;
+        let is_of_system = paths.iter().any(|own| Student::of_system(own).is_some());
+        if is_of_system || level == 0 && is_archive(given) && paths.len() > 1 {
+            class.clone_from(&paths);
         }
-        (paths, is_download) = (inside, false);
     }
-    Ok(paths)
+    Ok(class)
 }
 
 /// The students in order, and a note on each file that is nobody's. `is_own` tells the lecturer's files.

@@ -6,8 +6,9 @@ use super::{assignment_named, built_in, renew_folder, write_files, write_new_fil
 use crate::{Exit, print, tell};
 use cellsim_course::parts::{Files, Folder, Language, Program};
 use cellsim_course::{Assignment, Lab, Mark};
-use cellsim_files::{Error, Result, Text, shell_word};
+use cellsim_files::{Error, Output, Result, Text, shell_word};
 use serde_json::{Value, json};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 /// The file in a student's folder that names a built-in lab.
@@ -73,7 +74,7 @@ pub enum LabCommand {
     Export {
         /// A built-in lab, or a lecturer's folder or file
         name: PathBuf,
-        /// The folder, which a later export replaces
+        /// The folder, which a later export replaces; or NAME.zip
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
@@ -201,7 +202,11 @@ fn check_lecturer(folder: &Folder) -> Result<bool> {
                 (false, format!("FAILS:\n{}", mark.to_string().trim_end()))
             }
             Some(test) => {
-                (true, format!("fails, as it should ({})", test.outcome.replace('-', " ")))
+                let (how, Mark { points, possible, .. }) = (test.outcome.replace('-', " "), &mark);
+                (
+                    true,
+                    format!("fails, as it should ({how}), and earns {points} of {possible} points"),
+                )
             }
         };
         print(format_args!("{name} {verdict}\n"))?;
@@ -224,12 +229,37 @@ fn new(folder: &Path, from: Option<&str>) -> Result<()> {
     ))
 }
 
+fn write_zip(out: &Path, files: &Files) -> Result<()> {
+    Output::new(out)?.write(|file| {
+        let mut zip = zip::ZipWriter::new_stream(file);
+        for (path, bytes) in files {
+            zip.start_file(path, zip::write::SimpleFileOptions::default())?;
+            zip.write_all(bytes)?;
+        }
+        Ok(zip.finish().map(drop)?)
+    })
+}
+
 fn export(name: &Path, out: &Path) -> Result<()> {
-    let files = assignment_named(name)?.0.exported(&build)?;
-    renew_folder(out)?;
-    write_files(out, &files)?;
+    let folder = assignment_named(name)?.0;
+    let shown = folder.shown(&build)?;
+    for (solution, language, files) in folder.solutions() {
+        if !shown.mark_program(&build(language, &files)).passed() {
+            let name = name.display();
+            return Err(Error::input(format!(
+                "{name}: {solution} fails a test; see `cellsim lab check {name}`"
+            )));
+        }
+    }
+    let files = folder.exported(&build)?;
+    if out.extension().is_some_and(|own| own.eq_ignore_ascii_case("zip")) {
+        write_zip(out, &files)?;
+    } else {
+        renew_folder(out)?;
+        write_files(out, &files)?;
+    }
     print(format_args!(
-        "Wrote {}. Students give it to `cellsim lab start`. On a web host, the workbench opens it with ?assignment=URL.\n",
+        "Wrote {}. Students give the folder to `cellsim lab start`. On a web host, the workbench opens it with ?assignment=URL.\n",
         out.display()
     ))
 }

@@ -138,10 +138,11 @@ fn table(all: &[Marked]) -> Vec<Vec<String>> {
     let line = |own: &Marked| {
         let outcomes = own.mark.tests.iter().map(|test| test.outcome.into());
         let start = row([&own.student.name, &own.mark.points, &own.mark.possible]);
-        start.into_iter().chain(outcomes).chain([own.notes.join("; ")]).collect()
+        let id = own.number().map(|id| id.to_string()).unwrap_or_default();
+        start.into_iter().chain(outcomes).chain([own.notes.join("; "), id]).collect()
     };
     let tests = all[0].mark.tests.iter().map(|test| &test.test[..]);
-    let header = ["student", "points", "possible"].into_iter().chain(tests).chain(["notes"]);
+    let header = ["student", "points", "possible"].into_iter().chain(tests).chain(["notes", "id"]);
     std::iter::once(header.map(String::from).collect()).chain(all.iter().map(line)).collect()
 }
 

@@ -101,7 +101,8 @@ export function drawChip(scene, time, flows) {
     });
     const ring = { x: 1, y: BOX + 8, width: floor.columns * COLUMN - 2, height: RING - 16, rx: 12, fill: "var(--idle)", opacity: 0.45 };
     const others = [box(floor, 0, "memory", null), box(floor, floor.link, floor.chips > 1 ? "link" : "I/O", null)];
-    return shape("g", { transform: `translate(0 ${chip * CHIP_HEIGHT})` }, shape("rect", ring), ...others, ...cores);
+    const name = shape("text", { x: ring.width / 2, y: BOX + RING / 2 + 4, "text-anchor": "middle", fill: "var(--faint)" }, flows.length ? "" : "the rings of the bus");
+    return shape("g", { transform: `translate(0 ${chip * CHIP_HEIGHT})` }, shape("rect", ring), name, ...others, ...cores);
   });
   const viewBox = `0 0 ${floor.columns * COLUMN} ${floor.chips * CHIP_HEIGHT - 8}`;
   const heads = ["get", "put", "mail"].map(head);

@@ -152,8 +152,12 @@ export class Timeline {
       label([`${doing} ${spell(length)}`, spell(length)], rows.start[row], rows.end[row]);
     }
     if (kind === "memory") {
-      pen.fillStyle = colour("ink");
-      pen.fillText(`0 to ${rounded(scene.about.memoryGbPerSecond)} GB/s`, this.left + 3, this.top + top + 0.7 * this.em);
+      const [scale, x, y] = [`0 to ${rounded(scene.about.memoryGbPerSecond)} GB/s`, this.left + 3, this.top + top + 0.7 * this.em];
+      // An outline keeps it legible over the bars.
+      Object.assign(pen, { fillStyle: colour("ink"), strokeStyle: colour("idle"), lineWidth: 3, lineJoin: "round" });
+      pen.strokeText(scale, x, y);
+      pen.fillText(scale, x, y);
+      pen.lineWidth = 1;
     }
   }
 

@@ -68,7 +68,7 @@ impl Folder {
 
     /// A folder that has only its tests so far. [`Folder::wanted`] says what else to [add](Folder::add).
     pub fn new(tests: &Text) -> Result<Folder> {
-        let remedy = "write (tests: [(mailbox: [1, 2], expect: (mailbox: Words([3])))])";
+        let remedy = "mend that line; a whole file looks like (tests: [(mailbox: [1, 2], expect: (mailbox: Words([3])))])";
         let written = tests.parse_ron(FORMAT, |own: &Assignment| own.format, remedy)?;
         let folder = Folder { name: tests.name.clone(), written, files: Files::new() };
         folder.written.objection().map_or(Ok(()), |why| Err(folder.refusal(why)))?;

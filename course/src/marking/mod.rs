@@ -43,11 +43,14 @@ fn over_budget(stats: &Stats, budget: u64) -> String {
         work => ("SPE", work),
     };
     let losses = work.activities().filter(|(activity, _)| *activity != Activity::DualIssue);
-    let (cause, cycles) = losses.max_by_key(|(_, cycles)| *cycles).unwrap_or((Activity::Idle, 0));
+    let mut losses: Vec<_> = losses.filter(|(_, cycles)| *cycles > 0).collect();
+    losses.sort_by_key(|(_, cycles)| std::cmp::Reverse(*cycles));
+    let share = |(cause, cycles): &(Activity, u64)| {
+        format!("{}% `{}`", 100 * cycles / work.cycles().0, cause.name())
+    };
     format!(
-        "the answer is right, but the budget is {budget} cycles\n{}% of the {whose} cycles are `{}`; the profile shows where",
-        100 * cycles / work.cycles().0.max(1),
-        cause.name()
+        "the answer is right, but the budget is {budget} cycles\nthe {whose} cycles are {}; `--profile`, or the workbench's Cycles tab, shows where",
+        losses.iter().take(3).map(share).collect::<Vec<_>>().join(", ")
     )
 }
 

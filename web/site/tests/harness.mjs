@@ -42,7 +42,7 @@ export async function visit(context, url) {
   const page = await context.newPage();
   const complaints = [];
   page.on("pageerror", (error) => complaints.push(error.message));
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 60_000));
   await page.goto(url);
   const press = (name) => page.getByRole("button", { name, exact: true }).first().click();
   const says = (selector, text) => page.locator(selector).filter({ hasText: text }).first().waitFor();
@@ -72,8 +72,7 @@ export async function visit(context, url) {
     },
     /** Presses a button that moves the run, and waits until that is over. */
     async move(name) {
-      await page.evaluate(() => {
-        const state = document.querySelector(".state");
+      await page.locator(".state").evaluate((state) => {
         window.moved = new Promise((done) => {
           let hasBegun = false;
           const watcher = new MutationObserver(() => (state.textContent.endsWith("…") ? (hasBegun = true) : hasBegun && done(watcher.disconnect())));

@@ -34,12 +34,13 @@ export default function lecturer({ newContext, site }) {
     mkdirSync(join(scratch, "forms"));
     mustRun("lab", "new", "forms/whole");
     mustRun("lab", "export", "forms/whole", "--out", "zipped");
+    mustRun("lab", "export", "forms/whole", "--out", "forms/b.zip");
     const inside = readdirSync(join(scratch, "zipped"), { recursive: true }).filter((path) => /\.\w+$/.test(path));
     write("forms/a.zip", zipSync(Object.fromEntries(inside.map((path) => [`top/${path}`, readFileSync(join(scratch, "zipped", path))]))));
     write("forms/old.ron", readFileSync(join(repository, "tests/fixtures/assignment-1.ron")));
     const [other, closed] = [await host(join(scratch, "forms"), { "Access-Control-Allow-Origin": "*" }), await host(join(scratch, "forms"))];
     const context = await newContext();
-    for (const [name, tests] of [["a.zip", 3], ["whole/", 3], ["old.ron", 2]]) {
+    for (const [name, tests] of [["a.zip", 3], ["b.zip", 3], ["whole/", 3], ["old.ron", 2]]) {
       const user = await visit(context, `${site.url}?assignment=${other.url}${name}`);
       if (name === "old.ron") await user.type("stop 0x2000\n");
       assert.equal((await user.check()).length, tests, name);

@@ -17,7 +17,7 @@ export default function student({ newContext, site }) {
     await user.says(".cm-tooltip-autocomplete", "shufb");
     await user.page.keyboard.press("Escape");
     await user.type("il $3, 1\nlqd $4, 0($1)\na $5, $4, $3\nstop 0x2000\n");
-    await user.says(".margin-timings", /0D\s*1D\s*0 \+5/);
+    await user.says(".margin-timings", /0D\s*1D\s*0D\+5/);
     await user.page.locator(".cm-line").getByText("lqd").hover();
     await user.says(".explanation", "odd pipe (1), latency 6 cycles");
     await user.move("Run");

@@ -46,7 +46,7 @@ export default function viewer({ newContext }) {
     const told = await user.page.evaluate(async (points) => {
       const [canvas, all] = [document.querySelector("canvas"), []];
       const box = canvas.getBoundingClientRect();
-      for (const [x, y] of points.filter(([own], index) => own < 250 || index % 5 === 0)) {
+      for (const [x, y] of points.filter(([own, , drawn], index) => own < 250 || drawn === "put of" || index % 5 === 0)) {
         canvas.dispatchEvent(new MouseEvent("click", { clientX: Math.ceil(box.left + x), clientY: Math.ceil(box.top + y) }));
         await new Promise(requestAnimationFrame);
         all.push([points.find((own) => own[0] === x && own[1] === y)[2], document.querySelector(".detail").textContent]);
@@ -61,7 +61,7 @@ export default function viewer({ newContext }) {
   it("agrees with the export on times, follows the cursor, measures, and zooms in place", async () => {
     const user = await open();
     mustRun("trace", "export", "<b>x.trace", "--format", "csv", "-o", "rows.csv");
-    const [, , start, end] = read("rows.csv").split("\n").map((row) => row.split(",")).findLast((row) => row[0] === "work" && row[1] === "spe0" && row[3] - row[2] > 1e4).map(Number);
+    const [, , start, end] = read("rows.csv").split("\n").map((row) => row.split(",")).findLast((row) => row[0] === "compute" && row[1] === "spe0" && row[3] - row[2] > 1e4).map(Number);
     await keys(user, "ArrowDown", "ArrowDown", "ArrowDown", "End", "ArrowLeft");
     while (!(await user.text(".detail")).includes("compute")) await keys(user, "ArrowLeft");
     const spelt = (number) => number.toLocaleString("en");

@@ -132,7 +132,9 @@ export function startEditing(): void {
     (problems) => view.dispatch(setDiagnostics(view.state, problems.filter((own) => own.line > 0).map(diagnostic))),
   );
   effect(() => {
-    const line = places.value.find(({ own, lines }) => own === core.value && lines.length)?.lines[0];
+    const lines = places.value.find((place) => place.own === core.value && place.lines.length)?.lines ?? [];
+    // In a macro, the line that has stopped the core may be the one that uses it.
+    const line = lines.find((own) => sight.peek()?.status.hit !== null && project.peek().breakpoints.some((stop) => String(stop) === String(own))) ?? lines[0];
     if (line) untracked(() => reveal(line, false));
   });
   effect(() => {

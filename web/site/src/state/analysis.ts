@@ -5,13 +5,14 @@ import type { Scene } from "../../../../traces/viewer/scene.js";
 import { type Channel, newSimulator } from "../engine/channel";
 import type { Mark, Profile, Summary } from "../engine/protocol";
 import { type Job, build, equip, settingsOf } from "./building";
-import { MOST_SPES, projectId } from "./project";
+import { MOST_SPES, change, project, projectId } from "./project";
 import { job, scene, summary } from "./run";
 import { machine } from "./site";
 import { complain, notice } from "./view";
 
 /** A profile is slow, so a longer run has only its beginning profiled. */
 const MOST_PROFILED_INSTRUCTIONS = 30e6;
+const MARKED_LEVEL = "2";
 
 export interface Curve {
   job: Job;
@@ -77,6 +78,10 @@ export function drawCurve(): void {
 
 export function check(): void {
   [mark.value, notice.value] = [null, null];
+  if (project.value.language === "c" && project.value.level !== MARKED_LEVEL) {
+    change({ level: MARKED_LEVEL });
+    notice.value = { text: `The optimisation is now -O${MARKED_LEVEL}, at which C is marked.`, isError: false };
+  }
   checking.start(build, async (simulator, own) => (mark.value = { ...(await simulator.ask<Mark>({ do: "check" })), job: own }));
 }
 

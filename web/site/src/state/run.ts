@@ -2,7 +2,7 @@
 import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import { Scene } from "../../../../traces/viewer/scene.js";
 import { Cancelled, newSimulator } from "../engine/channel";
-import type { Focus, Look, Move, Summary } from "../engine/protocol";
+import type { Focus, Line, Look, Move, Summary } from "../engine/protocol";
 import { type Job, build, equip, isCurrent, settingsOf } from "./building";
 import { project, projectId } from "./project";
 import { complain, core, localAddress, mainAddress, notice, rightTab } from "./view";
@@ -82,7 +82,6 @@ async function look(hasMoved: boolean): Promise<void> {
   });
 }
 
-
 async function start(): Promise<void> {
   const own = era;
   [activity.value, notice.value] = ["building", null];
@@ -156,6 +155,18 @@ export function seek(cycle: number): void {
     wantedCycle = null;
     await carryOut(move);
     await look(true);
+  });
+}
+
+/** Goes to just before the instruction at `line` that the chosen SPE issued in `cycle`. */
+export function seekInstruction(cycle: number, [file, line]: Line): void {
+  seek(cycle);
+  inTurn(async () => {
+    const lines = sight.value?.spes[core.value - 1]?.where?.lines;
+    if (!lines || lines.some((own) => own[0] === file && own[1] === line)) return;
+    await carryOut({ kind: "back", core: core.value, byLine: false });
+    await look(true);
+    cursor.value = sight.value?.status.cycle ?? 0;
   });
 }
 

@@ -48,7 +48,7 @@ export function Code(): VNode {
         {names.length > 1 && <Choice label="File" isBare value={fileName.value} options={names.map((own) => [own, own])} choose={(own) => (shownFile.value = own === name ? null : own)} />}
         {language === "c" && <Choice label="Optimisation" isBare value={level} options={LEVELS.map((own) => [own, `-O${own}`])} choose={(own) => change({ level: own })} />}
         <button type="button" title="Stop at the caret's line, or no longer (F9)" onClick={toggleAtCaret}>Breakpoint</button>
-        <span>{entry ? `${entry.meaning} ${entry.timing[0] ?? ""}` : "Margin: pipe 0 or 1, D for dual issue, +n for a stall."}</span>
+        <span>{entry ? `${entry.meaning} ${entry.timing[0] ?? ""}` : language === "c" && level !== "0" && sight.value ? "Optimised code mixes its lines. With -O0, Step follows their order." : "Margin: pipe 0 or 1 (· for several), D for dual issue, +n for a stall."}</span>
       </div>
     </div>
   );

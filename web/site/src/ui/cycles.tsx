@@ -71,7 +71,7 @@ export function Cycles(): VNode {
   const [ending, own] = [summary.value, job.value];
   if (!ending || !own) return <><SpeedUp /><Empty>Once a run has ended, this says where its cycles went, and what to try.</Empty></>;
   const other = pinned.value?.summary === ending ? null : pinned.value;
-  const { commands, bytes, memory_busy_cycles: busy } = ending.dma;
+  const { commands, bytes } = ending.dma;
   return (
     <>
       <div class="row">
@@ -82,7 +82,7 @@ export function Cycles(): VNode {
       </div>
       <p>
         <b>{counted(ending.cycles, "cycle")}</b>, or {duration(ending.seconds)}, on {counted(ending.spes, "SPE")}: {counted(ending.instructions, "instruction")}
-        {commands > 0 && `, and ${counted(commands, "transfer")} of ${counted(bytes, "byte")} in all, which kept memory busy ${percent(busy / ending.cycles)} of the time`}. {scene.value?.about.limit} {scene.value?.about.unevenLoad}
+        {commands > 0 && `, and ${counted(commands, "transfer")}, which moved ${counted(bytes, "byte")}`}. {scene.value?.about.limit} {scene.value?.about.unevenLoad}
       </p>
       {other ? <Comparison other={other} ending={ending} own={own} /> : pinned.value && <p>This run is pinned. Change something and run again, to see both here and on the timeline.</p>}
       <SpeedUp />

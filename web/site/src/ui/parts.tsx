@@ -3,14 +3,14 @@ import type { ComponentChildren, VNode } from "preact";
 import { coreName } from "../../../../traces/viewer/words.js";
 import { sourceFiles } from "../editor/editor";
 import { project, settings } from "../state/project";
-import { job, seek } from "../state/run";
+import { job, seek, seekInstruction } from "../state/run";
 import { core, goToLine } from "../state/view";
 
 /** A message, in which each of the project's lines and each cycle is a link. */
 export function Linked({ text, withCycles = true }: { text: string; withCycles?: boolean }): VNode {
   const names = [project.value.name, ...sourceFiles.value];
   let named: number | undefined;
-  const parts = text.split(/([\w.-]+:\d+|(?<=\bcycle )\d+|\bspe\d+|\bppe\b)/).map((part, index) => {
+  const parts = text.split(/([\w.-]+:\d+|(?<=\bcycle )\d+|\bspe\d+|\bppe\b)/).map((part, index, all) => {
     const [file, line] = part.split(":");
     if (index % 2 === 0) return part;
     if (/^(spe|ppe)/.test(part) && !line) named = part === "ppe" ? 0 : Number(part.slice(3)) + 1;
@@ -18,7 +18,9 @@ export function Linked({ text, withCycles = true }: { text: string; withCycles?:
     const own = named;
     const toCycle = () => {
       if (own && withCycles) core.value = Math.min(own, job.value?.settings.spes ?? 1);
-      seek(Math.max(Number(part) - 1, 0));
+      const [source, place] = all[index + 1] === ", " ? (all[index + 2] ?? "").split(":") : [];
+      if (own && place) seekInstruction(Number(part), [source, Number(place)]);
+      else seek(Math.max(Number(part) - 1, 0));
     };
     if (line && names.includes(file)) return <button type="button" class="link" title="Show this line" onClick={() => goToLine([file, Number(line)])}>{part}</button>;
     return withCycles && /^\d+$/.test(part) ? <button type="button" class="link" title="Go to this moment" onClick={toCycle}>{part}</button> : part;

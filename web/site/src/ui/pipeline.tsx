@@ -60,7 +60,7 @@ export function Pipeline(): VNode {
           const isPair = [rows[index - 1], rows[index + 1]].some((other) => other?.issue === row.issue);
           return (
             <div key={row.count} class={`issue ${row.count === spe.instructions ? "next" : row.count > spe.instructions ? "later" : ""}`}>
-              <button type="button" class="link" title={story(row)} aria-label={`${row.text}. ${story(row)}`} onClick={() => seek(Math.max(row.issue - sum(row.before), 0))}>
+              <button type="button" class="link" title={story(row)} aria-description={story(row)} onClick={() => seek(Math.max(row.issue - sum(row.before), 0))}>
                 <span class="when">{spell(row.issue)}</span> {row.text}
               </button>
               <div class="cycles" aria-hidden="true">

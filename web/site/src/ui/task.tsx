@@ -57,6 +57,12 @@ function Result({ task, verdict, index }: { task: Assignment; verdict: Verdict; 
   );
 }
 
+/** The page cannot compile for the PPE. */
+function Building({ task }: { task: Assignment }): VNode {
+  const lab = /\/labs\/([\w-]+)\/$/.exec(task.url)?.[1];
+  return <>This one needs cellsim on your computer. Get the sources with <code>cellsim lab start {lab ?? "FOLDER"} --out work</code>, and build them there with <code>cellsim make</code>. Then drop the executable on this page, and press Check.</>;
+}
+
 export function Task(): VNode | null {
   const [task, result, results] = [assignment.value, mark.value, useRef<HTMLDivElement>(null)];
   useEffect(() => void (result && results.current?.scrollIntoView({ block: "start" })), [result]);
@@ -71,7 +77,7 @@ export function Task(): VNode | null {
       )}
       <div ref={results}>
         <p class="score" role="status">
-          {checking.isBusy.value ? "Checking…" : result ? `${result.points} of ${counted(result.possible, "point")}${isCurrent(result.job) ? "" : ", before your changes"}` : "Change the program under Code, and then press Check."}
+          {checking.isBusy.value ? "Checking…" : result ? `${result.points} of ${counted(result.possible, "point")}${isCurrent(result.job) ? "" : ", before your changes"}` : language.value === "executable" ? <Building task={task} /> : "Change the program under Code, and then press Check."}
         </p>
         <ul class="verdicts">{result?.tests.map((own, index) => <Result task={task} verdict={own} index={index} />)}</ul>
       </div>
