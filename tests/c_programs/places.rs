@@ -221,7 +221,7 @@ fn traces_name_the_lines_of_transfers_mail_and_waits() {
             spu_write_out_mbox(7);
         }";
     let folder = project(&[("t.c", text)]);
-    let script = "cellsim exec t.c --trace t.trace --profile && cellsim replay t.trace && cellsim trace view t.trace -o t.html &&
+    let script = "cellsim exec t.c --trace t.trace --profile && cellsim replay t.trace &&
         for form in csv perfetto; do cellsim trace export t.trace --format $form -o t.$form; done";
     let ran = within(&folder, script);
     ran.says(0, &[]);
@@ -235,16 +235,5 @@ fn traces_name_the_lines_of_transfers_mail_and_waits() {
         let place = format!("t.c:{line} in main");
         assert!(table.lines().any(|row| row.starts_with(kind) && row.ends_with(&place)), "{table}");
         assert!(events.contains(&format!("\"place\":\"{place}\"")), "{events}");
-    }
-    let walk = "const canvas = document.querySelector('canvas'), seen = [];
-        for (const key of ['ArrowDown', 'ArrowDown', ...Array(9).fill('ArrowRight'), 'Home', 'ArrowDown', 'ArrowRight']) {
-            canvas.dispatchEvent(new KeyboardEvent('keydown', {key}));
-            await new Promise((done) => setTimeout(done, 50));
-            seen.push(document.querySelector('.detail').textContent);
-        }
-        return seen;";
-    if let Some(seen) = crate::common::in_browser(&folder.path("t.html"), walk) {
-        let seen = seen.to_string();
-        assert!(seen.contains("t.c:4 in main") && seen.contains("t.c:6 in main"), "{seen}");
     }
 }

@@ -74,8 +74,6 @@ fn a_new_program_runs_with_lines_on_both_sides() {
         &ran.stderr,
         &["3 of its 8 SPEs", "PPE line", &creation, "SPE line", &step, "inside Linux"],
     );
-    within(&folder, "cellsim trace view t -o t.html").says(0, &[]);
-    assert!(folder.read("t.html").contains(r#""hasLinux":true"#));
 
     within(&folder, "cd chains; cellsim make clean; cellsim make CC_OPT_LEVEL='-O0 -g'")
         .says(0, &[]);

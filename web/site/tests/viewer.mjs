@@ -77,6 +77,22 @@ export default function viewer({ newContext }) {
     assert.match(await user.text(".waits"), /second/);
   });
 
+  it("names the lines of C, and colours the time in Linux", async () => {
+    const viewOf = async (program) => {
+      mustRun("exec", program, "--trace", "c.trace");
+      mustRun("trace", "view", "c.trace", "-o", "c.html");
+      return visit(await newContext(), pathToFileURL(join(scratch, "c.html")).href);
+    };
+    write("t.c", "#include <spu_mfcio.h>\nchar buffer[16384] __attribute__((aligned(128)));\nint main(void) {\nmfc_get(buffer, 0x10000, 16384, 1, 0, 0);\nmfc_write_tag_mask(2);\nmfc_read_tag_status_all();\n}\n");
+    const user = await viewOf("t.c");
+    await keys(user, "ArrowDown", "ArrowDown", "ArrowRight");
+    await user.says(".detail", /DMA wait.*t\.c:6 in main/);
+    await keys(user, "Home", "ArrowDown", "ArrowRight");
+    await user.says(".detail", /get of.*t\.c:4 in main/);
+    mustRun("cc", "--ppu", write("p.c", '#include <stdio.h>\nint main(void) { puts("a"); }\n'), "-o", "p");
+    await (await viewOf("./p")).says(".viewer li", "in Linux");
+  });
+
   it("skips no traffic while it plays, however fast", async () => {
     const user = await open();
     await user.choose("Speed of play", "16");

@@ -151,3 +151,59 @@ fn read_market(text: &Text, market: MatrixFile, notes: &mut Vec<String>) -> Resu
     })?;
     Ok(matrix)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(content: &str) -> Result<Matrix> {
+        Matrix::read(&Text::new("m", content), &mut Vec::new())
+    }
+
+    #[test]
+    fn every_way_of_saving_a_matrix_gives_the_same_one() {
+        for content in [
+            "0 -1.5\n1.5 0",
+            "# comment, with a comma\r\n 0\t-1.5 \r\n\r\n15e-1\t+0\r\n",
+            "x,y\n0,-1.5,\n\"1.5\", 0,\n",
+            "%%MatrixMarket matrix coordinate complex skew-symmetric\n2 2 1\n2 1 0.15D+01 0\n",
+            "sep=;\n0;-1,5\n1,5;0\n",
+            "%%MatrixMarket matrix array real general\n2 2\n0\n1.5\n-1.5\n0\n",
+            "%%MatrixMarket matrix coordinate real skew-symmetric\n% a, b\n2 2 2\n2 1 1\n2 1 0.5\n",
+        ] {
+            assert_eq!(
+                read(content),
+                Ok(Matrix { rows: 2, columns: 2, entries: vec![0.0, -1.5, 1.5, 0.0] }),
+                "{content}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_vector_is_one_column() {
+        for rest in ["array unsigned-integer general\n3\n0\n7\n0", "coordinate real\n3 1\n2 7"] {
+            let column = Matrix { rows: 3, columns: 1, entries: vec![0.0, 7.0, 0.0] };
+            assert_eq!(read(&format!("%%MatrixMarket vector {rest}")), Ok(column));
+        }
+    }
+
+    #[test]
+    fn a_bad_matrix_is_refused_with_its_line() {
+        let market = |rest: &str| format!("%%MatrixMarket matrix coordinate real general\n{rest}");
+        for (content, expected) in [
+            ("".into(), "m: has no numbers"),
+            ("1 2\n3\n".into(), "m:2: has 1 entries"),
+            ("1 2\n\n3 nan\n".into(), "m:3: an entry is `nan`"),
+            ("1,2\n3,1e30\n".into(), "m:2: 1e30 is not within"),
+            ("1,2\n#DIV/0!,3\n".into(), "m:2: an entry is `#DIV/0!`"),
+            ("1,5;2\n3;1.09\n".into(), "m:1: has a decimal comma, but line 2"),
+            ("0 ".repeat(9000), "m:1: a matrix has 1 to 8192"),
+            (market("2 2 1\n3 1 1\n"), "m:3: the row is 3"),
+            (market("2 2 2\n1 1 1\n"), "m:2: calls for 2 entries"),
+            (market("99999999999 2 0\n"), "m:2: a matrix has 1 to 8192"),
+        ] {
+            let refusal = read(&content).unwrap_err();
+            assert!(refusal.message.starts_with(expected), "{refusal}");
+        }
+    }
+}

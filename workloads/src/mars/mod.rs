@@ -18,8 +18,6 @@ mod settings;
 mod spe;
 mod synthetic;
 mod task;
-#[cfg(test)]
-mod tests;
 
 pub(crate) use command::Mars;
 pub use input::{Input, number};

@@ -1,4 +1,6 @@
 //! The framework and the applications against plain sequential code.
+//!
+//! These are not unit tests, which would compile every application a second time.
 
 mod applications;
 mod framework;
@@ -42,7 +44,7 @@ fn run_on(
     paths.iter().zip(contents).for_each(|(path, text)| std::fs::write(path, text).unwrap());
     let arguments: Vec<_> =
         arguments.iter().copied().chain(paths.iter().map(String::as_str)).collect();
-    let job = crate::find("mars")?.job(&arguments)?;
+    let job = cellsim_workloads::find("mars")?.job(&arguments)?;
     let (answer, mut output) = (job.run(options)?.result.unwrap(), Vec::new());
     answer.write(&mut output).unwrap();
     Ok((answer.json(), String::from_utf8(output).unwrap().replace(&prefix, "")))

@@ -185,7 +185,7 @@ fn lines_may_be_longer_than_the_local_store_but_words_may_not() {
 }
 
 fn simulate(options: &Options, arguments: &[&str]) -> Outcome<()> {
-    let job = crate::find("mars").unwrap().job(arguments).unwrap();
+    let job = cellsim_workloads::find("mars").unwrap().job(arguments).unwrap();
     let outcome = job.run(options).unwrap().map(drop);
     assert_eq!(outcome.result, Ok(()), "{arguments:?}");
     outcome

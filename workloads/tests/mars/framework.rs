@@ -1,9 +1,9 @@
 //! Jobs written for the tests, through the public API alone.
 
 use super::{any_back_end, jumble, strict};
-use crate::mars::*;
 use cellsim_core::program::*;
 use cellsim_core::{FaultKind, Options};
+use cellsim_workloads::mars::*;
 use fastrand::Rng;
 use std::collections::BTreeMap;
 
@@ -100,17 +100,15 @@ impl MapReduce for Announcing {
 }
 
 fn any_settings(random: &mut Rng) -> Settings {
-    let mut division =
-        || Division { groups: random.usize(1..10), tasks: [1, 2, 5, 17][random.usize(..4)] };
-    Settings {
-        map: division(),
-        reduce: division(),
-        transfers: if random.u8(..4) == 0 { Transfers::PerRecord } else { Transfers::Coalesced },
-        kernel: if random.u8(..4) == 0 { Kernel::Scalar } else { Kernel::Vector },
-        coprocess: random.u8(..3) == 0,
-        no_io: random.bool(),
-        ..Settings::default()
+    let mut settings = Settings::default();
+    for division in [&mut settings.map, &mut settings.reduce] {
+        (division.groups, division.tasks) = (random.usize(1..10), [1, 2, 5, 17][random.usize(..4)]);
     }
+    settings.transfers =
+        if random.u8(..4) == 0 { Transfers::PerRecord } else { Transfers::Coalesced };
+    settings.kernel = if random.u8(..4) == 0 { Kernel::Scalar } else { Kernel::Vector };
+    (settings.coprocess, settings.no_io) = (random.u8(..3) == 0, random.bool());
+    settings
 }
 
 /// Keys that share long prefixes, and values of every length up to beyond a write block.
@@ -178,10 +176,9 @@ fn sorting_by_key_is_stable_and_no_sort_keeps_the_input_order() {
         let (mut pairs, options, settings) =
             (any_pairs(random), any_back_end(random), any_settings(random));
         let (input, job) = (as_input(&pairs, 2), Backwards { contradictory: false });
-        assert!(
-            run(&job, &options, Settings { no_sort: true, ..settings }, &input) == pairs,
-            "seed {seed}"
-        );
+        let mut unsorted = settings;
+        unsorted.no_sort = true;
+        assert!(run(&job, &options, unsorted, &input) == pairs, "seed {seed}");
         pairs.sort_by(|a, b| b.0.cmp(&a.0));
         assert!(run(&job, &options, settings, &input) == pairs, "seed {seed}");
     }
@@ -197,7 +194,8 @@ fn records_far_longer_than_a_transfer_pass_every_stage() {
     let pairs: Pairs = sizes.repeat(3).into_iter().map(pair).collect();
     for options in [strict(1, 256), strict(8, 256), Options::native(2)] {
         for transfers in [Transfers::Coalesced, Transfers::PerRecord] {
-            let settings = Settings { transfers, ..Settings::default() };
+            let mut settings = Settings::default();
+            settings.transfers = transfers;
             assert_groups(&pairs, &Group { colliding: false }, &options, settings, 1);
         }
     }
@@ -215,8 +213,8 @@ fn one_key_may_hold_more_values_than_a_local_store() {
 fn a_count_that_disagrees_is_a_fault_that_names_the_task() {
     let (short, long) = ("ab:1\n", format!("{}:1\n", "c".repeat(40)));
     let mut settings = Settings::default();
-    (settings.map, settings.reduce) =
-        (Division { groups: 1, tasks: 2 }, Division { groups: 1, tasks: 1 });
+    (settings.map.groups, settings.map.tasks) = (1, 2);
+    (settings.reduce.groups, settings.reduce.tasks) = (1, 1);
     for options in [strict(2, 256), Options::native(1)] {
         let fault = |map_bytes, reduce_bytes, second: &str| {
             let input = Input::files([short.repeat(9), second.into()]);
