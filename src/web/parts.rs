@@ -71,6 +71,7 @@ fn build_modules(folder: &Path, out: &Path) -> Result<()> {
         "build",
         "--package",
         "cellsim-web",
+        "--examples",
         "--profile",
         "browser",
         "--target",
@@ -88,7 +89,7 @@ fn build_modules(folder: &Path, out: &Path) -> Result<()> {
         cargo.current_dir(folder),
         "Compiling the simulator to WebAssembly, which takes a few minutes, once",
     )?;
-    let built = folder.join("target").join(TARGET).join("browser");
+    let built = folder.join("target").join(TARGET).join("browser/examples");
     copy(built.join("simulator.wasm"), out.join("simulator.wasm"))?;
     copy(built.join("compiler.wasm"), out.join("compiler/back-end.wasm"))?;
     let compiler = compiler();
