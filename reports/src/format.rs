@@ -33,6 +33,7 @@ pub fn percent(share: f64) -> String {
 }
 
 /// A title as a file name.
+#[cfg(feature = "pages")]
 pub(crate) fn slug(title: &str) -> String {
     let title = title.to_lowercase().replace('\'', "");
     let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
@@ -40,6 +41,7 @@ pub(crate) fn slug(title: &str) -> String {
 }
 
 /// Text without the characters that XML forbids.
+#[cfg(feature = "pages")]
 pub(crate) fn printable(text: &str) -> String {
     let is_odd = |c: char| c.is_control() && c != '\n' || matches!(c, '\u{fffe}' | '\u{ffff}');
     text.replace(is_odd, "\u{fffd}")

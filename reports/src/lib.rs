@@ -1,7 +1,5 @@
 //! Sweeps, charts and self-contained HTML pages.
 
-#![cfg_attr(not(feature = "pages"), allow(dead_code))]
-
 mod format;
 mod memory;
 mod table;

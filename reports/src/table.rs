@@ -28,6 +28,7 @@ impl Table {
         Table { title: title.into(), ..self }
     }
 
+    #[cfg(feature = "pages")]
     pub(crate) fn rows(&self) -> &[Vec<String>] {
         &self.rows
     }

@@ -1,5 +1,6 @@
 //! Builds students' programs. C is compiled in a process of its own, which has limits and sees no other file.
 
+use super::programs::whole_program_of;
 use crate::c::{COptions, compiler};
 use crate::{Exit, sweep};
 use cellsim_course::parts::{Files, Language, Program};
@@ -88,7 +89,7 @@ pub fn build(language: Language, files: &Files) -> Result<Program> {
 }
 
 /// Runs `cellsim make` in a student's folder. The inner error is the student's.
-pub fn make(folder: &Path, seconds: u32) -> Result<Result<()>> {
+fn make(folder: &Path, seconds: u32) -> Result<Result<()>> {
     compiler().set_up()?;
     let patience = Duration::from_secs(seconds.into()) * PATIENCE * STAGES_OF_MAKE;
     if let Some(made) = make_within(folder, patience)? {
@@ -132,4 +133,12 @@ fn make_within(folder: &Path, patience: Duration) -> Result<Option<Result<()>>> 
         true => Ok(()),
         false => Err(Error::input(format!("make failed:\n{}", messages.trim_end()))),
     }))
+}
+
+/// Makes a folder's whole program, and marks it. Gives the executable too, if there is one.
+pub fn mark_whole(assignment: &Assignment, folder: &Path, seconds: u32) -> Result<(PathBuf, Mark)> {
+    let path = make(folder, seconds)?.and_then(|()| whole_program_of(folder, assignment.program()));
+    let mark =
+        assignment.mark_program(&path.clone().and_then(|own| Program::read_whole(&own, true)));
+    Ok((path.unwrap_or_default(), mark))
 }

@@ -1,8 +1,8 @@
 //! `cellsim grade`.
 
-use super::building::{USUAL_SECONDS, build, make, mark_one};
+use super::building::{USUAL_SECONDS, build, mark_one, mark_whole};
 use super::handing_in::{self, Student};
-use super::programs::{Found, Work, whole_program_of};
+use super::programs::{Found, Work};
 use super::sheets::{self, Marked};
 use super::{assignment_named, renew_folder};
 use crate::{Exit, print, tell};
@@ -48,11 +48,8 @@ type Tried = (Found, Mark);
 
 impl Grade {
     fn try_project(&self, assignment: &Assignment, mut project: Found) -> Result<Tried> {
-        let made = make(&project.path, self.compile_seconds)?;
-        let path = made.and_then(|()| whole_program_of(&project.path, assignment.program()));
-        let mark =
-            assignment.mark_program(&path.clone().and_then(|own| Program::read_whole(&own, true)));
-        project.path = path.unwrap_or_default();
+        let mark;
+        (project.path, mark) = mark_whole(assignment, &project.path, self.compile_seconds)?;
         Ok((project, mark))
     }
 

@@ -1,11 +1,10 @@
 //! `cellsim lab`.
 
-use super::building::{USUAL_SECONDS, build, make, mark_one};
-use super::programs::whole_program_of;
+use super::building::{USUAL_SECONDS, build, mark_one, mark_whole};
 use super::{assignment_named, built_in, renew_folder, write_files, write_new_files};
 use crate::{Exit, print, tell};
-use cellsim_course::parts::{Files, Folder, Language, Program};
-use cellsim_course::{Assignment, Lab, Mark};
+use cellsim_course::parts::{Files, Folder, Language};
+use cellsim_course::{Lab, Mark};
 use cellsim_files::{Error, Output, Result, Text, shell_word};
 use serde_json::{Value, json};
 use std::io::Write;
@@ -149,19 +148,11 @@ fn assignment_of(folder: &Path) -> Result<Folder> {
         .folder())
 }
 
-fn mark_whole(assignment: &Assignment, folder: &Path) -> Result<(PathBuf, Mark)> {
-    let program =
-        make(folder, USUAL_SECONDS)?.and_then(|()| whole_program_of(folder, assignment.program()));
-    let mark =
-        assignment.mark_program(&program.clone().and_then(|path| Program::read_whole(&path, true)));
-    Ok((program.unwrap_or_default(), mark))
-}
-
 fn check_student(folder: &Path, tests: &Folder) -> Result<bool> {
     let assignment = tests.shown(&build)?;
     let (program, mark) =
         if tests.languages() == [Language::Whole] || assignment.is_for_whole_programs() {
-            mark_whole(&assignment, folder)?
+            mark_whole(&assignment, folder, USUAL_SECONDS)?
         } else {
             let program = program_in(folder);
             let mark = mark_one(&assignment, &program, USUAL_SECONDS)?;
@@ -179,9 +170,10 @@ fn check_lecturer(folder: &Folder) -> Result<bool> {
         let file = if language == Language::Whole { "" } else { language.file() };
         Some((format!("starter/{file}"), language, folder.program(language, false)?))
     };
-    let right = folder.solutions().into_iter().map(|own| (own, true));
+    let solutions = folder.solutions();
+    let mut is_sound = !solutions.is_empty();
+    let right = solutions.into_iter().map(|own| (own, true));
     let wrong = folder.languages().into_iter().filter_map(starter).chain(folder.wrong_solutions());
-    let mut is_sound = !folder.solutions().is_empty();
     if !is_sound {
         print(
             "There is no solution to try; add solution/program.s, or check a student's folder.\n",

@@ -50,6 +50,19 @@ pub fn may_hold_program(path: &Path) -> bool {
         || is_whole_program(path)
 }
 
+fn is_executable(path: &Path) -> bool {
+    extension(&name_of(path)) != "o" && !path.is_symlink() && is_whole_program(path)
+}
+
+/// Those that have the name which the lecturer gives, or else all.
+fn preferring<T>(mut all: Vec<T>, name: Option<&str>, path: impl Fn(&T) -> &Path) -> Vec<T> {
+    let is_named = |own: &T| name.is_some_and(|name| path(own).ends_with(name));
+    if all.iter().any(is_named) {
+        all.retain(is_named);
+    }
+    all
+}
+
 impl Found {
     fn within(&self, path: PathBuf, name: &str, is_again: bool, upload: Option<u64>) -> Found {
         let mut version = self.version.clone();
@@ -153,11 +166,8 @@ impl Work {
     }
 
     pub fn executables(&mut self, assignment: &Assignment) -> Vec<Found> {
-        let all = self.those(|own| extension(&own.name) != "o" && is_whole_program(&own.path));
-        let is_named = |own: &Found| {
-            assignment.program().is_some_and(|name| Path::new(&own.name).ends_with(name))
-        };
-        if all.iter().any(is_named) { all.into_iter().filter(is_named).collect() } else { all }
+        let all = self.those(|own| is_executable(&own.path));
+        preferring(all, assignment.program(), |own| own.name.as_ref())
     }
 
     /// The sources; or else the ELF files; or else a file that is all alone, whatever it is called.
@@ -203,14 +213,11 @@ impl Work {
 pub fn whole_program_of(folder: &Path, name: Option<&str>) -> Result<PathBuf> {
     let inside =
         folders_below(folder).into_iter().flat_map(|own| entries(&own).unwrap_or_default());
-    let is_built = |own: &PathBuf| {
-        extension(&name_of(own)) != "o" && !own.is_symlink() && is_whole_program(own)
-    };
-    let all: Vec<_> = inside.filter(is_built).collect();
-    let why = match (all.iter().find(|own| name.is_some_and(|name| own.ends_with(name))), &all[..])
-    {
-        (Some(one), _) | (_, [one]) => return Ok(one.clone()),
-        (_, []) => "holds no PowerPC executable",
+    let all = preferring(inside.filter(|own| is_executable(own)).collect(), name, PathBuf::as_path);
+    let why = match &all[..] {
+        [one] => return Ok(one.clone()),
+        [first, ..] if name.is_some_and(|name| first.ends_with(name)) => return Ok(first.clone()),
+        [] => "holds no PowerPC executable",
         _ => "holds several PowerPC executables; name one as `program` in the assignment",
     };
     Err(Error::input(format!("{}: {why}", folder.display())))

@@ -57,12 +57,13 @@ fn with_sources(sources: &[Source], build: impl FnOnce(&Path) -> Result<()>) -> 
     build(&folder)
 }
 
+/// As it is: a built file may be packed, and a failure here is the host's.
+fn read(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).map_err(|error| Error::host(format!("{}: {error}", path.display())))
+}
+
 fn copy(from: PathBuf, to: PathBuf) -> Result<()> {
-    write_file(
-        &to,
-        std::fs::read(&from)
-            .map_err(|error| Error::host(format!("{}: {error}", from.display())))?,
-    )
+    write_file(&to, read(&from)?)
 }
 
 fn build_modules(folder: &Path, out: &Path) -> Result<()> {
@@ -116,9 +117,7 @@ fn read_all(top: &Path) -> Result<Files> {
     for entry in walkdir::WalkDir::new(top) {
         let path = entry.map_err(Error::host)?.into_path();
         if let (true, Ok(inner)) = (path.is_file(), path.strip_prefix(top)) {
-            let bytes = std::fs::read(&path)
-                .map_err(|error| Error::host(format!("{}: {error}", path.display())))?;
-            files.insert(inner.to_string_lossy().replace('\\', "/"), bytes);
+            files.insert(inner.to_string_lossy().replace('\\', "/"), read(&path)?);
         }
     }
     Ok(files)

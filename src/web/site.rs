@@ -33,10 +33,10 @@ fn index_in(folder: &Path) -> Option<Value> {
 }
 
 /// The built parts of the site that a release archive has beside the binary.
-fn from_archive() -> Option<Files> {
+fn from_archive(sources: &str) -> Option<Files> {
     let folder = std::env::current_exe().ok()?.canonicalize().ok()?.with_file_name("site");
     let index = index_in(&folder)?;
-    let names = index["built"].as_array().filter(|_| index["sources"] == parts::fingerprint())?;
+    let names = index["built"].as_array().filter(|_| index["sources"] == sources)?;
     let read = |name: &Value| {
         Some((name.as_str()?.into(), std::fs::read(folder.join(name.as_str()?)).ok()?))
     };
@@ -45,7 +45,8 @@ fn from_archive() -> Option<Files> {
 
 /// `own` are a lecturer's assignments, each with its name and as it is exported.
 pub fn files(own: Vec<(String, Folder, Files)>) -> Result<Files> {
-    let mut files = from_archive().map_or_else(parts::built, Ok)?;
+    let sources = parts::fingerprint();
+    let mut files = from_archive(&sources).map_or_else(parts::built, Ok)?;
     let built: Vec<_> = files.keys().cloned().collect();
     let mut offer = |top: &str, (name, folder, exported): (String, Folder, Files)| {
         files.extend(
@@ -55,13 +56,14 @@ pub fn files(own: Vec<(String, Folder, Files)>) -> Result<Files> {
     };
     let assignments: Value = own.into_iter().map(|own| offer("assignments", own)).collect();
     let exported = |lab: &Lab| {
-        Ok((lab.name.into(), lab.folder(), lab.folder().exported(&Program::assembled)?))
+        let folder = lab.folder();
+        folder.exported(&Program::assembled).map(|files| (lab.name.into(), folder, files))
     };
     let labs =
         Lab::all().map(|lab| Ok(offer("labs", exported(lab)?))).collect::<Result<Value>>()?;
     let example = |(name, title, spes, text): &(&str, &str, u8, &str)| json!({"name": name, "title": title, "spes": spes, "text": text});
     let mut index = json!({
-        "sources": parts::fingerprint(),
+        "sources": sources,
         "built": built,
         "files": files.keys().collect::<Vec<_>>(),
         "assignments": assignments,

@@ -42,16 +42,13 @@ fn answer(command: &mut Command) -> Option<String> {
     Some(String::from_utf8_lossy(&output.stdout).trim().into())
 }
 
-/// Installs packages of conda-forge, if this computer has a program for that, and gives their folder of programs.
+/// Installs packages of conda-forge, if this computer has a program for that, and gives their folder.
 fn from_conda_forge(name: &str, packages: &[String]) -> Result<Option<PathBuf>> {
     let folder = data()?.join(name);
-    let (programs, done) = (
-        folder.join(if cfg!(windows) { "Library/bin" } else { "bin" }),
-        folder.with_added_extension("done"),
-    );
+    let done = folder.with_added_extension("done");
     let installer =
         ["micromamba", "mamba", "conda"].into_iter().find_map(|name| on_path(name.as_ref()));
-    let Some(installer) = installer else { return Ok(done.is_dir().then_some(programs)) };
+    let Some(installer) = installer else { return Ok(done.is_dir().then_some(folder)) };
     // Conda's programs know where they were installed, so the folder cannot be moved into place.
     make_once(&done, |_| {
         let _ = std::fs::remove_dir_all(&folder);
@@ -69,7 +66,7 @@ fn from_conda_forge(name: &str, packages: &[String]) -> Result<Option<PathBuf>> 
             &format!("Installing {name} into {}", folder.display()),
         )
     })?;
-    Ok(Some(programs))
+    Ok(Some(folder))
 }
 
 /// A Cargo that can build for a browser.
@@ -91,9 +88,10 @@ pub fn cargo() -> Result<Command> {
         return Ok(Command::new("cargo"));
     }
     let packages = [format!("rust={RUST}"), format!("rust-std-{TARGET}={RUST}")];
-    let programs = from_conda_forge(&name, &packages)?.ok_or(Error::host(format!(
+    let folder = from_conda_forge(&name, &packages)?.ok_or(Error::host(format!(
         "building the workbench needs Rust's target {TARGET}, and rustup could not add it; install it, or micromamba, {USE_ARCHIVE}"
     )))?;
+    let programs = folder.join(if cfg!(windows) { "Library/bin" } else { "bin" });
     let mut cargo = Command::new(programs.join("cargo"));
     cargo.env("RUSTC", programs.join("rustc"));
     Ok(cargo)
@@ -116,7 +114,7 @@ impl Node {
             return Ok(installed);
         }
         let top = match from_conda_forge(&format!("node-{NODE}"), &[format!("nodejs={NODE}")])? {
-            Some(_) => data()?.join(format!("node-{NODE}")),
+            Some(folder) => folder,
             None => Node::from_pip()?,
         };
         let (program, modules) = if cfg!(windows) {

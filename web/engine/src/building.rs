@@ -1,7 +1,7 @@
 //! Makes a program, and says what its lines will do in the pipes.
 
 use cellsim_core::exec::{Image, SectionKind, SourceLine, SourcePlace, static_timing};
-use cellsim_core::isa::Instruction;
+use cellsim_core::isa::{Instruction, Op};
 use cellsim_core::{Activity, Machine};
 use cellsim_course::parts::{Files, Program};
 use cellsim_files::{Result, Text};
@@ -34,11 +34,11 @@ struct Timing {
 
 fn timings(image: &Image, machine: &Machine) -> Value {
     let code = image.sections.iter().filter(|section| section.kind == SectionKind::Code);
-    let is_padding = |word: u32| word & !0x4000_0000 == 0x20_0000;
     let words = code.flat_map(|section| section.words());
-    let words = words.filter(|(at, word)| image.line_at(*at).is_some() || is_padding(*word));
-    let code: Vec<_> =
-        words.filter_map(|(at, word)| Some((at, Instruction::decode(word)?))).collect();
+    let code: Vec<_> = words
+        .filter_map(|(at, word)| Some((at, Instruction::decode(word)?)))
+        .filter(|(at, own)| image.line_at(*at).is_some() || matches!(own.op, Op::Nop | Op::Lnop))
+        .collect();
     let (issues, mut lines) = (static_timing(machine, &code), BTreeMap::<Line, Timing>::new());
     for (index, ((address, instruction), issue)) in code.iter().zip(&issues).enumerate() {
         let beside = |other: usize| issues.get(other).is_some_and(|own| own.cycle == issue.cycle);
