@@ -174,7 +174,9 @@ pub fn main(own_workloads: &[cellsim_workloads::Entry]) -> ExitCode {
 }
 
 fn execute() -> Result<Exit> {
-    let cli = match command().try_get_matches().and_then(|given| Cli::from_arg_matches(&given)) {
+    // Only the help needs the examples, and adding them is a good part of a short run.
+    let given = Cli::command().try_get_matches().or_else(|_| command().try_get_matches());
+    let cli = match given.and_then(|given| Cli::from_arg_matches(&given)) {
         Ok(cli) => cli,
         Err(mistake) if mistake.use_stderr() => mistake.exit(),
         // Clap's own exit would hide a failure to write the help or the version.

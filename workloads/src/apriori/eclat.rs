@@ -8,7 +8,9 @@
 
 use super::baskets::Baskets;
 use super::itemsets::{Census, Itemsets, MAX_ITEMSETS, TOO_LONG};
-use super::occurrences::Database;
+use super::occurrences::Occurrences;
+use super::projection::{Database, Projection};
+use super::rank_sets::{self, RankSets};
 use cellsim_files::Result;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -33,15 +35,6 @@ struct Miner {
     shapes: [[u64; TOO_LONG]; TOO_LONG],
     support_sum: u64,
     unreported: usize,
-}
-
-/// Room for finding pairs, kept from one rank to the next.
-#[derive(Default)]
-struct Tallies {
-    gathered: Vec<u32>,
-    /// These two are by rank.
-    supports: Vec<u32>,
-    words: Vec<u64>,
 }
 
 struct Overflow;
@@ -82,45 +75,16 @@ fn intersect(
 
 impl Miner {
     /// The frequent pairs that `rank` makes with more frequent items.
-    fn pairs(
-        &mut self,
-        database: &Database,
-        rank: usize,
-        items: &[u32],
-        Tallies { gathered, supports, words }: &mut Tallies,
-    ) -> Extensions {
-        supports.clear();
-        supports.resize(rank + 1, 0);
-        self.exponents.clear();
-        for (exponent, word) in database.words(rank) {
-            self.exponents.push(exponent.into());
-            let others = database.gather(word, gathered);
-            others.iter().for_each(|other| supports[*other as usize] += 1 << exponent);
-        }
+    fn pairs(&mut self, projection: &mut dyn Projection, rank: usize, items: &[u32]) -> Extensions {
+        let mut supports = vec![0; rank + 1];
+        self.exponents = projection.project(rank, &mut supports);
         let mut partners: Vec<_> =
             (0..rank).filter(|other| supports[*other] >= self.min_support).collect();
         let perfect = partners.extract_if(.., |other| supports[*other] == supports[rank]);
         self.perfect = perfect.map(|other| items[other]).collect();
         partners.sort_by_key(|other| std::cmp::Reverse(supports[*other]));
         let items = partners.iter().map(|other| (items[*other], supports[*other])).collect();
-        if partners.len() < 2 {
-            return Extensions { items, bitmaps: Vec::new() };
-        }
-        let width = self.exponents.len();
-        let mut bitmaps = vec![0; partners.len() * width];
-        words.resize(words.len().max(rank + 1), 0);
-        for (column, (_, word)) in database.words(rank).enumerate() {
-            partners.iter().for_each(|other| words[*other] = 0);
-            let mut bit = 1u64;
-            for other in database.gather(word, gathered) {
-                words[*other as usize] |= bit;
-                // The rank itself ends each basket.
-                bit <<= u32::from(*other as usize == rank);
-            }
-            for (row, other) in partners.iter().enumerate() {
-                bitmaps[row * width + column] = words[*other];
-            }
-        }
+        let bitmaps = if partners.len() < 2 { Vec::new() } else { projection.bitmaps(&partners) };
         Extensions { items, bitmaps }
     }
 
@@ -216,16 +180,22 @@ fn search(
     let mut rank_of = vec![items.len() as u32; supports.len()];
     (0..).zip(&items).for_each(|(rank, item)| rank_of[*item as usize] = rank);
     let supports: Vec<u32> = items.iter().map(|item| supports[*item as usize]).collect();
-    let database = Database::new(baskets, &rank_of, &supports);
+    let database: Box<dyn Database> = match items.len() {
+        ..=rank_sets::MOST_RANKS => Box::new(RankSets::new(baskets, &rank_of, items.len())),
+        count if u16::try_from(count).is_ok() => {
+            Box::new(Occurrences::<u16>::new(baskets, &rank_of, &supports))
+        }
+        _ => Box::new(Occurrences::<u32>::new(baskets, &rank_of, &supports)),
+    };
 
     let (taken, total) = (AtomicUsize::new(0), &AtomicUsize::new(0));
     let work = || {
         let mut miner =
             Miner { min_support, found: keeps.then(Itemsets::default), ..Miner::default() };
-        let mut tallies = Tallies::default();
+        let mut projection = database.projection();
         while let Some(rank) = items.len().checked_sub(taken.fetch_add(1, Relaxed) + 1) {
             miner.prefix = vec![items[rank]];
-            let pairs = miner.pairs(&database, rank, &items, &mut tallies);
+            let pairs = miner.pairs(&mut *projection, rank, &items);
             miner.keep(supports[rank], total).and_then(|()| miner.extend(&pairs, total)).ok()?;
         }
         Some(miner)

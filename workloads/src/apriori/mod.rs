@@ -11,6 +11,8 @@ mod master;
 mod names;
 mod occurrences;
 mod plain;
+mod projection;
+mod rank_sets;
 mod reader;
 mod report;
 mod rules;

@@ -1,121 +1,142 @@
-//! The database of native `tuned`: for each frequent item, the more frequent ones that it occurs with.
+//! The database of native `tuned` for many frequent items: for each, the more frequent ones that it
+//! occurs with.
 
 use super::baskets::Baskets;
-use rustc_hash::FxHashMap;
+use super::projection::{Database, Projection};
 
 /// Ranks are copied this many at a time, since their number is too irregular to branch on.
 const STRIDE: usize = 16;
+const WORD: usize = u64::BITS as usize;
 
-/// A basket that holds a rank: where it starts, and how many of its ranks go up to that one.
-pub(super) type Occurrence = [u32; 2];
+/// A rank, or a number of ranks. The narrower it is, the more of the database stays in the host's caches.
+pub(super) trait Rank: Copy + Default + Into<u32> + Sync {
+    fn of(number: u32) -> Self;
+
+    #[inline(always)]
+    fn index(self) -> usize {
+        self.into() as usize
+    }
+}
+
+impl Rank for u16 {
+    fn of(number: u32) -> u16 {
+        number as u16
+    }
+}
+
+impl Rank for u32 {
+    fn of(number: u32) -> u32 {
+        number
+    }
+}
 
 /// Baskets of ranks, ascending, where rank 0 is the most frequent item.
-///
-/// Equal baskets are merged, and the count is split into powers of two. Sorted by that power, every
-/// bit of a bitmap word has the same weight, so a weighted count is a shifted population count.
-pub(super) struct Database {
+pub(super) struct Occurrences<R> {
     /// Each basket's length, and then its ranks.
-    ranks: Vec<u32>,
-    /// Where the baskets of weight 1, 2, 4 and so on end in `ranks`.
-    weight_ends: Vec<u32>,
-    /// Those of rank 0, then those of rank 1, and so on.
-    occurrences: Vec<Occurrence>,
-    /// Where each rank's occurrences start, and where the last one's end.
+    ranks: Vec<R>,
+    /// For the baskets that hold rank 0, then for those that hold rank 1, and so on: where each starts,
+    /// and how many of its ranks go up to that one.
+    starts: Vec<u32>,
+    lengths: Vec<R>,
+    /// Where each rank's baskets begin in those two, and where the last one's end.
     firsts: Vec<u32>,
 }
 
-impl Database {
+impl<R: Rank> Occurrences<R> {
     /// `supports` are those of the ranks. An infrequent item has the rank after the last.
-    pub fn new(baskets: &Baskets, rank_of: &[u32], supports: &[u32]) -> Database {
-        let frequent = supports.len() as u32;
-        if frequent > u64::BITS {
-            // With so many items, equal baskets are too rare to be worth looking for.
-            let ranked =
-                baskets.iter().map(|basket| basket.iter().map(|item| rank_of[*item as usize]));
-            return Database::of(supports, std::iter::once(ranked));
-        }
-        let bit = |rank: &u32| if *rank < frequent { 1u64 << rank } else { 0 };
-        let bit_of: Vec<u64> = rank_of.iter().map(bit).collect();
-        let mut weights = FxHashMap::<u64, u32>::default();
-        baskets.each_set(&bit_of, |set| *weights.entry(set).or_default() += 1);
-        let ranks = |mut set: u64| {
-            (0..set.count_ones()).map(move |_| {
-                let rank = set.trailing_zeros();
-                set &= set - 1;
-                rank
-            })
-        };
-        let mut counts = vec![0; supports.len()];
-        for (set, weight) in &weights {
-            ranks(*set).for_each(|rank| counts[rank as usize] += weight.count_ones());
-        }
-        let of_weight = |exponent: u32| {
-            let sets = weights.iter().filter(move |(_, weight)| *weight >> exponent & 1 == 1);
-            sets.map(|(set, _)| ranks(*set))
-        };
-        Database::of(&counts, (0..u32::BITS).map(of_weight))
-    }
-
-    /// Takes the baskets of each weight in turn. `counts` says how many of them hold each rank.
-    fn of(
-        counts: &[u32],
-        by_weight: impl Iterator<Item = impl Iterator<Item = impl Iterator<Item = u32>>>,
-    ) -> Database {
+    pub fn new(baskets: &Baskets, rank_of: &[u32], supports: &[u32]) -> Self {
         let mut firsts = vec![0];
-        counts.iter().for_each(|count| firsts.push(firsts[firsts.len() - 1] + count));
+        supports.iter().for_each(|count| firsts.push(firsts[firsts.len() - 1] + count));
         // Infrequent items all land on one spare place at the end.
-        let spare = firsts[counts.len()] as usize;
-        let (mut occurrences, mut next) = (vec![[0; 2]; spare + 1], firsts.clone());
-        let (mut weight_ends, mut end) = (Vec::new(), 0);
-        for baskets in by_weight {
-            for basket in baskets {
-                let start = end;
-                for rank in basket {
-                    let is_frequent = u32::from((rank as usize) < counts.len());
-                    occurrences[next[rank as usize] as usize][0] = start;
-                    next[rank as usize] += is_frequent;
-                    end += is_frequent;
-                }
-                end += 1;
+        let spare = firsts[supports.len()] as usize;
+        let (mut starts, mut next, mut end) = (vec![0; spare + 1], firsts.clone(), 0);
+        for basket in baskets.iter() {
+            let start = end;
+            for rank in basket.iter().map(|item| rank_of[*item as usize] as usize) {
+                let is_frequent = u32::from(rank < supports.len());
+                starts[next[rank] as usize] = start;
+                next[rank] += is_frequent;
+                end += is_frequent;
             }
-            weight_ends.push(end);
+            end += 1;
         }
         // Dealing the ranks out in order sorts every basket.
-        let mut ranks = vec![0; end as usize + STRIDE];
+        let (mut ranks, mut lengths) =
+            (vec![R::default(); end as usize + STRIDE], Vec::with_capacity(spare));
         for (rank, own) in (0..).zip(firsts.windows(2)) {
-            for [start, length] in &mut occurrences[own[0] as usize..own[1] as usize] {
-                *length = ranks[*start as usize] + 1;
-                ranks[*start as usize] = *length;
-                ranks[(*start + *length) as usize] = rank;
-            }
+            lengths.extend(starts[own[0] as usize..own[1] as usize].iter().map(|start| {
+                let basket = &mut ranks[*start as usize..];
+                let length = R::of(basket[0].into() + 1);
+                (basket[0], basket[length.index()]) = (length, R::of(rank));
+                length
+            }));
         }
-        Database { ranks, weight_ends, occurrences, firsts }
+        Occurrences { ranks, starts, lengths, firsts }
     }
+}
 
-    /// A rank's occurrences in groups of up to 64, each with the exponent of its weight.
-    pub fn words(&self, rank: usize) -> impl Iterator<Item = (u8, &[Occurrence])> {
-        let mut rest =
-            &self.occurrences[self.firsts[rank] as usize..self.firsts[rank + 1] as usize];
-        (0..).zip(&self.weight_ends).flat_map(move |(exponent, end)| {
-            let equal;
-            (equal, rest) = rest.split_at(rest.partition_point(|[start, _]| start < end));
-            equal.chunks(u64::BITS as usize).map(move |word| (exponent, word))
-        })
+impl<R: Rank> Database for Occurrences<R> {
+    fn projection(&self) -> Box<dyn Projection + '_> {
+        Box::new(Gathered { database: self, rank: 0, ranks: Vec::new(), words: Vec::new() })
     }
+}
 
-    /// The ranks of each occurrence in turn, up to and with its own.
-    pub fn gather<'s>(&self, word: &[Occurrence], scratch: &'s mut Vec<u32>) -> &'s [u32] {
-        let total: usize = word.iter().map(|[_, length]| *length as usize).sum();
-        scratch.resize(scratch.len().max(total + STRIDE), 0);
+/// The baskets that hold one rank, side by side.
+struct Gathered<'d, R> {
+    database: &'d Occurrences<R>,
+    rank: usize,
+    /// Those of each basket in turn, up to and with that rank.
+    ranks: Vec<R>,
+    /// By rank, one word of its bitmap.
+    words: Vec<u64>,
+}
+
+impl<R: Rank> Gathered<'_, R> {
+    fn baskets(&self) -> std::ops::Range<usize> {
+        self.database.firsts[self.rank] as usize..self.database.firsts[self.rank + 1] as usize
+    }
+}
+
+fn total<R: Rank>(lengths: &[R]) -> usize {
+    lengths.iter().map(|length| length.index()).sum()
+}
+
+impl<R: Rank> Projection for Gathered<'_, R> {
+    fn project(&mut self, rank: usize, supports: &mut [u32]) -> Vec<u64> {
+        self.rank = rank;
+        let (starts, lengths) =
+            (&self.database.starts[self.baskets()], &self.database.lengths[self.baskets()]);
+        self.ranks.resize(self.ranks.len().max(total(lengths) + STRIDE), R::default());
         let mut filled = 0;
-        for &[start, length] in word {
-            let (from, length) = (&self.ranks[start as usize + 1..], length as usize);
-            scratch[filled..][..STRIDE].copy_from_slice(&from[..STRIDE]);
+        for (start, length) in starts.iter().zip(lengths) {
+            let (from, length) = (&self.database.ranks[*start as usize + 1..], length.index());
+            self.ranks[filled..][..STRIDE].copy_from_slice(&from[..STRIDE]);
             if length > STRIDE {
-                scratch[filled..][..length].copy_from_slice(&from[..length]);
+                self.ranks[filled..][..length].copy_from_slice(&from[..length]);
             }
             filled += length;
         }
-        &scratch[..total]
+        self.ranks[..filled].iter().for_each(|other| supports[other.index()] += 1);
+        vec![0; starts.len().div_ceil(WORD)]
+    }
+
+    fn bitmaps(&mut self, partners: &[usize]) -> Vec<u64> {
+        let lengths = &self.database.lengths[self.baskets()];
+        let (width, mut rest) = (lengths.len().div_ceil(WORD), &self.ranks[..]);
+        let mut bitmaps = vec![0; partners.len() * width];
+        self.words.resize(self.words.len().max(self.rank + 1), 0);
+        for (column, lengths) in lengths.chunks(WORD).enumerate() {
+            partners.iter().for_each(|other| self.words[*other] = 0);
+            let mut bit = 1u64;
+            for other in rest.split_off(..total(lengths)).unwrap_or_default() {
+                self.words[other.index()] |= bit;
+                // The rank itself ends each basket.
+                bit <<= u32::from(other.index() == self.rank);
+            }
+            for (row, other) in partners.iter().enumerate() {
+                bitmaps[row * width + column] = self.words[*other];
+            }
+        }
+        bitmaps
     }
 }
