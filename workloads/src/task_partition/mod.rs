@@ -14,6 +14,7 @@ mod synthetic;
 mod tests;
 mod training;
 mod trials;
+mod tuned;
 mod write_dot;
 
 use crate::registry::spelling;
@@ -35,6 +36,14 @@ enum Estimate {
     Simple,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Algorithm {
+    /// The PPE's greedy pass
+    Greedy,
+    /// A quicker and better one for the host; it needs --native
+    Tuned,
+}
+
 #[derive(clap::Args)]
 pub(crate) struct TaskPartition {
     /// A task graph in DOT, STG or Pegasus DAX [default: a synthetic graph]
@@ -42,6 +51,9 @@ pub(crate) struct TaskPartition {
     /// How to search
     #[arg(long, value_enum, ignore_case = true, default_value_t = Method::Exact)]
     method: Method,
+    /// What fuses a graph that no local store holds [default: greedy when simulated, tuned natively]
+    #[arg(long, value_enum, ignore_case = true)]
+    algorithm: Option<Algorithm>,
     /// Bytes for each unit of time, which turns DAX files and daggen sizes into edge costs
     #[arg(long, value_name = "BYTES", value_parser = real_within(1e-18..=1e18))]
     bandwidth: Option<f64>,
@@ -118,7 +130,8 @@ impl Workload for TaskPartition {
         };
         let (method, (network, margin)) = (self.method, self.network()?.unzip());
         let margin = self.margin.or(margin).unwrap_or_default();
-        Ok(Box::new(Partitioning { program, method, limits, network, margin, drawing }))
+        let algorithm = self.algorithm;
+        Ok(Box::new(Partitioning { program, method, algorithm, limits, network, margin, drawing }))
     }
 
     fn report(study: &Study) -> Result<Vec<Section>> {
@@ -147,6 +160,7 @@ impl TaskPartition {
 struct Partitioning {
     program: Program,
     method: Method,
+    algorithm: Option<Algorithm>,
     limits: Limits,
     network: Option<Network>,
     margin: f64,
@@ -177,8 +191,12 @@ impl Job for Partitioning {
 
     fn run(&self, options: &Options) -> Result<Outcome<Box<dyn Answer + '_>>> {
         let Partitioning { limits, margin, .. } = *self;
+        if self.algorithm == Some(Algorithm::Tuned) && !options.native {
+            return Err(Error::input("the tuned pass runs only on the host; add --native"));
+        }
+        let is_tuned = options.native && self.algorithm != Some(Algorithm::Greedy);
         let plain = Search::new(&self.program.graph, self.method);
-        let search = Search { limits, margin, network: self.network.as_ref(), ..plain };
+        let search = Search { limits, margin, is_tuned, network: self.network.as_ref(), ..plain };
         Ok(search.run(options).and_then(|found| {
             let mut solution = Solution::new(&self.program, found)?;
             solution.drawing = self.drawing.as_ref();

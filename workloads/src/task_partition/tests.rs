@@ -156,6 +156,41 @@ fn a_graph_beyond_the_local_store_is_fused_on_the_ppe() {
 }
 
 #[test]
+fn the_tuned_pass_gives_a_partition_between_the_optimum_and_the_unfused_graph() {
+    let mut optimal = 0;
+    for graph in (0..240).map(awkward_graph) {
+        let leaders: Vec<u32> =
+            super::tuned::fuse(&graph, &|| false).iter().map(|own| *own as u32).collect();
+        let reached = plain_critical_path(&graph, &super::graph::Partition::of(&leaders).group_of)
+            .expect("no cycle");
+        let optimum = brute_force(&graph, &mut Vec::new());
+        assert!((optimum..=graph.critical_path()).contains(&reached));
+        optimal += u32::from(reached == optimum);
+    }
+    assert!(optimal > 200, "{optimal}");
+}
+
+#[test]
+fn the_tuned_pass_is_no_worse_than_the_greedy_one_and_obeys_its_time_limit() {
+    let deep = Shape { span: Some(20), ..Shape::new(1000, 10.0) };
+    for graph in
+        [Shape::new(1000, 3.0).graph(7), deep.graph(7), super::synthetic::layered(1000, 3.0, 7)]
+    {
+        let lengths = [(false, f64::INFINITY), (true, f64::INFINITY), (true, 0.0)].map(
+            |(is_tuned, host_seconds)| {
+                let limits = Limits { host_seconds, ..Limits::NONE };
+                let search = Search { is_tuned, limits, ..Search::new(&graph, Method::Heuristic) };
+                let found = search.run(&Options::native(1)).result.unwrap();
+                assert_eq!(found.stop, (host_seconds == 0.0).then_some(Stop::Time));
+                length(&graph, &found).unwrap()
+            },
+        );
+        let [greedy, tuned, stopped] = lengths;
+        assert!(tuned <= greedy && greedy < stopped, "{lengths:?}");
+    }
+}
+
+#[test]
 fn the_kernels_pass_the_audit_and_do_not_grow_with_the_graph() {
     let (mut options, network) = (checked(2), Model::shipped().unwrap().network);
     options.audit = true;

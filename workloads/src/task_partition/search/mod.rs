@@ -16,7 +16,7 @@ use super::graph::Graph;
 use super::model::{Inputs, Network};
 use cellsim_core::program::Field;
 use cellsim_core::{Options, Outcome};
-use layout::Partial;
+use layout::{Partial, Sizes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Method {
@@ -76,6 +76,8 @@ pub(super) struct Search<'a> {
     pub start: Option<&'a [u8]>,
     /// Whether to log what is expanded. That takes one worker and a limit on expansions.
     pub records: bool,
+    /// Whether the host fuses a graph that no local store holds, in place of the PPE.
+    pub is_tuned: bool,
 }
 
 /// A partial solution that Girkar's search expanded.
@@ -123,10 +125,28 @@ impl<'a> Search<'a> {
             margin: 0.0,
             start: None,
             records: false,
+            is_tuned: false,
+        }
+    }
+
+    fn fuse_on_host(&self) -> Found {
+        let began = std::time::Instant::now();
+        let is_late = || began.elapsed().as_secs_f64() >= self.limits.host_seconds;
+        let leaders = super::tuned::fuse(self.graph, &is_late);
+        let too_large = (self.method != Method::Heuristic).then_some(Stop::LocalStore);
+        Found {
+            leaders: leaders.into_iter().map(|leader| leader as u32).collect(),
+            lower_bound: self.graph.longest_chain(),
+            stop: is_late().then_some(Stop::Time).or(too_large),
+            ..Found::default()
         }
     }
 
     pub fn run(&self, options: &Options) -> Outcome<Found> {
+        let fits = Sizes::of(self.graph).worker_bytes() <= worker::arena_bytes(&options.machine);
+        if self.is_tuned && !fits && !self.method.is_girkars() {
+            return Outcome::of_host(Ok(self.fuse_on_host()));
+        }
         let deadline = match options.native {
             true => (self.limits.host_seconds * 1e9) as u64,
             false => self.limits.simulated_cycles,
