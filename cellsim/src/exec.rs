@@ -20,6 +20,8 @@ fn to_the_end<T>(session: Result<Session<T>, Fault>) -> Execution<T> {
         spes: Vec::new(),
         memory: MainMemory::new(0).into(),
         process: None,
+        compiled_instructions: 0,
+        meetings_on_other_threads: 0,
     };
     session.map_or_else(refused, Session::finish)
 }

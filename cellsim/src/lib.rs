@@ -34,6 +34,8 @@ mod stats;
 mod units;
 
 pub use address_map::{LINE_BYTES, register};
+#[doc(hidden)]
+pub use backend::lone::LoneSpe;
 pub use breakdown::{Activity, Work};
 pub use channel::{Channel, event_bit};
 pub use check::audit::Audit;

@@ -2,6 +2,7 @@
 
 use crate::LsAddr;
 use std::cell::Cell;
+use std::ops::Range;
 
 /// A local store. Its bytes are big-endian, as on the hardware, and addresses wrap.
 #[derive(Clone)]
@@ -43,6 +44,42 @@ impl LocalStore {
     #[inline(always)]
     pub fn store<const N: usize>(&self, address: u32, bytes: [u8; N]) {
         self.aligned(address).set(bytes);
+    }
+
+    #[inline(always)]
+    pub fn load_unaligned(&self, address: u32) -> [u8; 16] {
+        match self.bytes.get(address as usize..).and_then(<[_]>::first_chunk::<16>) {
+            Some(cells) => cells.each_ref().map(Cell::get),
+            None => self.load_wrapping(address),
+        }
+    }
+
+    #[inline(always)]
+    pub fn store_unaligned(&self, address: u32, bytes: [u8; 16]) {
+        match self.bytes.get(address as usize..).and_then(<[_]>::first_chunk::<16>) {
+            Some(cells) => cells.iter().zip(bytes).for_each(|(cell, byte)| cell.set(byte)),
+            None => self.write(LsAddr(address), &bytes),
+        }
+    }
+
+    /// Where the bytes of `needle` first occur among those of `text`. Both end with the store at the latest.
+    pub fn find(&self, text: Range<u32>, needle: Range<u32>) -> Option<usize> {
+        // SAFETY: `Cell<u8>` has the layout of `u8`. The store is not `Sync`, and nothing writes to it
+        // before this function returns.
+        let all: &[u8] =
+            unsafe { std::slice::from_raw_parts(self.bytes.as_ptr().cast(), self.bytes.len()) };
+        let [text, needle] = [text, needle].map(|part| {
+            let rest = &all[self.wrap(part.start) as usize..];
+            &rest[..part.len().min(rest.len())]
+        });
+        memchr::memmem::find(text, needle)
+    }
+
+    #[cold]
+    fn load_wrapping(&self, address: u32) -> [u8; 16] {
+        let mut bytes = [0; 16];
+        self.read(LsAddr(address), &mut bytes);
+        bytes
     }
 
     pub fn equals(&self, other: &LocalStore) -> bool {

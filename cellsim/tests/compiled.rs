@@ -21,7 +21,7 @@ fn host_compiles() -> bool {
     false
 }
 
-/// Runs both ways, and gives the share of the first SPE's instructions that ran compiled.
+/// Runs both ways, and gives the share of the SPEs' instructions that ran compiled.
 #[track_caller]
 fn agree(options: &Options, source: &str) -> f64 {
     let [(compiled, seen), (plain, expected)] = [true, false].map(|jit| {
@@ -42,9 +42,9 @@ fn agree(options: &Options, source: &str) -> f64 {
         "{source}"
     );
     assert!(seen.lock().unwrap().0 == expected.lock().unwrap().0, "{source}");
-    assert_eq!(plain.spes[0].compiled_instructions, 0);
-    compiled.spes[0].compiled_instructions as f64
-        / plain.outcome.stats.unwrap().cores[1].instructions as f64
+    assert_eq!(plain.compiled_instructions, 0);
+    let all: u64 = plain.outcome.stats.unwrap().cores[1..].iter().map(|spe| spe.instructions).sum();
+    compiled.compiled_instructions as f64 / all as f64
 }
 
 /// Words that are often small, or ordinary floats, or at the edges of either.

@@ -1,18 +1,18 @@
 //! The audit: checks that a Rust program could be a real SPU program. Since it sees every
-//! instruction, it also serves a trace's window of detail.
+//! instruction, it also serves a profile and a trace's window of detail.
 
 use super::spe::{OnSpu, RustSpu};
-use crate::isa::Op;
-use crate::program::backend::Timing;
+use crate::isa::{Class, Op};
+use crate::program::backend::{Timing, latest};
 use crate::site::source_key;
-use crate::{Audit, Channel};
+use crate::{Audit, Channel, Site};
 use rustc_hash::{FxHashMap, FxHasher};
 use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 use std::panic::Location;
 
-/// Live ranges are followed for this many instructions of each SPE.
-const FOLLOWED_INSTRUCTIONS: usize = 1 << 25;
+/// Live ranges are followed for as many instructions of each SPE as these bits can number.
+const MAKER_BITS: u32 = 25;
 
 #[derive(Default)]
 struct Record {
@@ -23,59 +23,133 @@ struct Record {
     blocks: FxHashMap<u64, u32>,
 }
 
-/// When a value is ready, and which instruction made it.
-type Stamp = (u64, u32);
+/// When a value is ready and, while values are followed, which instruction made it. It fits one host
+/// register, and is just the time if the top bit is clear.
+#[derive(Clone, Copy)]
+pub struct Stamp(u64);
+
+impl Stamp {
+    const HAS_MAKER: u64 = 1 << 63;
+
+    fn new(ready: u64, maker: Option<u32>) -> Stamp {
+        match maker.filter(|_| ready < Stamp::HAS_MAKER >> MAKER_BITS) {
+            Some(maker) => Stamp(Stamp::HAS_MAKER | ready << MAKER_BITS | u64::from(maker)),
+            None => Stamp(ready),
+        }
+    }
+
+    fn maker(self) -> Option<u32> {
+        (self.0 >= Stamp::HAS_MAKER).then_some(self.0 as u32 % (1 << MAKER_BITS))
+    }
+
+    fn ready(self) -> u64 {
+        if self.0 >= Stamp::HAS_MAKER { (self.0 - Stamp::HAS_MAKER) >> MAKER_BITS } else { self.0 }
+    }
+}
+
+/// An instruction, in one host register.
+#[derive(Clone, Copy)]
+struct Code {
+    class: Class,
+    op: Op,
+    immediate: i32,
+}
 
 pub struct Audited {
     spu: RustSpu,
-    /// A profile needs every instruction too, but none of the audit: for it, this is 0.
-    followed: usize,
+    /// Not for a profile or a window of detail alone.
+    follows_values: bool,
+    only_profiles: bool,
     record: RefCell<Record>,
+}
+
+/// A Rust site is told apart by its address, since lines recur in other files.
+#[inline(always)]
+fn profile_key(site: &Location) -> u64 {
+    std::ptr::from_ref(site).addr() as u64
 }
 
 impl Audited {
     pub(crate) fn new(spu: RustSpu, follows_values: bool) -> Audited {
-        let followed = if follows_values { FOLLOWED_INSTRUCTIONS } else { 0 };
-        Audited { spu, followed, record: RefCell::default() }
+        let only_profiles = !follows_values && spu.core.detail.is_empty();
+        Audited { spu, follows_values, only_profiles, record: RefCell::default() }
     }
 
-    #[inline(never)]
+    /// Notes an instruction that is about to issue. Gives its number, if it is followed.
+    #[inline(always)]
     fn note(
         &self,
         op: Op,
         immediate: i32,
         inputs: &[Stamp],
         site: &'static Location<'static>,
-    ) -> u32 {
-        if op != Op::Hbrr || !self.spu.core.pipeline.is_hinted(source_key(site)) {
-            self.spu
-                .core
-                .log(op, inputs.iter().map(|(ready, _)| *ready), || crate::Site::Source(site));
+    ) -> Option<u32> {
+        let core = &self.spu.core;
+        match &core.profile {
+            Some(tally) if self.only_profiles => {
+                tally.note(&core.pipeline, op.class().is_odd(), profile_key(site), || {
+                    Site::Source(site)
+                });
+                None
+            }
+            _ => {
+                let needs = inputs.iter().map(|input| input.ready());
+                core.log(op, profile_key(site), needs, || Site::Source(site));
+                self.follow(op, immediate, inputs, site)
+            }
         }
-        if self.followed == 0 {
-            return u32::MAX;
-        }
-        let record = &mut *self.record.borrow_mut();
+    }
+
+    fn follow(&self, op: Op, immediate: i32, inputs: &[Stamp], site: &Location) -> Option<u32> {
+        let record = &mut *self.follows_values.then(|| self.record.borrow_mut())?;
         (op, immediate, source_key(site)).hash(&mut record.block);
         // A loaded constant is stored with the code.
         record.block_bytes += if op == Op::Lqr { 20 } else { 4 };
-        let index = record.last_use.len();
-        if index == self.followed {
-            return u32::MAX;
+        let index = Some(record.last_use.len() as u32).filter(|index| index >> MAKER_BITS == 0)?;
+        for maker in inputs.iter().filter_map(|input| input.maker()) {
+            record.last_use[maker as usize] = index;
         }
-        for (_, maker) in inputs {
-            record
-                .last_use
-                .get_mut(*maker as usize)
-                .into_iter()
-                .for_each(|last| *last = index as u32);
+        record.last_use.push(index);
+        Some(index)
+    }
+
+    /// What a profile alone needs for most instructions. It calls nothing and returns, or else jumps on.
+    #[inline(never)]
+    fn issue<const ODD: bool>(
+        &self,
+        code: Code,
+        a: Stamp,
+        b: Stamp,
+        c: Stamp,
+        site: &'static Location<'static>,
+    ) -> Stamp {
+        let core = &self.spu.core;
+        match &core.profile {
+            Some(tally)
+                if self.only_profiles
+                    && tally.note_quickly(&core.pipeline, ODD, profile_key(site)) =>
+            {
+                Stamp(core.pipeline.issue_to::<ODD>(code.class, latest([a.0, b.0, c.0])))
+            }
+            _ => self.issue_slowly(code, a, b, c, site),
         }
-        record.last_use.push(index as u32);
-        index as u32
+    }
+
+    #[inline(never)]
+    fn issue_slowly(
+        &self,
+        code: Code,
+        a: Stamp,
+        b: Stamp,
+        c: Stamp,
+        site: &'static Location<'static>,
+    ) -> Stamp {
+        let maker = self.note(code.op, code.immediate, &[a, b, c], site);
+        Stamp::new(self.spu.vector(code.op, 0, [a, b, c].map(Stamp::ready)), maker)
     }
 
     fn end_block(&self) {
-        if self.followed == 0 {
+        if !self.follows_values {
             return;
         }
         let record = &mut *self.record.borrow_mut();
@@ -113,15 +187,19 @@ impl Timing for Audited {
     type Stamp = Stamp;
 
     fn at_entry(&self) -> Stamp {
-        (0, u32::MAX)
+        Stamp(0)
+    }
+
+    #[inline(always)]
+    fn vector<const N: usize>(&self, op: Op, immediate: i32, inputs: [Stamp; N]) -> Stamp {
+        const { assert!(N <= 3) };
+        let input = |index: usize| if index < N { inputs[index] } else { Stamp(0) };
+        let code = Code { class: op.class(), op, immediate };
+        let issue = if code.class.is_odd() { Self::issue::<true> } else { Self::issue::<false> };
+        issue(self, code, input(0), input(1), input(2), Location::caller())
     }
 
     #[inline(never)]
-    fn vector<const N: usize>(&self, op: Op, immediate: i32, inputs: [Stamp; N]) -> Stamp {
-        let maker = self.note(op, immediate, &inputs, Location::caller());
-        (self.spu.vector(op, immediate, inputs.map(|(ready, _)| ready)), maker)
-    }
-
     fn channel<const N: usize>(
         &self,
         op: Op,
@@ -130,16 +208,19 @@ impl Timing for Audited {
         site: &'static Location<'static>,
     ) -> Stamp {
         let maker = self.note(op, channel.0.into(), &value, site);
-        (self.spu.channel(op, channel, value.map(|(ready, _)| ready), site), maker)
+        Stamp::new(self.spu.channel(op, channel, value.map(Stamp::ready), site), maker)
     }
 
-    fn after_wait(&self, (ready, maker): Stamp) -> Stamp {
-        (self.spu.after_wait(ready), maker)
+    fn after_wait(&self, issued: Stamp) -> Stamp {
+        Stamp::new(self.spu.after_wait(issued.ready()), issued.maker())
     }
 
     #[inline(never)]
     fn hint(&self, site: &'static Location<'static>) {
-        self.note(Op::Hbrr, 0, &[], site);
+        match self.spu.core.pipeline.is_hinted(source_key(site)) {
+            true => self.follow(Op::Hbrr, 0, &[], site),
+            false => self.note(Op::Hbrr, 0, &[], site),
+        };
         self.spu.hint(site);
         self.end_block();
     }
@@ -154,6 +235,6 @@ impl Timing for Audited {
     ) {
         self.note(Op::Brnz, 0, &[condition], site);
         self.end_block();
-        self.spu.branch(taken, condition.0, closes_loop, site);
+        self.spu.branch(taken, condition.ready(), closes_loop, site);
     }
 }

@@ -6,7 +6,7 @@ use crate::engines::adapter::Adapter;
 use crate::engines::code::launch::LaunchSlot;
 use crate::engines::ppe::PpeCore;
 use crate::engines::ppe::port::{CatchUp, Port};
-use crate::engines::scheduler::SharedKernel;
+use crate::engines::shared::SharedKernel;
 use crate::engines::spu::core::SpuCore;
 use crate::event::Action;
 use crate::isa::Op;

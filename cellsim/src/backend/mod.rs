@@ -3,6 +3,7 @@
 pub(crate) mod audit;
 mod direct;
 pub(crate) mod loading;
+pub(crate) mod lone;
 pub(crate) mod native;
 pub(crate) mod ppe;
 pub(crate) mod spe;

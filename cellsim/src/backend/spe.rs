@@ -3,7 +3,7 @@
 use crate::check::marks::STAMPED;
 use crate::engines::adapter::{Processor, ReplySlot};
 use crate::engines::outbox::Outbox;
-use crate::engines::scheduler::SharedKernel;
+use crate::engines::shared::SharedKernel;
 use crate::engines::spu::core::{Pending, SpuCore};
 use crate::engines::unwinding::abandon;
 use crate::event::Action;
@@ -46,6 +46,9 @@ impl RustSpu {
     /// Reports a long computation, and leaves the program if the run is over.
     #[cold]
     fn tick(&self, site: &'static Location<'static>) {
+        if !self.core.takes_tick() {
+            return self.kernel.report_clock(&self.core.outbox, self.core.past());
+        }
         self.core.send(Action::Tick, Vec::new(), &Site::Source(site), false);
         if self.core.outbox.is_waiting() || !self.kernel.report_progress(&self.core.outbox) {
             abandon();
@@ -138,7 +141,7 @@ impl Timing for RustSpu {
                 pipeline.refetch(crate::Activity::BranchMiss, TARGET);
             }
         }
-        if self.core.tick_is_due() {
+        if self.core.report_is_due() {
             self.tick(site);
         }
     }

@@ -9,5 +9,6 @@ pub(crate) mod mail;
 pub(crate) mod outbox;
 pub(crate) mod ppe;
 pub(crate) mod scheduler;
+pub(crate) mod shared;
 pub(crate) mod spu;
 pub(crate) mod unwinding;

@@ -9,6 +9,9 @@ use std::collections::VecDeque;
 
 /// A core that only computes reports this often. It bounds how long other host threads wait for it.
 pub(crate) const TICK: Cycles = Cycles(1 << 17);
+/// On several threads it first tells the kernel its clock this soon, so that the transfers which it has
+/// just started are simulated while it computes. Unlike a tick, that is no event.
+pub(crate) const EARLY_REPORT: Cycles = Cycles(1 << 14);
 
 #[derive(Clone)]
 pub(crate) struct Outbox {
@@ -70,7 +73,22 @@ impl Outbox {
         self.waiting.set(false);
     }
 
+    /// Whether `action` is all that has been asked for, and will be answered.
+    pub fn holds_only(&self, action: &Action) -> bool {
+        let requests = self.requests.borrow();
+        requests.len() == 1 && requests[0].action == *action && requests[0].at <= self.limit
+    }
+
+    pub fn take_requests(&self) -> impl Iterator<Item = Box<Request>> {
+        std::iter::from_fn(|| self.requests.borrow_mut().pop_front())
+    }
+
+    /// Queues requests that another outbox has made.
+    pub fn pass_on(&self, requests: impl IntoIterator<Item = Box<Request>>) {
+        self.requests.borrow_mut().extend(requests);
+    }
+
     pub fn flush(&self, kernel: &mut Kernel) {
-        self.requests.borrow_mut().drain(..).for_each(|request| kernel.submit(self.core, request));
+        self.take_requests().for_each(|request| kernel.submit(self.core, request));
     }
 }

@@ -5,49 +5,15 @@
 
 use super::engine::{Bounds, Engine, Yield};
 use super::outbox::Outbox;
+use super::shared::SharedKernel;
 use crate::check::stamps::Stamps;
 use crate::local_store::LocalStore;
 use crate::machine::kernel::Kernel;
-use crate::machine::request::{NoStores, Reply, Stores};
+use crate::machine::request::{Reply, Stores};
 use crate::{CoreId, Cycle, SpeId};
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use parking_lot::MutexGuard;
 use std::cell::RefCell;
 use std::sync::Arc;
-
-/// The kernel, as the host threads share it.
-pub(crate) struct SharedKernel {
-    pub kernel: Mutex<Kernel>,
-    changed: Condvar,
-    threads: usize,
-}
-
-impl SharedKernel {
-    pub fn new(kernel: Kernel, threads: usize) -> Arc<SharedKernel> {
-        Arc::new(SharedKernel { kernel: Mutex::new(kernel), changed: Condvar::new(), threads })
-    }
-
-    /// Lets the other threads go on from the middle of a long computation. Returns whether the run does.
-    pub fn report_progress(&self, outbox: &Outbox) -> bool {
-        if self.threads == 1 {
-            return true;
-        }
-        let mut kernel = self.kernel.lock();
-        outbox.flush(&mut kernel);
-        kernel.advance(Bounds::NONE.until, &NoStores);
-        self.changed.notify_all();
-        !kernel.has_ended()
-    }
-}
-
-/// Releases the other threads if a program panics on this one.
-pub(crate) struct CancelOnExit<'a>(pub &'a SharedKernel);
-
-impl Drop for CancelOnExit<'_> {
-    fn drop(&mut self) {
-        self.0.kernel.lock().cancel();
-        self.0.changed.notify_all();
-    }
-}
 
 /// Why [`Scheduler::run`] returned.
 pub(crate) enum Halt {
@@ -82,15 +48,12 @@ impl<E: Engine> Scheduler<E> {
     /// Always gives the turn to the core whose clock is furthest behind.
     pub fn run(&self, mut ppe: PpeIs, mut bounds: Bounds) -> Halt {
         let (shared, mut until) = (&self.shared, bounds.until);
-        let mut kernel = shared.kernel.lock();
+        let mut kernel = shared.lock();
         if let PpeIs::Calling(outbox) = ppe {
             outbox.flush(&mut kernel);
         }
         loop {
-            kernel.advance(until, &*self.spes.borrow());
-            if shared.threads > 1 {
-                shared.changed.notify_all();
-            }
+            shared.advance(&mut kernel, until, &*self.spes.borrow());
             if kernel.has_ended() {
                 (until, bounds) = (Bounds::NONE.until, Bounds::NONE);
             }
@@ -105,20 +68,30 @@ impl<E: Engine> Scheduler<E> {
                 let ppe_ready = ppe_ready.filter(|_| matches!(ppe, PpeIs::Here(_)));
                 match self.earliest(&kernel, ppe_ready) {
                     [Some((at, place)), next] if at < until => break (place, next),
-                    _ if shared.threads == 1 => return Halt::AtBound,
-                    _ => shared.changed.wait(&mut kernel),
+                    _ if shared.is_private() => return Halt::AtBound,
+                    _ => {
+                        kernel = shared.await_change(kernel);
+                        shared.advance(&mut kernel, until, &*self.spes.borrow());
+                    }
                 }
             };
             if bounds.watch.as_ref().is_some_and(|watch| watch.in_order) {
                 let others = next.map(|(at, _)| Cycle(at.0 + 1)).into_iter();
                 bounds.until = others.chain(kernel.next_job_at()).fold(until, Cycle::min);
             }
-            let watched = match (place, &mut ppe) {
-                (Some(index), _) => {
-                    take_turn(&mut kernel, &mut self.spes.borrow_mut()[index], &mut bounds, until)
+            let watched;
+            (kernel, watched) = match (place, &mut ppe) {
+                (Some(index), _) => take_turn(
+                    shared,
+                    kernel,
+                    &mut self.spes.borrow_mut()[index],
+                    &mut bounds,
+                    until,
+                ),
+                (None, PpeIs::Here(engine)) => {
+                    take_turn(shared, kernel, *engine, &mut bounds, until)
                 }
-                (None, PpeIs::Here(engine)) => take_turn(&mut kernel, *engine, &mut bounds, until),
-                (None, _) => None,
+                (None, _) => (kernel, None),
             };
             if let Some((core, at)) = watched {
                 kernel.advance(at, &*self.spes.borrow());
@@ -143,21 +116,24 @@ impl<E: Engine> Scheduler<E> {
     }
 }
 
-/// Returns where a watch stopped the engine, if one did.
-fn take_turn(
-    kernel: &mut MutexGuard<Kernel>,
+/// Lets go of the kernel meanwhile. Also returns where a watch stopped the engine, if one did.
+fn take_turn<'k>(
+    shared: &'k SharedKernel,
+    mut kernel: MutexGuard<'k, Kernel>,
     engine: &mut dyn Engine,
     bounds: &mut Bounds,
     until: Cycle,
-) -> Option<(CoreId, Cycle)> {
+) -> (MutexGuard<'k, Kernel>, Option<(CoreId, Cycle)>) {
     let core = engine.outbox().core;
     // A job that is held back for this very engine must not keep it from moving.
     let at_least = kernel.ready_at(core).map_or(until, |at| Cycle(at.0 + 1));
     bounds.until = bounds.until.max(at_least);
     let reply = kernel.take_turn(core);
-    let outcome = MutexGuard::unlocked(kernel, || engine.run(reply, bounds));
-    engine.outbox().flush(kernel);
-    let Yield::Paused { clock, past, by_watch } = outcome else { return None };
+    drop(kernel);
+    let outcome = engine.run(reply, bounds);
+    let mut kernel = shared.lock();
+    engine.outbox().flush(&mut kernel);
+    let Yield::Paused { clock, past, by_watch } = outcome else { return (kernel, None) };
     kernel.pause(core, clock, past);
-    by_watch.then_some((core, clock))
+    (kernel, by_watch.then_some((core, clock)))
 }

@@ -1,6 +1,7 @@
 //! What an SPE's actions do, and when it may go on.
 
-use super::kernel::{Job, Kernel};
+use super::job::Job;
+use super::kernel::Kernel;
 use super::mfc::queue::Part;
 use super::request::Request;
 use super::spe_unit::TagRequest;

@@ -1,6 +1,7 @@
 //! What the PPE of a whole program asks for: SPEs that stop and change hands, and sleep.
 
-use super::kernel::{Ending, Job, Kernel};
+use super::job::Job;
+use super::kernel::{Ending, Kernel};
 use super::mapping::Rights;
 use super::mfc::commands::NOT_MAPPED;
 use super::request::{Reply, Request, SpeNews, Stores};

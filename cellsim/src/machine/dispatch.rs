@@ -1,6 +1,7 @@
 //! The life of a request: it is taken up, tried until it can be done, and answered.
 
-use super::kernel::{Ending, Job, Kernel};
+use super::job::Job;
+use super::kernel::{Ending, Kernel};
 use super::request::{Delivery, News, Reply, Request};
 use super::spe_unit::SpeUnit;
 use crate::event::{Action, Answer, Event};
@@ -142,6 +143,7 @@ impl Kernel {
     fn release(&mut self, core: CoreId, reply: Reply) {
         let state = &mut self.cores[core.index()];
         (state.running_past, state.reply) = (Some(reply.at), Some(reply));
+        self.has_changed = true;
     }
 
     /// Answers a tag wait that lies in the kernel's future, once its tags are idle. The answer

@@ -4,57 +4,27 @@
 //! the order of its `Agenda`, and only up to the time that every running core has passed. Its results
 //! therefore do not depend on how the host schedules the cores, or on where it pauses them.
 
-use super::agenda::{Agenda, Stage};
+use super::agenda::Agenda;
 use super::fabric::Fabric;
+use super::job::Job;
 use super::mapping::Regions;
 use super::mfc::commands::AddressSpace;
 use super::mfc::queue::patch;
 use super::request::{Parcel, Polled, Reply, Request, RollCall, Stores};
-use super::route::{Line, Port};
 use super::spe_unit::SpeUnit;
 use crate::check::order::Ordering;
 use crate::check::races::Races;
 use crate::config::Machine;
-use crate::event::{Action, Answer, Event, Observer, Progress, WideSpeSet};
+use crate::event::{Action, Event, Observer, Progress, WideSpeSet};
 use crate::site::Symbols;
 use crate::stats::Ledger;
-use crate::{CoreId, Cycle, DmaId, Fault, FaultKind, MainMemory, Monitor, Options, SpeId, Stats};
+use crate::{CoreId, Cycle, Fault, FaultKind, MainMemory, Monitor, Options, SpeId, Stats};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// The most warnings that a run reports.
 const MAX_WARNINGS: usize = 100;
-
-#[derive(Clone, Copy)]
-pub(super) enum Job {
-    /// A core's oldest request.
-    Act(CoreId),
-    Resume(CoreId, Answer),
-    /// An MFC may send more requests.
-    Pump(SpeId),
-    AtomicLookup(SpeId),
-    /// A memory controller has room for a request that it refused.
-    Admit(Port),
-    /// A line may set off.
-    Move(Line),
-    /// The last line of a command has arrived.
-    Landed {
-        spe: SpeId,
-        id: DmaId,
-    },
-    FreeSlot(SpeId),
-    AtomicDone(SpeId),
-    TagStatus(SpeId, u32),
-    WriteRegister(SpeId, u32, u32),
-    Decrementer(SpeId),
-    /// One of the PPE's misses has ended, and another may leave.
-    MissEnded,
-    /// The PPE's wait may have lasted as long as it wanted.
-    Alarm,
-    /// The PPE's access reaches a local store.
-    Access,
-}
 
 #[derive(Clone, Default)]
 pub(super) struct Core {
@@ -63,6 +33,8 @@ pub(super) struct Core {
     pub running_past: Option<Cycle>,
     /// The clock of a core that the host has stopped between two requests.
     pub paused_at: Option<Cycle>,
+    /// It has told how far it has got, and has yet to say what it did there.
+    pub owes_request: bool,
     /// The request that has been taken up and not yet resumed from.
     pub current: Option<Box<Request>>,
     pub blocked: bool,
@@ -112,6 +84,8 @@ pub(crate) struct Program {
 pub(crate) struct Setup {
     pub machine: Arc<Machine>,
     pub spes: usize,
+    /// The host threads that the run may use.
+    pub threads: usize,
     pub memory: Arc<MainMemory>,
     pub limit: Cycle,
     /// Whether SPEs may reach each other's local stores. Then no core runs ahead of a tag wait.
@@ -132,6 +106,7 @@ impl Setup {
         Setup {
             machine: Arc::new(options.machine.clone()),
             spes: options.spes,
+            threads: options.threads,
             memory: Arc::new(MainMemory::new(options.machine.memory_bytes())),
             limit: options.limit(),
             lockstep,
@@ -172,7 +147,7 @@ pub(super) enum Ending {
 pub(crate) struct Kernel {
     pub setup: Setup,
     pub(super) now: Cycle,
-    pub(super) agenda: Agenda<Job>,
+    pub(super) agenda: Agenda,
     pub(super) commands_created: u64,
     pub(super) cores: Vec<Core>,
     pub(super) spes: Vec<SpeUnit>,
@@ -191,6 +166,8 @@ pub(crate) struct Kernel {
     ledger: Ledger,
     warnings: Vec<Fault>,
     ending: Option<Ending>,
+    /// A core has been released, or the run has ended, since another thread was told.
+    pub(super) has_changed: bool,
     concluded: bool,
 }
 
@@ -218,6 +195,7 @@ impl Kernel {
             ledger: Ledger::new(setup.spes + 1),
             warnings: Vec::new(),
             ending: None,
+            has_changed: false,
             concluded: false,
             setup,
         }
@@ -227,14 +205,18 @@ impl Kernel {
         self.now
     }
 
-    /// Whether nothing more will happen. Paused cores must then run on to their next waits, as they
-    /// would have without the pause, before the run [concludes](Kernel::has_concluded).
+    /// Whether nothing more will happen. Cores that are paused or owe a request must then run on to
+    /// their next waits, as they would have anyway, before the run [concludes](Kernel::has_concluded).
     pub fn has_ended(&self) -> bool {
         self.ending.is_some()
     }
 
     pub fn has_concluded(&self) -> bool {
         self.concluded
+    }
+
+    pub fn take_has_changed(&mut self) -> bool {
+        std::mem::take(&mut self.has_changed)
     }
 
     /// The clock of a core that can go on.
@@ -260,6 +242,12 @@ impl Kernel {
         (state.paused_at, state.running_past) = (Some(clock), state.running_past.max(Some(past)));
     }
 
+    /// A core that runs on says that its further requests lie after `past`.
+    pub fn promise(&mut self, core: CoreId, past: Cycle) {
+        let state = &mut self.cores[core.index()];
+        (state.owes_request, state.running_past) = (true, state.running_past.max(Some(past)));
+    }
+
     pub fn submit(&mut self, core: CoreId, mut request: Box<Request>) {
         match (core, &request.action) {
             (CoreId::Spe(spe), Action::Dma(command) | Action::ResumeList(command)) => {
@@ -281,7 +269,7 @@ impl Kernel {
         }
         self.schedule(request.at, Job::Act(core));
         let state = &mut self.cores[core.index()];
-        state.running_past = (!request.waits).then_some(request.at);
+        (state.owes_request, state.running_past) = (false, (!request.waits).then_some(request.at));
         state.requests.push_back(request);
         self.run_ahead(core);
     }
@@ -296,6 +284,10 @@ impl Kernel {
             let latest = horizon
                 .filter(|horizon| *horizon < limit)
                 .map_or(until, |horizon| horizon.min(until));
+            if self.move_lines(latest.min(limit), stores) {
+                horizon = self.horizon();
+                continue;
+            }
             let Some((at, job)) = self.agenda.take(latest) else {
                 if horizon.is_none() && self.agenda.first().is_none() {
                     self.end(self.deadlock().map_or(Ending::Done, Ending::Fault));
@@ -315,10 +307,38 @@ impl Kernel {
                 horizon = self.horizon();
             }
         }
-        if self.has_ended() && self.cores.iter().all(|core| core.paused_at.is_none()) {
+        if self.has_ended()
+            && self.cores.iter().all(|core| core.paused_at.is_none() && !core.owes_request)
+        {
             self.conclude();
         }
         self.setup.monitor.set_cycle(self.now);
+    }
+
+    /// The steps of lines, in a loop of their own. Returns early, and true, if the horizon may have moved.
+    #[inline(never)]
+    fn move_lines(&mut self, latest: Cycle, stores: &dyn Stores) -> bool {
+        while let Some((at, job)) = self.agenda.take_step(latest) {
+            self.now = at;
+            if self.step_line(job, stores) {
+                return true;
+            }
+        }
+        false
+    }
+
+    #[inline(always)]
+    fn step_line(&mut self, job: Job, stores: &dyn Stores) -> bool {
+        match job {
+            Job::Move(line) => return self.move_line(line),
+            Job::Admit(memory) => self.admit(memory),
+            Job::FreeSlot(spe) => {
+                self.spes[spe.index()].requests_in_flight -= 1;
+                return self.pump(spe, stores);
+            }
+            _ => {}
+        }
+        false
     }
 
     /// Without a pause, a transfer finds another SPE's local store as it is at that SPE's next wait.
@@ -340,17 +360,9 @@ impl Kernel {
                 self.spes[spe.index()].pump_due.take_if(|due| *due <= self.now);
                 return self.pump(spe, stores);
             }
-            Job::Move(line) => return self.move_line(line),
+            Job::Move(_) | Job::Admit(_) | Job::FreeSlot(_) => return self.step_line(job, stores),
             Job::AtomicLookup(spe) => self.look_up_atomic(spe, stores),
-            Job::Admit(memory) => {
-                self.admit(memory);
-                return false;
-            }
             Job::Landed { spe, id } => self.land(spe, id, stores),
-            Job::FreeSlot(spe) => {
-                self.spes[spe.index()].requests_in_flight -= 1;
-                return self.pump(spe, stores);
-            }
             Job::AtomicDone(spe) => self.finish_atomic(spe, stores),
             Job::TagStatus(spe, status) => self.report_tags(spe, status),
             Job::WriteRegister(spe, offset, word) => self.ppe_writes_register(spe, offset, word),
@@ -363,13 +375,7 @@ impl Kernel {
 
     #[inline(always)]
     pub(super) fn schedule(&mut self, at: Cycle, job: Job) {
-        let stage = match job {
-            Job::Act(core) => Stage::Act(core),
-            Job::Resume(core, _) => Stage::Resume(core),
-            Job::MissEnded | Job::Alarm => Stage::Act(CoreId::Ppe),
-            _ => Stage::Move,
-        };
-        self.agenda.add(at, stage, job);
+        self.agenda.add(at, job);
     }
 
     pub(super) fn emit(&mut self, event: Event<'_>) {
@@ -410,12 +416,14 @@ impl Kernel {
 
     pub(super) fn end(&mut self, ending: Ending) {
         self.ending.get_or_insert(ending);
+        self.has_changed = true;
     }
 
     fn conclude(&mut self) {
         if std::mem::replace(&mut self.concluded, true) {
             return;
         }
+        self.has_changed = true;
         for race in self.races.as_mut().map(Races::conclude).unwrap_or_default() {
             self.ending.take_if(|ending| self.setup.strict && matches!(ending, Ending::Done));
             self.warn(race);

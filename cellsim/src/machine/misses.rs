@@ -1,6 +1,7 @@
 //! The PPE's misses and write-backs.
 
-use super::kernel::{Job, Kernel};
+use super::job::Job;
+use super::kernel::Kernel;
 use super::request::NoStores;
 use super::route::Line;
 use crate::event::{Action, Answer, Event};

@@ -6,6 +6,7 @@ mod channels;
 mod contexts;
 mod dispatch;
 mod fabric;
+mod job;
 pub(crate) mod kernel;
 pub(crate) mod mapping;
 pub(crate) mod mfc;

@@ -1,6 +1,7 @@
 //! What the PPE's actions do, and when it may go on.
 
-use super::kernel::{Job, Kernel};
+use super::job::Job;
+use super::kernel::Kernel;
 use super::request::Request;
 use crate::check::order::{Agent, Carrier};
 use crate::event::{Action, Answer, WideSpeSet};

@@ -123,8 +123,18 @@ pub(crate) struct Reply {
     pub spes: Vec<SpeNews>,
 }
 
+impl Reply {
+    /// Whether an SPE that asked at `at`, having last heard `news`, has nothing to wait for or take in.
+    pub fn says_nothing_new(&self, at: Cycle, news: News) -> bool {
+        (self.at, self.news) == (at, news)
+            && self.deliveries.is_empty()
+            && self.visits.is_empty()
+            && self.parcel.is_none()
+    }
+}
+
 /// How things stand at an SPE. It is not filled in after a tag wait that may be answered early.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct News {
     /// The event channel has a count, and an event in the mask is still pending.
     pub interrupts: bool,

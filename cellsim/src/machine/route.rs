@@ -96,7 +96,7 @@ impl Port {
 ///
 /// Packed into one host word, it stays in a register on its way through the kernel. From the top:
 /// 39 bits of command, 7 of SPE, 8 of source, 8 of destination, `is_write` and `is_partial`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Line(u64);
 
 impl Line {

@@ -51,7 +51,7 @@ impl ProcessEngine {
             let executable = &linux.process.executable;
             let blamed = context.blamed(&executable.image);
             let site = || Site::Code(LsAddr(blamed), executable.clone());
-            profile.note(false, blamed.into(), site, linux.processor.total());
+            profile.note(blamed.into(), site, linux.processor.total());
         }
         linux.before_step(slot);
         let exit = linux.processor.step(&mut self.code, &linux.memory);

@@ -4,6 +4,7 @@ use super::space::Allocator;
 use crate::engines::code::launch::LaunchSlot;
 use crate::event::{Action, Answer};
 use crate::isa::{Fpscr, Op};
+use crate::local_store::LocalStore;
 use crate::{Channel, Fault, Machine, MainMemory, Monitor, Site, SpeId};
 use std::panic::Location;
 
@@ -12,6 +13,10 @@ pub struct Hidden<T>(pub(crate) T);
 
 /// Data whose instruction has been charged. A program cannot make one.
 pub struct Paid<T>(pub(crate) T);
+
+/// A local store that may be used at no charge.
+#[derive(Clone, Copy)]
+pub struct Uncharged<'a>(pub(crate) &'a LocalStore);
 
 /// The time at which all of `inputs` are ready.
 #[inline(always)]
@@ -205,6 +210,12 @@ pub trait Core: Sized {
     #[inline(always)]
     fn physical(&self, address: u32) -> u32 {
         address
+    }
+
+    /// Only the worker of a tuned host path has this.
+    #[inline(always)]
+    fn uncharged(&self) -> Option<Uncharged<'_>> {
+        None
     }
 
     fn raise(&self, fault: Fault, site: Site) -> !;

@@ -18,11 +18,14 @@ pub mod si;
 pub(crate) mod space;
 mod spe;
 mod stream;
+mod uncharged;
 mod vector;
 
 pub use crate::dma::opcode;
 pub use crate::{Channel, Tag};
 pub use access::{Array, Element, LoadingWord, Quads, Slot};
+#[doc(hidden)]
+pub use backend::Uncharged;
 pub use control::{Call, Each, Loop, Range, unroll, unrolled};
 pub use cpu::Cpu;
 pub use intrinsics::*;

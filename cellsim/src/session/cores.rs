@@ -2,7 +2,7 @@
 
 use crate::check::stamps::Stamps;
 use crate::engines::adapter::Adapter;
-use crate::engines::code::engine::CodeEngine;
+use crate::engines::code::lending::Lendable;
 use crate::engines::engine::{Bounds, Engine, Yield};
 use crate::engines::mail::MailServer;
 use crate::engines::outbox::Outbox;
@@ -41,7 +41,7 @@ impl Engine for PlainPpe {
 }
 
 pub(crate) type PpeEngine<'p> = Core<'p, PlainPpe>;
-pub(crate) type SpeEngine<'p> = Core<'p, CodeEngine>;
+pub(crate) type SpeEngine<'p> = Core<'p, Lendable>;
 
 impl<Plain: Engine> Core<'_, Plain> {
     pub fn plain(&self) -> Option<&Plain> {
@@ -69,7 +69,7 @@ impl PpeEngine<'_> {
 impl SpeEngine<'_> {
     pub fn spu(&self) -> Option<&SpuCore> {
         match self {
-            Core::Plain(engine) => Some(&engine.state.cpu.spu),
+            Core::Plain(engine) => Some(&engine.state().cpu.spu),
             Core::Rust(adapter) => adapter.processor.spu(),
         }
     }

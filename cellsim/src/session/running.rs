@@ -1,7 +1,7 @@
 //! A session, and the ways to move it on.
 
 use super::cores::{PpeEngine, SpeEngine};
-use crate::engines::code::engine::CodeEngine;
+use crate::engines::code::lending::Lendable;
 use crate::engines::code::probe::View;
 use crate::engines::engine::{Bounds, PpeView, PpeWatch, Watch};
 use crate::engines::scheduler::{Halt, PpeIs, Scheduler};
@@ -49,8 +49,6 @@ pub struct SpeState {
     pub registers: Vec<Quad>,
     /// Its local store.
     pub local_store: Vec<u8>,
-    /// How many of its instructions ran as host code. Unlike the rest, this depends on the host.
-    pub compiled_instructions: u64,
 }
 
 /// A finished run of machine code.
@@ -64,6 +62,11 @@ pub struct Execution<T> {
     pub memory: Arc<MainMemory>,
     /// The PowerPC program, if there was one.
     pub process: Option<ProcessEnd>,
+    /// How many of the SPEs' instructions ran as host code. This depends on the host.
+    pub compiled_instructions: u64,
+    /// How often a second host thread took an SPE past a meeting with the rest of the machine. This too
+    /// depends on the host.
+    pub meetings_on_other_threads: u64,
 }
 
 /// A simulated run that stops when it is told to, shows the whole machine, and goes on.
@@ -226,7 +229,7 @@ impl<T> Session<'_, T> {
         let mut profile: Vec<_> = self.profile.into_values().collect();
         profile.sort_by_key(|line| std::cmp::Reverse(line.breakdown.cycles()));
         let audit = self.audit.map(|audit| std::mem::take(&mut *audit.lock()));
-        let state = |engine: &CodeEngine| match &engine.state.cpu {
+        let state = |engine: &Lendable| match &engine.state().cpu {
             cpu if cpu.is_loaded => SpeState {
                 stop: cpu.stop,
                 mailbox: self
@@ -237,12 +240,14 @@ impl<T> Session<'_, T> {
                 stdout: cpu.stdout.since(0),
                 stderr: cpu.stderr.since(0),
                 registers: cpu.registers[..128].into(),
-                compiled_instructions: cpu.compiled_instructions,
                 local_store: cpu.spu.store.read_bytes(LsAddr(0), cpu.spu.store.size() as usize),
             },
             _ => SpeState::default(),
         };
+        let cpus = || engines.iter().filter_map(SpeEngine::plain).map(|engine| &engine.state().cpu);
         Execution {
+            compiled_instructions: cpus().map(|cpu| cpu.compiled_instructions).sum(),
+            meetings_on_other_threads: cpus().map(|cpu| cpu.lent_meetings).sum(),
             outcome: Outcome {
                 result,
                 stats: Some(kernel.stats()),

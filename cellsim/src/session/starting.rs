@@ -4,14 +4,17 @@ use super::cores::{Core, PlainPpe, SpeEngine};
 use super::running::Session;
 use crate::backend::loading::{Workers, master_engine};
 use crate::backend::ppe::{SimulatedPpe, WorkerMailboxes};
-use crate::engines::code::engine::{CodeEngine, CodeState};
+use crate::engines::code::engine::CodeState;
+use crate::engines::code::helpers::Helpers;
 use crate::engines::code::interpreter::Interpreter;
 use crate::engines::code::launch::{Launch, LaunchSlot};
+use crate::engines::code::lending::Lendable;
 use crate::engines::engine::Bounds;
 use crate::engines::mail::MailServer;
 use crate::engines::outbox::Outbox;
 use crate::engines::ppe::port::CatchUp;
-use crate::engines::scheduler::{CancelOnExit, Halt, PpeIs, Scheduler, SharedKernel};
+use crate::engines::scheduler::{Halt, PpeIs, Scheduler};
+use crate::engines::shared::{CancelOnExit, SharedKernel};
 use crate::engines::spu::core::SpuCore;
 use crate::engines::spu::profile::{self, Lines};
 use crate::machine::kernel::{Kernel, Program, Setup};
@@ -41,6 +44,16 @@ fn scheduler<'p>(
     spes: impl Iterator<Item = SpeEngine<'p>>,
 ) -> Rc<Scheduler<SpeEngine<'p>>> {
     Rc::new(Scheduler { shared, spes: RefCell::new(spes.collect()) })
+}
+
+/// One thread drives the kernel and gives all the turns. The others only help.
+fn scheduler_of_code<'p>(
+    kernel: Kernel,
+    spes: impl Iterator<Item = CodeState>,
+) -> Rc<Scheduler<SpeEngine<'p>>> {
+    let helpers = Helpers::new(kernel.setup.threads, kernel.setup.spes).map(Rc::new);
+    let engines = spes.map(|state| Core::Plain(Box::new(Lendable::new(state, helpers.clone()))));
+    scheduler(SharedKernel::new(kernel, 1), engines)
 }
 
 /// How the PPE reaches the kernel, and runs the SPEs, from within a load or a store.
@@ -106,9 +119,8 @@ impl Session<'static> {
         spes: impl Iterator<Item = CodeState>,
         cycle: Cycle,
     ) -> Self {
-        let spes = spes.map(|state| Core::Plain(Box::new(CodeEngine::new(state))));
         Session {
-            scheduler: scheduler(SharedKernel::new(kernel, 1), spes),
+            scheduler: scheduler_of_code(kernel, spes),
             ppe: Core::Plain(Box::new(ppe)),
             cycle,
             output: Rc::new(Cell::new(Some(()))),
@@ -224,9 +236,9 @@ impl<'p, T: 'p> Session<'p, T> {
         let slots: Arc<[LaunchSlot]> = (0..spes).map(|_| LaunchSlot::default()).collect();
         let engines = SpeId::first(spes).map(|id| {
             let cpu = Interpreter::new(SpuCore::new(id, &setup, options, true), options);
-            Core::Plain(Box::new(CodeEngine::new(CodeState::awaiting(cpu, Arc::clone(&slots)))))
+            CodeState::awaiting(cpu, Arc::clone(&slots))
         });
-        let scheduler = scheduler(SharedKernel::new(Kernel::new(setup.clone()), 1), engines);
+        let scheduler = scheduler_of_code(Kernel::new(setup.clone()), engines);
         let output = Rc::new(Cell::new(None));
         let result = Rc::clone(&output);
         let ppe =

@@ -1,4 +1,4 @@
-//! Machine code as an engine: channels, stops and interrupts, between stretches of plain instructions.
+//! Machine code on one SPU: channels, stops and interrupts, between stretches of plain instructions.
 
 use super::cache::Code;
 use super::compiled::Compiled;
@@ -7,15 +7,12 @@ use super::host::{Handles, is_host_call, is_newlib_call};
 use super::interpreter::{Flow, Interpreter};
 use super::launch::LaunchSlot;
 use super::tenancy::{PRINTED, Start, WANTS_INPUT};
-use crate::check::stamps::Stamps;
-use crate::engines::engine::{Bounds, Engine, Yield};
-use crate::engines::outbox::Outbox;
+use crate::engines::engine::{Bounds, Yield};
 use crate::engines::spu::core::Pending;
 use crate::event::Action;
 use crate::isa::{Class, Op, Quad};
-use crate::local_store::LocalStore;
 use crate::machine::request::{Polled, Reply};
-use crate::{Activity, Channel, Site};
+use crate::{Activity, Channel, Cycle, Site};
 use std::sync::Arc;
 
 /// What an SPU does when it is next given a reply.
@@ -47,12 +44,24 @@ pub(crate) struct CodeState {
 }
 
 /// That, and what can be made again from it.
-pub(crate) struct CodeEngine {
+pub(super) struct CodeEngine {
     pub state: CodeState,
     code: Code,
     /// It points into `code`, so the two are replaced together.
     compiled: Compiled,
-    handles: Handles,
+}
+
+/// Where plain instructions have come to an end.
+#[derive(Clone, Copy)]
+pub(super) enum Stand {
+    /// They have not.
+    Computing,
+    Waiting,
+    /// The instruction at `pc` needs the kernel or the host.
+    AtSpecial,
+    Paused {
+        by_watch: bool,
+    },
 }
 
 impl CodeState {
@@ -76,15 +85,10 @@ impl CodeState {
 
 impl CodeEngine {
     pub fn new(state: CodeState) -> CodeEngine {
-        CodeEngine {
-            code: Code::new(&state.cpu.spu.store),
-            compiled: Compiled::default(),
-            handles: Handles::default(),
-            state,
-        }
+        CodeEngine { code: Code::new(&state.cpu.spu.store), compiled: Compiled::default(), state }
     }
 
-    fn take_reply(&mut self, reply: Reply) {
+    pub fn take_reply(&mut self, reply: Reply, handles: &mut Handles) {
         let cpu = &mut self.state.cpu;
         match std::mem::replace(&mut self.state.next, Next::Nothing) {
             Next::Begin => cpu.start(),
@@ -112,7 +116,7 @@ impl CodeEngine {
                     return cpu.spu.finish();
                 };
                 if start.program.is_some() {
-                    (self.code, self.handles) = (Code::new(&cpu.spu.store), Handles::default());
+                    (self.code, *handles) = (Code::new(&cpu.spu.store), Handles::default());
                     self.compiled = Compiled::default();
                 }
                 self.state.is_call = if start.calls_back { is_newlib_call } else { |_| false };
@@ -122,17 +126,13 @@ impl CodeEngine {
                 let word = cpu.spu.resume(reply, &cpu.site());
                 self.complete(decoded, word);
             }
-            Next::EndMeeting => {
-                cpu.spu.resume(reply, &Site::Unknown);
-                cpu.end_meeting();
-                cpu.take_any_interrupt();
-            }
+            Next::EndMeeting => cpu.leave_meeting(reply),
             Next::Nothing => {}
         }
     }
 
     /// Begins an instruction that needs the kernel or the host.
-    fn begin(&mut self) {
+    fn begin(&mut self, handles: &mut Handles) {
         let cpu = &mut self.state.cpu;
         let Some(decoded) = cpu.current(&self.code, false) else { return };
         let (channel, pairs, site) =
@@ -154,7 +154,7 @@ impl CodeEngine {
                 cpu.write_channel(channel, cpu.word(decoded.sources[2]), &site);
                 0
             }
-            _ => return self.stop(&decoded),
+            _ => return self.stop(&decoded, handles),
         };
         self.complete(decoded, word);
     }
@@ -183,13 +183,13 @@ impl CodeEngine {
         self.go_on(flow);
     }
 
-    fn stop(&mut self, decoded: &Decoded) {
+    fn stop(&mut self, decoded: &Decoded, handles: &mut Handles) {
         let cpu = &mut self.state.cpu;
         let code = if decoded.op == Op::Stopd { 0x3fff } else { decoded.immediate as u32 };
         if (self.state.is_call)(code) {
             cpu.supervision.effects += 1;
             cpu.supervision.outside_effects += 1;
-            cpu.host_call(code, &mut self.handles);
+            cpu.host_call(code, handles);
             if cpu.process.descriptors.wants_input {
                 cpu.hand_back(WANTS_INPUT, cpu.pc);
                 self.state.next = Next::TakeOver;
@@ -249,6 +249,12 @@ impl Interpreter {
         self.spu.write_channel(channel, word, site);
     }
 
+    fn leave_meeting(&mut self, reply: Reply) {
+        self.spu.resume(reply, &Site::Unknown);
+        self.end_meeting();
+        self.take_any_interrupt();
+    }
+
     fn take_any_interrupt(&mut self) {
         if self.spu.interrupts_enabled.get() && self.spu.news.get().interrupts {
             self.spu.srr0.set(self.pc);
@@ -259,38 +265,60 @@ impl Interpreter {
     }
 }
 
-impl Engine for CodeEngine {
-    fn run(&mut self, reply: Option<Reply>, bounds: &mut Bounds) -> Yield {
-        reply.into_iter().for_each(|reply| self.take_reply(reply));
-        while !self.outbox().is_waiting() {
+impl CodeEngine {
+    /// Runs on from `stand` until it waits or is paused.
+    pub fn run(&mut self, mut stand: Stand, bounds: &mut Bounds, handles: &mut Handles) -> Yield {
+        loop {
+            if let Stand::AtSpecial = stand {
+                self.begin(handles);
+            }
+            stand = self.compute(bounds);
+            let spu = &self.state.cpu.spu;
+            match stand {
+                Stand::Waiting => return Yield::Waiting,
+                Stand::Paused { by_watch } => {
+                    return Yield::Paused { clock: spu.now(), past: spu.past(), by_watch };
+                }
+                Stand::Computing | Stand::AtSpecial => {}
+            }
+        }
+    }
+
+    /// Runs plain instructions. They change nothing outside this SPU, so they can be run again.
+    fn compute(&mut self, bounds: &mut Bounds) -> Stand {
+        while !self.state.cpu.spu.outbox.is_waiting() {
             // What it has asked for may wake a core that is then further behind.
             if bounds.watch.as_ref().is_some_and(|watch| watch.in_order)
-                && !self.outbox().is_empty()
+                && !self.state.cpu.spu.outbox.is_empty()
             {
                 bounds.until = self.state.cpu.spu.now();
             }
             match self.state.cpu.run_freely(&self.code, &mut self.compiled, bounds) {
-                Flow::Special => self.begin(),
-                flow @ (Flow::Paused | Flow::Watched) => {
-                    let spu = &self.state.cpu.spu;
-                    return Yield::Paused {
-                        clock: spu.now(),
-                        past: spu.past(),
-                        by_watch: flow == Flow::Watched,
-                    };
-                }
+                Flow::Special => return Stand::AtSpecial,
+                Flow::Paused => return Stand::Paused { by_watch: false },
+                Flow::Watched => return Stand::Paused { by_watch: true },
                 Flow::Failed => {}
                 flow => self.go_on(flow),
             }
         }
-        Yield::Waiting
+        Stand::Waiting
     }
 
-    fn outbox(&self) -> &Outbox {
-        &self.state.cpu.spu.outbox
+    /// Whether it has asked for nothing but a meeting, at which it expects no news.
+    pub fn waits_at_quiet_meeting(&self) -> bool {
+        let spu = &self.state.cpu.spu;
+        spu.outbox.holds_only(&Action::Sync) && !spu.news.get().dma_outstanding
     }
 
-    fn store(&self) -> Option<(&LocalStore, &Stamps)> {
-        Some((&self.state.cpu.spu.store, &self.state.cpu.spu.stamps))
+    /// Leaves such a meeting without the kernel's reply, and computes on.
+    pub fn assume_nothing_happened(&mut self, until: Cycle) -> Stand {
+        let cpu = &mut self.state.cpu;
+        cpu.leave_meeting(Reply {
+            at: cpu.spu.now(),
+            news: cpu.spu.news.get(),
+            ..Reply::default()
+        });
+        self.state.next = Next::Nothing;
+        self.compute(&mut Bounds { until, ..Bounds::NONE })
     }
 }

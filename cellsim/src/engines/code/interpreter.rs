@@ -102,6 +102,7 @@ pub(crate) struct Interpreter {
     pub(super) logs: bool,
     pub(super) may_compile: bool,
     pub compiled_instructions: u64,
+    pub lent_meetings: u64,
     pub has_company: bool,
     pub(super) has_limit: bool,
 }
@@ -142,6 +143,7 @@ impl Interpreter {
             logs: options.sees_every_instruction(),
             may_compile: options.jit,
             compiled_instructions: 0,
+            lent_meetings: 0,
             has_company: options.spes > 1,
             has_limit: options.max_cycles.is_some(),
         }

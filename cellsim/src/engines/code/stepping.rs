@@ -93,7 +93,7 @@ impl Interpreter {
         let Some(decoded) = self.current(code, !is_listed) else { return Flow::Failed };
         if self.logs {
             let needs = decoded.sources.iter().map(|source| self.ready[usize::from(*source)]);
-            self.spu.log(decoded.op, needs, || self.site());
+            self.spu.log(decoded.op, self.blamed(self.pc).into(), needs, || self.site());
         }
         if self.supervision.is_tracing() {
             self.trace(&decoded);

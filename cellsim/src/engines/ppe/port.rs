@@ -4,7 +4,7 @@ use crate::check::access::{Means, Touch};
 use crate::check::footprint::RecentLines;
 use crate::engines::adapter::ReplySlot;
 use crate::engines::outbox::Outbox;
-use crate::engines::scheduler::SharedKernel;
+use crate::engines::shared::SharedKernel;
 use crate::engines::unwinding::abandon;
 use crate::event::{Action, Answer};
 use crate::machine::kernel::Setup;

@@ -2,13 +2,14 @@
 //! request like any other.
 
 use super::pipeline::Pipeline;
-use super::profile::{Lines, Profiler, profile_key};
+use super::profile::Lines;
+use super::tally::Tally;
 use super::unseen::Unseen;
 use crate::check::local::LocalRaces;
 use crate::check::marks::{Marks, REPORT_LOAD, REPORT_STORE};
 use crate::check::stamps::Stamps;
 use crate::config::Machine;
-use crate::engines::outbox::{Outbox, TICK};
+use crate::engines::outbox::{EARLY_REPORT, Outbox, TICK};
 use crate::event::{Action, Issued, TagWait};
 use crate::isa::Op;
 use crate::local_store::LocalStore;
@@ -80,10 +81,14 @@ pub struct SpuCore {
     pub(super) requested_after: Cell<[u64; 2]>,
     /// The decrementer's value at some cycle, unless it is stopped at that value.
     pub(super) decrementer: Cell<(Option<u64>, u32)>,
-    next_tick: Cell<u64>,
+    /// When it last sent a request or resumed, and when it next tells anyone of its clock.
+    last_heard: Cell<u64>,
+    next_report: Cell<u64>,
+    /// The cycles from the one to the other, at first.
+    first_report: u64,
     warned: RefCell<FxHashSet<(FaultKind, u64)>>,
-    profile: Option<RefCell<Profiler>>,
-    detail: Range<Cycle>,
+    pub(crate) profile: Option<Tally>,
+    pub(crate) detail: Range<Cycle>,
 }
 
 impl SpuCore {
@@ -114,9 +119,15 @@ impl SpuCore {
             tags_requested: Cell::new(false),
             requested_after: Cell::default(),
             decrementer: Cell::new((None, 0)),
-            next_tick: Cell::new(TICK.0.min(setup.limit.0)),
+            last_heard: Cell::new(0),
+            next_report: Cell::new(TICK.0.min(setup.limit.0)),
+            first_report: if setup.threads > 1 && !setup.lockstep {
+                EARLY_REPORT.0
+            } else {
+                TICK.0
+            },
             warned: RefCell::default(),
-            profile: options.profile.then(RefCell::default),
+            profile: options.profile.then(Tally::new),
             detail: options.detail.clone().unwrap_or_default(),
         }
     }
@@ -148,16 +159,17 @@ impl SpuCore {
         self.outbox.is_fresh(self.now())
     }
 
-    /// Notes an instruction that is about to issue, for a profile or a window of detail.
+    /// Notes an instruction that is about to issue, for a profile or a window of detail. `key` tells
+    /// its site from all others.
     pub(crate) fn log(
         &self,
         op: Op,
+        key: u64,
         needs: impl Iterator<Item = u64> + Clone,
         site: impl Fn() -> Site,
     ) {
-        if let Some(profiler) = &self.profile {
-            let key = profile_key(&site());
-            profiler.borrow_mut().note_on(&self.pipeline, op.class().is_odd(), key, &site);
+        if let Some(tally) = &self.profile {
+            tally.note(&self.pipeline, op.class().is_odd(), key, &site);
         }
         if self.detail.is_empty() {
             return;
@@ -189,8 +201,21 @@ impl SpuCore {
     }
 
     #[inline(always)]
-    pub(crate) fn tick_is_due(&self) -> bool {
-        self.pipeline.now() > self.next_tick.get()
+    pub(crate) fn report_is_due(&self) -> bool {
+        self.pipeline.now() > self.next_report.get()
+    }
+
+    /// Whether that report is a tick. If it is an earlier one, the next will come after twice as long.
+    pub(crate) fn takes_tick(&self) -> bool {
+        let (now, since) = (self.pipeline.now(), self.last_heard.get());
+        let tick = (since + TICK.0).min(self.outbox.limit.0);
+        self.next_report.set(tick.min(2 * now - since));
+        now > tick
+    }
+
+    fn heard_at(&self, cycle: u64) {
+        self.last_heard.set(cycle);
+        self.next_report.set((cycle + self.first_report).min(self.outbox.limit.0));
     }
 
     pub(crate) fn send(&self, action: Action, data: Vec<u8>, site: &Site, waits: bool) {
@@ -206,7 +231,7 @@ impl SpuCore {
         if self.has_just_resumed() && !self.outbox.is_waiting() {
             self.pipeline.stall(Activity::ChannelOther, 1);
         }
-        self.next_tick.set((self.pipeline.now() + TICK.0).min(self.outbox.limit.0));
+        self.heard_at(self.pipeline.now());
         self.outbox.send(self.total(), action, data, site.clone(), waits);
     }
 
@@ -221,7 +246,7 @@ impl SpuCore {
         let (cause, pending) = self.pending.get();
         self.pipeline.stall_until(cause, reply.at.0);
         self.outbox.resumed(self.total());
-        self.next_tick.set((reply.at.0 + TICK.0).min(self.outbox.limit.0));
+        self.heard_at(reply.at.0);
         reply
             .deliveries
             .iter()
@@ -237,7 +262,7 @@ impl SpuCore {
     }
 
     pub(crate) fn close_profile(&self) {
-        self.profile.iter().for_each(|profiler| profiler.borrow_mut().close(self.pipeline.total()));
+        self.profile.iter().for_each(|tally| tally.close(&self.pipeline));
     }
 
     /// Another program is about to run.
@@ -246,7 +271,7 @@ impl SpuCore {
         (self.unseen, self.races, self.requested_after, self.tags_requested) = Default::default();
         (self.tag_mask, self.event_mask, self.decrementer, self.srr0) = Default::default();
         self.commands.get_mut().forget_lists();
-        self.profile.iter_mut().for_each(|profiler| profiler.get_mut().forget_sites());
+        self.profile.iter_mut().for_each(Tally::forget_sites);
     }
 
     pub(crate) fn finish(&self) {
@@ -255,7 +280,7 @@ impl SpuCore {
     }
 
     pub(crate) fn add_profile_to(&self, lines: &mut Lines) {
-        self.profile.iter().for_each(|profiler| profiler.borrow().add_to(lines));
+        self.profile.iter().for_each(|tally| tally.add_to(lines));
     }
 
     /// Ends the run. The core waits from now on, and the caller must not go on.

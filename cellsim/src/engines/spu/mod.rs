@@ -4,5 +4,6 @@ mod channels;
 pub(crate) mod core;
 pub(crate) mod pipeline;
 pub(crate) mod profile;
+mod tally;
 mod unseen;
 mod watching;

@@ -10,6 +10,8 @@ use std::cell::Cell;
 /// A branch and its predicted target.
 type Prediction = (u32, u32);
 const NO_PREDICTION: Prediction = (u32::MAX, 0);
+/// The clock's recent counts have started again.
+const RECOUNTED: u32 = 1 << Activity::ALL.len();
 
 /// The part of the pipeline that every instruction changes.
 #[derive(Clone, Copy)]
@@ -65,6 +67,8 @@ pub(crate) struct Pipeline {
     channel_free: [Cell<u64>; 128],
     /// Every stall but those for operands, which are what remains.
     stalls: [Cell<u64>; Activity::ALL.len()],
+    /// For a profile: a bit for each of those that has grown, and [`RECOUNTED`].
+    changes: Cell<u32>,
     pub config: config::Pipeline,
 }
 
@@ -85,6 +89,7 @@ impl Pipeline {
             earlier_hint: Cell::new(NO_PREDICTION),
             channel_free: [const { Cell::new(0) }; 128],
             stalls: Default::default(),
+            changes: Cell::new(RECOUNTED),
             config: config.clone(),
         }
     }
@@ -153,10 +158,29 @@ impl Pipeline {
         done
     }
 
+    /// Like [`Pipeline::issue`], where the host knows the pipe but not the class.
+    #[inline(always)]
+    pub fn issue_to<const ODD: bool>(&self, class: Class, ready: u64) -> u64 {
+        if ODD {
+            return self.issue_odd(ready) + self.latency(class);
+        }
+        let mut clock = self.clock();
+        clock.issue(false, true, ready);
+        let done = self.complete(&mut clock, class);
+        self.set_clock(clock);
+        done
+    }
+
     /// Like [`Pipeline::issue`], for a caller that holds the clock.
     #[inline(always)]
     pub fn issue_on(&self, clock: &mut Clock, class: Class, aligned: bool, ready: u64) -> u64 {
         clock.issue(class.is_odd(), aligned & !class.is_odd(), ready);
+        self.complete(clock, class)
+    }
+
+    /// The stalls that some classes of the even pipe add, and when the result is ready.
+    #[inline(always)]
+    fn complete(&self, clock: &mut Clock, class: Class) -> u64 {
         let mut issued = clock.cycle;
         match class {
             Class::Multiply => self.last_multiply.set(issued),
@@ -177,7 +201,28 @@ impl Pipeline {
     #[inline(always)]
     fn book(&self, cause: Activity, cycles: u64) -> u64 {
         self.stalls[cause as usize].update(|total| total + cycles);
+        self.changes.update(|changes| changes | 1 << cause as u32);
         cycles
+    }
+
+    /// Whether more than the clock has moved since [`Pipeline::take_changed_stalls`].
+    #[inline(always)]
+    pub fn has_changes(&self) -> bool {
+        self.changes.get() != 0
+    }
+
+    pub fn mark_changed(&self) {
+        self.changes.update(|changes| changes | RECOUNTED);
+    }
+
+    /// The totals of the stalls that may have grown since the last call.
+    pub fn take_changed_stalls(&self) -> impl Iterator<Item = (Activity, u64)> {
+        let mut changes = self.changes.take();
+        std::iter::from_fn(move || {
+            let cause = *Activity::ALL.get(changes.trailing_zeros() as usize)?;
+            changes &= changes - 1;
+            Some((cause, self.stalls[cause as usize].get()))
+        })
     }
 
     #[inline(always)]
@@ -280,6 +325,7 @@ impl Pipeline {
 
     /// Everything so far. No-ops count as instructions like any other.
     pub fn total(&self) -> Work {
+        self.mark_changed();
         self.instructions.set(self.instructions());
         self.pairs.update(|pairs| pairs + (self.recent.take() >> 32));
         let mut work = Work::default();

@@ -1,6 +1,5 @@
-//! Attributes an SPE's cycles to the lines of its program.
+//! Attributes a core's cycles to the lines of its program.
 
-use super::pipeline::Pipeline;
 use crate::{Activity, Site, Work};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -29,21 +28,13 @@ pub struct ProfileLine {
 /// The lines of a run, by place.
 pub(crate) type Lines = BTreeMap<String, ProfileLine>;
 
-/// A Rust site is told apart by its address, since lines recur in other files.
-pub(crate) fn profile_key(site: &Site) -> u64 {
-    match site {
-        Site::Source(location) => std::ptr::from_ref(*location).addr() as u64,
-        _ => site.key(),
-    }
-}
-
 /// One core's share.
 #[derive(Clone, Default)]
 pub(crate) struct Profiler {
     sites: Vec<(Site, ProfileLine)>,
     indices: FxHashMap<u64, usize>,
-    /// The index of the last instruction's site, and the SPU's counters and clock before it.
-    open: Option<(usize, Work, u64)>,
+    /// The index of the last instruction's site, and the core's counters before it.
+    open: Option<(usize, Work)>,
     /// Those of the programs that ran here before.
     earlier: Lines,
     is_ppe: bool,
@@ -55,7 +46,7 @@ impl Profiler {
     }
 
     pub fn close(&mut self, total: Work) {
-        if let Some((index, before, _)) = self.open.take()
+        if let Some((index, before)) = self.open.take()
             && let Some((_, line)) = self.sites.get_mut(index)
         {
             // An instruction that makes a pair turns its partner's cycle from single to dual.
@@ -68,49 +59,23 @@ impl Profiler {
         }
     }
 
-    /// Called before each instruction.
-    pub fn note(&mut self, is_odd: bool, key: u64, site: impl FnOnce() -> Site, total: Work) {
+    /// Called before each instruction of the PPE.
+    pub fn note(&mut self, key: u64, site: impl FnOnce() -> Site, total: Work) {
         self.close(total);
-        self.open = Some((self.count(is_odd, key, site), total, total.cycles().0));
+        self.open = Some((self.index(key, site), total));
     }
 
-    /// The same for an SPU. Where nothing has stalled, as is usual, three counters tell all.
-    #[inline]
-    pub fn note_on(
-        &mut self,
-        pipeline: &Pipeline,
-        is_odd: bool,
-        key: u64,
-        site: impl FnOnce() -> Site,
-    ) {
-        let (instructions, pairs, now) =
-            (pipeline.instructions(), pipeline.pairs(), pipeline.now());
-        let issued = |before: &Work| {
-            instructions - pairs - (before.instructions - before[Activity::DualIssue])
-        };
-        if self.open.as_ref().is_none_or(|(_, before, then)| then + issued(before) != now) {
-            return self.note(is_odd, key, site, pipeline.total());
-        }
-        let next = self.count(is_odd, key, site);
-        let Some((index, before, then)) = &mut self.open else { return };
-        let own = &mut self.sites[std::mem::replace(index, next)].1.breakdown;
-        own.instructions +=
-            instructions - std::mem::replace(&mut before.instructions, instructions);
-        own[Activity::SingleIssue] += now - std::mem::replace(then, now);
-        (before[Activity::SingleIssue], before[Activity::DualIssue]) =
-            (instructions - 2 * pairs, pairs);
-    }
-
-    /// Counts an instruction at a site, and gives the site's index.
-    #[inline]
-    fn count(&mut self, is_odd: bool, key: u64, site: impl FnOnce() -> Site) -> usize {
-        let index = self.indices.get(&key).copied().unwrap_or_else(|| {
+    /// The index of a site, which is added if it is new.
+    pub fn index(&mut self, key: u64, site: impl FnOnce() -> Site) -> usize {
+        *self.indices.entry(key).or_insert_with(|| {
             self.sites
                 .push((site(), ProfileLine { is_ppe: self.is_ppe, ..ProfileLine::default() }));
-            *self.indices.entry(key).or_insert(self.sites.len() - 1)
-        });
-        self.sites[index].1.odd_instructions += u64::from(is_odd);
-        index
+            self.sites.len() - 1
+        })
+    }
+
+    pub fn line(&mut self, index: usize) -> &mut ProfileLine {
+        &mut self.sites[index].1
     }
 
     /// The same addresses will be another program's.

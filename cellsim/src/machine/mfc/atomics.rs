@@ -3,7 +3,8 @@
 use super::queue::Part;
 use crate::dma::Kind;
 use crate::event::Event;
-use crate::machine::kernel::{Job, Kernel};
+use crate::machine::job::Job;
+use crate::machine::kernel::Kernel;
 use crate::machine::request::Stores;
 use crate::machine::route::{Line, Port};
 use crate::machine::spe_unit::{Atomic, Reservation};

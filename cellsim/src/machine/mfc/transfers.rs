@@ -5,7 +5,8 @@ use crate::address_map::Place;
 use crate::check::order::Agent;
 use crate::event::{Event, WideSpeSet};
 use crate::machine::fabric::{Grant, Progress};
-use crate::machine::kernel::{Job, Kernel};
+use crate::machine::job::Job;
+use crate::machine::kernel::Kernel;
 use crate::machine::request::Stores;
 use crate::machine::route::{Line, Port};
 use crate::{CoreId, Cycle, DmaId, Site, SpeId, event_bit};
@@ -73,6 +74,7 @@ impl Kernel {
     }
 
     /// Sends the bus requests that may go now. Returns whether a command ended.
+    #[inline(always)]
     pub(in crate::machine) fn pump(&mut self, spe: SpeId, stores: &dyn Stores) -> bool {
         let mut ended = false;
         loop {
@@ -114,6 +116,7 @@ impl Kernel {
         }
     }
 
+    #[inline(always)]
     pub(in crate::machine) fn admit(&mut self, memory: Port) {
         let (line, ready, next) = self.fabric.admit(self.now, memory);
         self.schedule(ready, Job::Move(line));
