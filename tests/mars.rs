@@ -101,6 +101,8 @@ fn reference_answers_with_every_option() {
         "--native",
         "--native --threads 3 --transfers per-record --kernel scalar --combiner --map-tasks 128 --reduce-tasks 128",
         "--native --algorithm phoenix",
+        "--native --algorithm tuned",
+        "--native --algorithm tuned --threads 3 --map-tasks 128 --reduce-tasks 128",
     ] {
         gives_the_reference_answers(options);
     }
@@ -191,6 +193,11 @@ fn mistakes_are_refused_with_a_remedy() {
         (&["string-match", "--pattern", ""], "needs --pattern"),
         (&["word-count", "--top", "3"], "--top is for page-view-rank"),
         (&["word-count", "--algorithm", "phoenix"], "add --native"),
+        (&["word-count", "--algorithm", "tuned"], "add --native"),
+        (
+            &["word-count", "--algorithm", "tuned", "--native", "--kernel", "scalar"],
+            "use --algorithm mars",
+        ),
         (&["word-count", "--size", "2000MB"], "up to 1024MB"),
         (&["word-count", "--map-tasks", "0"], "from 1 to 1024"),
         (&["inverted-index", &scratch.path("folder")], "has no .html"),

@@ -52,6 +52,8 @@ pub(super) enum Algorithm {
     /// The baseline, with hash tables and combiners; it needs --native
     #[value(alias = "baseline")]
     Phoenix,
+    /// The same jobs in a framework that is made for the host; it needs --native
+    Tuned,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -203,6 +205,11 @@ impl Mars {
                 "the baseline has no stages, transfers or kernels to set; use --algorithm mars",
             ));
         }
+        if self.algorithm == Algorithm::Tuned && (self.is_ablated() || self.coprocess) {
+            return Err(Error::input(
+                "the tuned path has no transfers, kernel or PPE to set; use --algorithm mars",
+            ));
+        }
         Ok(())
     }
 
@@ -222,6 +229,7 @@ impl Mars {
             combiner: self.combiner,
             coprocess: self.coprocess,
             no_io: self.io.map_or(made_in_memory, |io| io == Io::None),
+            tuned: self.algorithm == Algorithm::Tuned,
         }
     }
 

@@ -121,6 +121,9 @@ pub trait MapReduce: Sync {
     }
 }
 
+pub(super) const NO_ORDER: &str =
+    "`compare` is not a total order: sorted keys are still out of order";
+
 type Call<'f> = Pin<Box<dyn Future<Output = ()> + 'f>>;
 
 /// A job behind a pointer, so that the framework is compiled once for each back end, not each job.

@@ -33,6 +33,17 @@ impl Matrix {
         self.entries.chunks_exact(self.columns)
     }
 
+    /// Each row divided by its length. A row of zeros stays one.
+    pub fn with_unit_rows(&self) -> Matrix {
+        let mut units = self.clone();
+        for row in units.entries.chunks_mut(self.columns) {
+            let length = row.iter().map(|entry| entry * entry).sum::<f32>().sqrt();
+            row.iter_mut()
+                .for_each(|entry| *entry = if length > 0.0 { *entry / length } else { 0.0 });
+        }
+        units
+    }
+
     pub fn transposed(&self) -> Matrix {
         let column = |column| self.each_row().map(move |row| row[column]);
         let entries = (0..self.columns).flat_map(column).collect();

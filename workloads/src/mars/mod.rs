@@ -18,6 +18,7 @@ mod settings;
 mod spe;
 mod synthetic;
 mod task;
+mod tuned;
 
 pub(crate) use command::Mars;
 pub use input::{Input, number};

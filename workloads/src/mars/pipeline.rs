@@ -3,6 +3,7 @@
 use super::ppe::{Master, Pass};
 use super::settings::Plan;
 use super::spe::Worker;
+use super::tuned::{HostJob, Tuned};
 use super::{Input, MapReduce, Settings};
 use cellsim_core::program::SpeProgram;
 use cellsim_core::{Options, Outcome};
@@ -66,10 +67,17 @@ impl<'p> Pipeline<'p> {
         collect: &mut dyn FnMut(&[u8], &[u8]),
     ) -> Outcome<Summary> {
         let Pipeline { options, input, ref settings } = *self;
-        let plan = Plan::new(settings, &options.machine, Worker::<A, B, PASSES>::CODE_BYTES);
+        let code_bytes = Worker::<A, B, PASSES>::CODE_BYTES;
+        let plan = Plan::new(settings, &options.machine, code_bytes);
         let mut passes = vec![Pass::of(first, settings)];
         if PASSES == 2 && !settings.no_sort && !settings.no_reduce {
             passes.push(Pass::of(second, settings));
+        }
+        if settings.tuned {
+            let passes: Vec<(Pass, HostJob)> =
+                passes.into_iter().zip([first as HostJob, second]).collect();
+            let tuned = Tuned { options, settings, plan, code_bytes, input };
+            return Outcome::of_host(tuned.run(&passes, collect));
         }
         let master = Master { options, settings, plan, passes, input, collect };
         cellsim_core::run(options, master, &Worker::<A, B, PASSES> { first, second, plan })

@@ -48,7 +48,7 @@ impl Job for Problem {
 
     fn run(&self, options: &Options) -> Result<Outcome<Box<dyn Answer + '_>>> {
         let outcome = match (self.algorithm, options.native) {
-            (Algorithm::Mars, _) => self.run_pipeline(options),
+            (Algorithm::Mars, _) | (Algorithm::Tuned, true) => self.run_pipeline(options),
             (Algorithm::Phoenix, true) => {
                 let threads = options.threads.min(Options::MAX_NATIVE_WORKERS);
                 let found = crate::threads::with(threads, || baseline::solve(self))?;
@@ -56,6 +56,9 @@ impl Job for Problem {
             }
             (Algorithm::Phoenix, false) => {
                 return Err(Error::input("the baseline runs only on the host; add --native"));
+            }
+            (Algorithm::Tuned, false) => {
+                return Err(Error::input("the tuned path runs only on the host; add --native"));
             }
         };
         if let Some(refusal) = outcome.result.as_ref().err().and_then(|fault| self.refusal(fault)) {
@@ -80,6 +83,11 @@ impl Problem {
     fn run_pipeline(&self, options: &Options) -> Outcome<(Found, Summary)> {
         match &self.data {
             Data::Text(corpus) => self.run_on_text(self.pipeline(options, &corpus.input), corpus),
+            // The paper's job works out both lengths again for every cosine.
+            Data::Documents(rows) if self.settings.tuned => {
+                let units = rows.with_unit_rows();
+                self.run_tiles(options, &units, &units.transposed())
+            }
             Data::Documents(rows) => self.run_dots(options, rows, rows, true),
             Data::Factors { left, right, blocked: true } => self.run_tiles(options, left, right),
             // As in the paper, the right factor is stored by columns.

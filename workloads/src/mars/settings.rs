@@ -75,6 +75,9 @@ pub struct Settings {
     pub coprocess: bool,
     /// Leaves out the PPE's copying of the input from the file cache, and of the result to it.
     pub no_io: bool,
+    /// For a native run: the same job in a framework that is made for the host, and is no Cell program.
+    /// It calls no count function, combines whenever the job allows, and lets the job only get data.
+    pub tuned: bool,
 }
 
 /// Bytes on either side of a DMA buffer, which quadword loops may run into.

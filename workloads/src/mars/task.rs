@@ -42,6 +42,34 @@ pub(super) mod kind {
 /// the key and of the value, which follow.
 pub(super) const HEADER_BYTES: u32 = 8;
 
+/// The header of a pair that has no digest yet.
+#[inline(always)]
+pub(super) fn header(key_bytes: usize, value_bytes: usize) -> [u8; HEADER_BYTES as usize] {
+    ((key_bytes << 16 | value_bytes) as u64).to_be_bytes()
+}
+
+#[inline(always)]
+fn lengths(stored: &[u8]) -> [usize; 2] {
+    [4, 6].map(|at| usize::from(u16::from_be_bytes([stored[at], stored[at + 1]])))
+}
+
+/// Takes the first pair from `bytes`, with its header and its padding, if all of it is there.
+#[inline(always)]
+pub(super) fn take_stored<'b>(bytes: &mut &'b [u8]) -> Option<&'b [u8]> {
+    let [key, value] = lengths(bytes.get(..HEADER_BYTES as usize)?);
+    bytes.split_off(..(HEADER_BYTES as usize + key + value).next_multiple_of(16))
+}
+
+#[inline(always)]
+pub(super) fn key_and_value(stored: &[u8]) -> (&[u8], &[u8]) {
+    let [key, value] = lengths(stored);
+    stored[HEADER_BYTES as usize..][..key + value].split_at(key)
+}
+
+pub(super) fn each_pair(mut list: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    std::iter::from_fn(move || take_stored(&mut list)).map(key_and_value)
+}
+
 /// Set in the digest of a sorted pair whose key equals that of the pair before it.
 pub(super) const SAME_KEY: u32 = 1;
 

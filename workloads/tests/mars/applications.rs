@@ -40,14 +40,16 @@ pub(super) fn check(
     }
     let (result, output) = run_on(&back_end, &with_options, files).unwrap();
     assert_eq!(output, expected, "{with_options:?}");
-    let baseline = [arguments, &["--algorithm", "phoenix"]].concat();
-    let (baseline_result, output) = run_on(&Options::native(2), &baseline, files).unwrap();
-    assert_eq!(output, expected, "{baseline:?}");
-    baseline_result
-        .as_object()
-        .unwrap()
-        .iter()
-        .for_each(|(field, value)| assert_eq!(&result[field], value));
+    for algorithm in ["phoenix", "tuned"] {
+        let on_host = [arguments, &["--algorithm", algorithm]].concat();
+        let (host_result, output) = run_on(&Options::native(2), &on_host, files).unwrap();
+        assert_eq!(output, expected, "{on_host:?}");
+        host_result
+            .as_object()
+            .unwrap()
+            .iter()
+            .for_each(|(field, value)| assert_eq!(&result[field], value));
+    }
     result
 }
 

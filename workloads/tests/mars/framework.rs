@@ -139,6 +139,16 @@ fn run(job: &impl MapReduce, options: &Options, settings: Settings, input: &Inpu
     pairs
 }
 
+fn tuned(mut settings: Settings) -> Settings {
+    settings.tuned = true;
+    settings
+}
+
+/// A way through the pipeline, and the tuned path.
+fn both_paths(options: Options) -> [(Options, Settings); 2] {
+    [(options, Settings::default()), (Options::native(2), tuned(Settings::default()))]
+}
+
 fn assert_groups(pairs: &Pairs, job: &Group, options: &Options, settings: Settings, files: usize) {
     let mut expected = BTreeMap::<_, Vec<_>>::new();
     pairs.iter().for_each(|(key, value)| expected.entry(key).or_default().push(value.clone()));
@@ -185,6 +195,70 @@ fn sorting_by_key_is_stable_and_no_sort_keeps_the_input_order() {
 }
 
 #[test]
+fn the_tuned_path_gives_the_pipelines_pairs_in_their_order() {
+    for seed in 0..60 {
+        let random = &mut Rng::with_seed(seed);
+        let (input, mut settings) =
+            (as_input(&any_pairs(random), random.usize(1..5)), any_settings(random));
+        (settings.no_sort, settings.no_reduce) = (random.u8(..6) == 0, random.u8(..4) == 0);
+        let (options, group) =
+            (Options::native(random.usize(1..=3)), Group { colliding: random.bool() });
+        let [pipeline, host] = [settings, tuned(settings)].map(|settings| {
+            let sorted = run(&Backwards { contradictory: false }, &options, settings, &input);
+            (run(&group, &options, settings, &input), sorted)
+        });
+        assert!(pipeline == host, "seed {seed}");
+    }
+}
+
+/// Keeps the last number of each key. Keys are equal if their first `significant` bytes are.
+struct Last {
+    significant: u32,
+}
+
+impl MapReduce for Last {
+    const COMBINES: bool = true;
+
+    async fn map<'a, S: Spe>(&self, chunk: &mut Chunk<'a, S>, out: &mut Emitter<'a, S>) {
+        while let Some(line) = chunk.next_run(!Bytes::LINE_ENDS).await {
+            out.emit_number(line.take(line.position(COLON)), chunk.offset()).await;
+        }
+    }
+
+    fn compare<'a, S: Spe>(&self, a: Str<'a, S>, b: Str<'a, S>) -> Scalar<'a, S> {
+        a.take(self.significant).compare(b.take(self.significant))
+    }
+
+    fn digest<'a, S: Spe>(&self, key: Str<'a, S>) -> Scalar<'a, S> {
+        key.take(self.significant).hash()
+    }
+
+    fn combine<'a, S: Spe>(&self, _: Scalar<'a, S>, later: Scalar<'a, S>) -> Scalar<'a, S> {
+        later
+    }
+}
+
+#[test]
+fn the_tuned_path_combines_in_the_order_of_the_input_under_any_equality() {
+    for seed in 0..30 {
+        let random = &mut Rng::with_seed(seed);
+        let (pairs, significant) = (any_pairs(random), [1, 100][random.usize(..2)]);
+        let (mut expected, mut offset) = (BTreeMap::new(), 0);
+        for (key, value) in &pairs {
+            offset += key.len() + value.len() + 2;
+            let class = &key[..key.len().min(significant as usize)];
+            expected.entry(class).or_insert((key.clone(), 0)).1 = offset as u32 - 1;
+        }
+        let settings = tuned(any_settings(random));
+        let result =
+            run(&Last { significant }, &Options::native(2), settings, &as_input(&pairs, 1));
+        let found: BTreeMap<_, _> =
+            result.into_iter().map(|(key, value)| (key, number(&value))).collect();
+        assert!(found == expected.into_values().collect(), "seed {seed}");
+    }
+}
+
+#[test]
 fn records_far_longer_than_a_transfer_pass_every_stage() {
     let random = &mut Rng::with_seed(1);
     let sizes =
@@ -199,6 +273,13 @@ fn records_far_longer_than_a_transfer_pass_every_stage() {
             assert_groups(&pairs, &Group { colliding: false }, &options, settings, 1);
         }
     }
+    assert_groups(
+        &pairs,
+        &Group { colliding: false },
+        &Options::native(2),
+        tuned(Settings::default()),
+        1,
+    );
 }
 
 #[test]
@@ -238,10 +319,12 @@ fn a_count_that_disagrees_is_a_fault_that_names_the_task() {
 
 #[test]
 fn a_compare_that_is_no_order_is_a_fault_not_a_hang() {
-    let (options, input) = (strict(1, 256), Input::files(["a:1\nb:2\n".repeat(20)]));
-    let outcome =
-        Pipeline::new(&options, &input).run(&Backwards { contradictory: true }, |_, _| {});
-    assert!(outcome.result.unwrap_err().message.contains("not a total order"));
+    let input = Input::files(["a:1\nb:2\n".repeat(20)]);
+    for (options, settings) in both_paths(strict(1, 256)) {
+        let pipeline = Pipeline::new(&options, &input).with(settings);
+        let outcome = pipeline.run(&Backwards { contradictory: true }, |_, _| {});
+        assert!(outcome.result.unwrap_err().message.contains("not a total order"));
+    }
 }
 
 #[test]
@@ -273,9 +356,13 @@ impl MapReduce for Halves {
 
 #[test]
 fn a_sum_that_outgrows_32_bits_is_a_fault() {
-    for options in [strict(2, 256), Options::native(2)] {
+    for (options, settings) in [strict(2, 256), Options::native(2)].into_iter().flat_map(both_paths)
+    {
         let run = |text: &str| {
-            Pipeline::new(&options, &Input::files([text])).run(&Halves, |_, _| {}).result
+            Pipeline::new(&options, &Input::files([text]))
+                .with(settings)
+                .run(&Halves, |_, _| {})
+                .result
         };
         assert!(run("a\nb").is_ok());
         assert!(run("a\nb\na").unwrap_err().message.contains("needs more than 32 bits"));

@@ -48,7 +48,7 @@ fn dot(a: &[f32], b: &[f32]) -> (f64, f64) {
     (terms.clone().sum(), terms.map(f64::abs).sum())
 }
 
-fn variants() -> [(Options, &'static [&'static str]); 7] {
+fn variants() -> [(Options, &'static [&'static str]); 8] {
     [
         (strict(8, 256), &[]),
         (strict(3, 256), &["--coprocess"]),
@@ -57,6 +57,7 @@ fn variants() -> [(Options, &'static [&'static str]); 7] {
         (strict(0, 256), &[]),
         (Options::native(2), &[]),
         (Options::native(2), &["--algorithm", "phoenix"]),
+        (Options::native(2), &["--algorithm", "tuned"]),
     ]
 }
 

@@ -19,10 +19,6 @@ pub(super) fn product(left: &Matrix, right: &Matrix) -> Matrix {
 }
 
 pub(super) fn similarity(documents: &Matrix) -> Matrix {
-    let mut units = documents.clone();
-    for row in units.entries.chunks_mut(documents.columns) {
-        let length = row.iter().map(|entry| entry * entry).sum::<f32>().sqrt();
-        row.iter_mut().for_each(|entry| *entry = if length > 0.0 { *entry / length } else { 0.0 });
-    }
+    let units = documents.with_unit_rows();
     product(&units, &units.transposed())
 }

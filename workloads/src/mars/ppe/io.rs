@@ -2,7 +2,7 @@
 //! No disk is simulated.
 
 use super::{Span, allocate};
-use crate::mars::task::HEADER_BYTES;
+use crate::mars::task::{key_and_value, take_stored};
 use cellsim_core::EffAddr;
 use cellsim_core::program::*;
 
@@ -65,7 +65,7 @@ pub(super) fn collect<P: Ppe>(
             let place = EffAddr(if charged { cache } else { start }.into());
             pending.extend(ppe.memory().read_bytes(place, bytes as usize));
             let mut rest = &pending[..];
-            while let Some((key, value)) = split_pair(&mut rest) {
+            while let Some((key, value)) = take_stored(&mut rest).map(key_and_value) {
                 take(key, value);
                 pairs += 1;
             }
@@ -73,14 +73,4 @@ pub(super) fn collect<P: Ppe>(
         }
     }
     pairs
-}
-
-/// Takes the first pair from `bytes`, if all of it is there.
-fn split_pair<'b>(bytes: &mut &'b [u8]) -> Option<(&'b [u8], &'b [u8])> {
-    const HEADER: usize = HEADER_BYTES as usize;
-    let header = bytes.first_chunk::<HEADER>()?;
-    let [key, value] =
-        [4, 6].map(|at| usize::from(u16::from_be_bytes([header[at], header[at + 1]])));
-    let stored = bytes.split_off(..(HEADER + key + value).next_multiple_of(16))?;
-    Some(stored[HEADER..][..key + value].split_at(key))
 }

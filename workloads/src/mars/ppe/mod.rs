@@ -19,9 +19,9 @@ type Span = std::ops::Range<u32>;
 /// What the master needs to know of a job.
 #[derive(Clone, Copy)]
 pub(super) struct Pass {
-    cut: Cut,
-    sorts: bool,
-    reduces: bool,
+    pub cut: Cut,
+    pub sorts: bool,
+    pub reduces: bool,
 }
 
 impl Pass {

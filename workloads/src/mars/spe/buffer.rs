@@ -91,8 +91,28 @@ impl<'a, S: Spe> Buffer<'a, S> {
     }
 
     /// Appends a string.
-    #[inline(never)]
     pub fn push(&mut self, text: Str<'a, S>) -> &mut Self {
+        match text.at.cpu().uncharged() {
+            Some(store) => self.push_on_host(store, text, false),
+            None => self.push_on_spu(text),
+        }
+    }
+
+    /// Appends a string with its ASCII letters in lower case.
+    pub fn push_lowercase(&mut self, text: Str<'a, S>) -> &mut Self {
+        match text.at.cpu().uncharged() {
+            Some(store) => self.push_on_host(store, text, true),
+            None => self.push_lowercase_on_spu(text),
+        }
+    }
+
+    fn push_on_host(&mut self, store: Uncharged, text: Str<'a, S>, lowers_case: bool) -> &mut Self {
+        text.on_host(store).copy(store, store.word(self.grow(text.len)), lowers_case);
+        self
+    }
+
+    #[inline(never)]
+    fn push_on_spu(&mut self, text: Str<'a, S>) -> &mut Self {
         let _call = self.text.at.cpu().call();
         let to = self.grow(text.len);
         if self.text.simd {
@@ -103,9 +123,8 @@ impl<'a, S: Spe> Buffer<'a, S> {
         self
     }
 
-    /// Appends a string with its ASCII letters in lower case.
     #[inline(never)]
-    pub fn push_lowercase(&mut self, text: Str<'a, S>) -> &mut Self {
+    fn push_lowercase_on_spu(&mut self, text: Str<'a, S>) -> &mut Self {
         let _call = self.text.at.cpu().call();
         let to = self.grow(text.len);
         if self.text.simd {

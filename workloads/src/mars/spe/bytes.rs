@@ -1,5 +1,6 @@
 //! Sets of bytes, and the search for a member.
 
+use crate::mars::tuned::text;
 use cellsim_core::program::*;
 use cellsim_inline::inlined;
 
@@ -47,9 +48,42 @@ impl Bytes {
         spu_extract(spu_gather(if self.inverted { !any } else { any }), 0)
     }
 
+    pub(in crate::mars) fn holds(self, byte: u8) -> bool {
+        self.ranges.iter().any(|(low, high)| (low..=high).contains(&&byte)) != self.inverted
+    }
+
     /// The address of the first member from `at` on, or `end`.
-    #[inline(never)]
     pub(in crate::mars) fn scan<'a, C: Cpu>(
+        self,
+        at: Scalar<'a, C>,
+        end: Scalar<'a, C>,
+        simd: bool,
+    ) -> Scalar<'a, C> {
+        match at.cpu().uncharged() {
+            Some(store) => {
+                at.cpu().scalar(self.scan_on_host(store, store.word(at), store.word(end)))
+            }
+            None => self.scan_on_spu(at, end, simd),
+        }
+    }
+
+    /// A bit for each member among the sixteen bytes at `at`, with the first byte lowest.
+    pub(super) fn members_on_host(self, store: Uncharged, at: u32) -> u32 {
+        text::members(store, at, self.ranges) ^ if self.inverted { 0xffff } else { 0 }
+    }
+
+    fn scan_on_host(self, store: Uncharged, mut at: u32, end: u32) -> u32 {
+        loop {
+            let found = self.members_on_host(store, at);
+            if found != 0 || at.saturating_add(16) >= end {
+                return at.saturating_add(found.trailing_zeros()).min(end);
+            }
+            at += 16;
+        }
+    }
+
+    #[inline(never)]
+    fn scan_on_spu<'a, C: Cpu>(
         self,
         mut at: Scalar<'a, C>,
         end: Scalar<'a, C>,

@@ -169,10 +169,26 @@ impl<'a, S: Spe> Chunk<'a, S> {
 
     /// The next unbroken run of bytes in `set`, such as a word. It includes the loop's branch.
     pub async fn next_run(&mut self, set: Bytes) -> Option<Str<'a, S>> {
+        if let Some(run) = self.spe().uncharged().and_then(|store| self.near_run(store, set)) {
+            return Some(run);
+        }
         let each_run = self.spe().hinted_loop();
         self.skip_to(set).await?;
         let run = self.take_until(!set).await;
         each_run.repeat();
+        Some(run)
+    }
+
+    /// On the tuned path, one look at sixteen bytes finds both ends of most runs.
+    fn near_run(&mut self, store: Uncharged, set: Bytes) -> Option<Str<'a, S>> {
+        let members = set.members_on_host(store, store.word(self.reader.at));
+        let (start, end) =
+            (members.trailing_zeros(), (members | members.wrapping_sub(1)).trailing_ones());
+        if end >= 16 || store.word(self.reader.at) + end >= store.word(self.reader.end) {
+            return None;
+        }
+        let run = self.bytes_at(self.reader.at + start, end - start);
+        self.reader.at += end;
         Some(run)
     }
 

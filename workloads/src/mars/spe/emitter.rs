@@ -3,9 +3,10 @@
 use super::buffer::shortest;
 use super::pair::stored_bytes;
 use super::writer::{self, write_pair};
-use super::{Buffer, Str, padded, quad_of, tag};
+use super::{Buffer, Str, TaskRunner, padded, quad_of, tag};
 use crate::mars::settings::Plan;
 use crate::mars::task::Task;
+use crate::mars::tuned::sink::Sink;
 use cellsim_core::program::*;
 
 /// Takes the pairs of one task. A key and its value may have up to 65,000 bytes together.
@@ -21,6 +22,8 @@ pub struct Emitter<'a, S: Spe> {
     quads: Scalar<'a, S>,
     counted_quads: Scalar<'a, S>,
     number_slot: Scalar<'a, S>,
+    /// On the tuned path, it takes the writer's place.
+    sink: Option<Box<Sink<'a, S>>>,
 }
 
 /// Takes the sizes of the pairs that a task is going to emit.
@@ -60,7 +63,20 @@ impl<'a, S: Spe> Emitter<'a, S> {
             quads: zero,
             counted_quads: task.get(Task::QUADS),
             number_slot: padded(spe, "number", 16),
+            sink: None,
         }
+    }
+
+    pub(in crate::mars) fn for_host(runner: &TaskRunner<'a, S>, sink: Sink<'a, S>) -> Self {
+        Emitter { sink: Some(Box::new(sink)), ..Emitter::new(runner.plan, "", runner.task, false) }
+    }
+
+    pub(in crate::mars) fn into_list(self) -> Vec<u8> {
+        self.spe()
+            .uncharged()
+            .zip(self.sink)
+            .map(|(store, sink)| sink.into_list(store))
+            .unwrap_or_default()
     }
 
     /// The processor.
@@ -82,12 +98,17 @@ impl<'a, S: Spe> Emitter<'a, S> {
     #[inline(never)]
     fn count(&mut self, key_bytes: Scalar<'a, S>, value_bytes: Scalar<'a, S>) {
         let _call = self.spe().call();
-        let (spe, payload, longest) =
-            (self.spe(), key_bytes + value_bytes, self.plan.longest_pair());
+        let payload = key_bytes + value_bytes;
         self.pairs += 1;
         self.key_bytes += key_bytes;
         self.value_bytes += value_bytes;
         self.quads += stored_bytes(payload) >> 4;
+        self.check_length(payload);
+    }
+
+    #[inline(always)]
+    fn check_length(&self, payload: Scalar<'a, S>) {
+        let (spe, longest) = (self.spe(), self.plan.longest_pair());
         if spe.unlikely(payload.gt(longest)) {
             let message = "a key and value of {} bytes are longer than the {} that the local store \
                            has room for; shorten them, or keep spe.local_store_kib at 256";
@@ -98,6 +119,9 @@ impl<'a, S: Spe> Emitter<'a, S> {
     /// Emits a pair. Both strings are copied.
     pub async fn emit(&mut self, key: Str<'a, S>, value: Str<'a, S>) {
         let spe = self.spe();
+        if let Some(store) = spe.uncharged() {
+            return self.emit_on_host(store, key, value);
+        }
         self.count(key.len, value.len);
         // What exceeds the count would land on another task's output. `finish` reports it.
         if let Some(writer) = &mut self.writer
@@ -112,7 +136,27 @@ impl<'a, S: Spe> Emitter<'a, S> {
 
     /// Emits a number in as few big-endian bytes as hold it; [`Str::number`] reads it.
     pub async fn emit_number(&mut self, key: Str<'a, S>, number: impl Operand<'a, S>) {
-        self.emit(key, shortest(self.number_slot, number.load(self.spe()))).await;
+        let number = number.load(self.spe());
+        if let Some(store) = self.spe().uncharged()
+            && let Some(sink) = &mut self.sink
+            && sink.combines()
+            && key.on_host(store).length + 4 <= self.plan.longest_pair() as usize
+        {
+            return sink.combine(store, key.on_host(store), store.word(number));
+        }
+        self.emit(key, shortest(self.number_slot, number)).await;
+    }
+
+    #[inline]
+    fn emit_on_host(&mut self, store: Uncharged, key: Str<'a, S>, value: Str<'a, S>) {
+        self.check_length(key.len + value.len);
+        match &mut self.sink {
+            Some(sink) if sink.combines() => {
+                sink.combine(store, key.on_host(store), store.word(value.number()))
+            }
+            Some(sink) => sink.push(store, key.on_host(store), value.on_host(store)),
+            None => {}
+        }
     }
 
     /// Gives the task's totals, once they have been checked against the count pass.

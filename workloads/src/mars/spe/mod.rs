@@ -21,7 +21,7 @@ pub(super) use chunk::OverlongRecord;
 pub use emitter::{Counter, Emitter};
 pub use strings::Str;
 pub use values::Values;
-pub(super) use worker::Worker;
+pub(super) use worker::{TaskRunner, Worker};
 
 use super::settings::SLACK;
 use cellsim_core::program::*;
@@ -39,7 +39,7 @@ mod tag {
 }
 
 /// Allocates `bytes` with slack on both sides.
-fn padded<'a, S: Spe>(spe: &'a S, name: &'static str, bytes: u32) -> Scalar<'a, S> {
+pub(super) fn padded<'a, S: Spe>(spe: &'a S, name: &'static str, bytes: u32) -> Scalar<'a, S> {
     spe.alloc::<u8>(name, (bytes + 2 * SLACK) as usize).start() + SLACK
 }
 

@@ -5,6 +5,7 @@ use super::pair::Pair;
 use super::worker::TaskRunner;
 use super::writer::{self, write_pair, write_quads};
 use super::{bitonic, padded, quad_of, tag, transfer};
+use crate::mars::job::NO_ORDER;
 use crate::mars::task::{SAME_KEY, Task};
 use cellsim_core::program::*;
 use cellsim_inline::inlined;
@@ -159,7 +160,7 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
         for slot in spe.range(first + 16, end, 16) {
             let [a, b] = [-16, 0].each(|offset| self.pair_of(slot.load_slot(offset)));
             if spe.unlikely(self.order(a, b).gt_signed(0)) {
-                spe.fail("`compare` is not a total order: sorted keys are still out of order");
+                spe.fail(NO_ORDER);
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The string library: byte strings at any alignment in the local store.
 
 use super::Bytes;
+use crate::mars::tuned::text::Text;
 use cellsim_core::program::*;
 use cellsim_inline::inlined;
 
@@ -55,6 +56,14 @@ pub(super) fn lowercase<S: Spe>(byte: Scalar<'_, S>) -> Scalar<'_, S> {
 
 #[inlined]
 impl<'a, S: Spe> Str<'a, S> {
+    pub(in crate::mars) fn new(at: Scalar<'a, S>, len: Scalar<'a, S>) -> Self {
+        Str { at, len, simd: true }
+    }
+
+    pub(super) fn on_host(self, store: Uncharged) -> Text {
+        Text { at: store.word(self.at), length: store.word(self.len) as usize }
+    }
+
     /// The local-store address of the first byte.
     pub fn address(self) -> Scalar<'a, S> {
         self.at
@@ -163,6 +172,10 @@ impl<'a, S: Spe> Str<'a, S> {
     pub fn find(self, needle: Self) -> Scalar<'a, S> {
         let _call = self.at.cpu().call();
         let spe = self.at.cpu();
+        if let Some(store) = spe.uncharged() {
+            let found = store.find(self.on_host(store).range(), needle.on_host(store).range());
+            return found.map_or(self.len, |index| spe.scalar(index as u32));
+        }
         if spe.unlikely(self.len.lt(needle.len)) {
             return self.len;
         }

@@ -27,7 +27,7 @@ impl<A: MapReduce, B: MapReduce, const PASSES: u32> SpeProgram for Worker<'_, A,
 }
 
 /// What a worker has while it does a task.
-pub(super) struct TaskRunner<'a, S: Spe> {
+pub(in crate::mars) struct TaskRunner<'a, S: Spe> {
     pub spe: &'a S,
     pub plan: Plan,
     pub job: &'a dyn Functions<S>,
@@ -79,21 +79,37 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
     }
 
     async fn map(&self, writes: bool) -> Vector<'a, S> {
-        let TaskRunner { spe, plan, job, task } = *self;
+        let TaskRunner { spe, plan, task, .. } = *self;
         let (mut out, entry) = (Emitter::new(plan, "map", task, writes), padded(spe, "chunk", 16));
         for listed in spe.range(task.get(Task::INPUT), task.get(Task::INPUT_END), 16).unhinted() {
             transfer(opcode::GET, entry, listed, spe.scalar(16)).await;
-            let (_frame, reader) = (spe.frame(), Reader::new(spe, plan, tag::READER));
-            let mut chunk = Chunk::open(reader, task, entry.load_vector(0)).await;
-            job.map(!writes, &mut chunk, &mut out).await;
-            chunk.reader.close().await;
+            self.map_chunk(|| entry.load_vector(0), &mut out, writes).await;
         }
         out.finish().await
     }
 
-    async fn reduce(&self, writes: bool) -> Vector<'a, S> {
+    /// `entry` loads the chunk's start, its end, its file and that file's start.
+    pub async fn map_chunk(
+        &self,
+        entry: impl FnOnce() -> Vector<'a, S>,
+        out: &mut Emitter<'a, S>,
+        writes: bool,
+    ) {
         let TaskRunner { spe, plan, job, task } = *self;
-        let mut out = Emitter::new(plan, "reduce", task, writes);
+        let (_frame, reader) = (spe.frame(), Reader::new(spe, plan, tag::READER));
+        let mut chunk = Chunk::open(reader, task, entry()).await;
+        job.map(!writes, &mut chunk, out).await;
+        chunk.reader.close().await;
+    }
+
+    async fn reduce(&self, writes: bool) -> Vector<'a, S> {
+        let mut out = Emitter::new(self.plan, "reduce", self.task, writes);
+        self.reduce_groups(&mut out, writes).await;
+        out.finish().await
+    }
+
+    pub async fn reduce_groups(&self, out: &mut Emitter<'a, S>, writes: bool) {
+        let TaskRunner { spe, plan, job, task } = *self;
         let mut values = Values { reader: Reader::new(spe, plan, tag::READER), at_first: true };
         values.reader.open(task.get(Task::INPUT), task.get(Task::INPUT_END)).await;
         // The window may move past the key while its values are read.
@@ -102,11 +118,10 @@ impl<'a, S: Spe> TaskRunner<'a, S> {
             let _frame = spe.frame();
             key.clear().push(first.key(plan.simd));
             values.at_first = true;
-            job.reduce(!writes, key.text(), &mut values, &mut out).await;
+            job.reduce(!writes, key.text(), &mut values, out).await;
             while values.next().await.is_some() {
                 spe.jump();
             }
         }
-        out.finish().await
     }
 }
