@@ -3,7 +3,7 @@
 #[path = "../tests/common/mod.rs"]
 pub mod common;
 
-use common::{json, shared};
+use common::{Scratch, json, shared};
 use serde_json::Value;
 use std::collections::HashSet;
 use std::process::Command;
@@ -26,6 +26,24 @@ fn number(value: &Value) -> f64 {
 
 fn best_of(repeats: usize, seconds: impl Fn() -> f64) -> f64 {
     (0..repeats).map(|_| seconds()).fold(f64::INFINITY, f64::min)
+}
+
+/// The things that are compared take turns, so that all meet the same load on the host.
+fn medians<const N: usize>(turn: impl Fn() -> [f64; N]) -> [f64; N] {
+    let turns = [(); 7].map(|()| turn());
+    std::array::from_fn(|side| {
+        let mut times = turns.map(|own| own[side]);
+        times.sort_by(f64::total_cmp);
+        times[times.len() / 2]
+    })
+}
+
+fn beside_a_busy_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let worker = scope.spawn(work);
+        while !worker.is_finished() {}
+        worker.join().unwrap()
+    })
 }
 
 fn basket_vectors(path: &str) -> f64 {
@@ -52,18 +70,30 @@ fn main() {
     let cycles: f64 = levels.map(|phase| number(&phase["cycles"])).sum();
     println!("cycles for a pair of vectors: {:.2}", cycles / candidates / basket_vectors(&msnbc));
 
-    let host = |options: &[&str]| best_of(3, || number(&run(options)["host"]["seconds"]));
-    let (one, two, native) = (
-        host(&["--threads", "1"]),
-        host(&["--threads", "2"]),
-        host(&["--threads", "1", "--native"]),
-    );
+    let folder = Scratch::default();
+    let trace = folder.path("run.trace");
+    run(&["--trace", &trace]);
+    let seconds = |result: Value| number(&result["host"]["seconds"]);
+    let on = |threads: &str| seconds(run(&["--threads", threads]));
+    let [one, two, native, replayed] = medians(|| {
+        let native = seconds(run(&["--threads", "1", "--native"]));
+        [on("1"), on("2"), native, seconds(json(&["replay", &trace]))]
+    });
     println!(
         "simulated on one thread: {one:.2} s, {:.0} MIPS",
         number(&run(&[])["instructions"]) / one / 1e6
     );
     println!("simulated against native: {:.1} times ({native:.2} s natively)", one / native);
-    println!("two host threads against one: {:.2} times", one / two);
+    println!("replay against the run: {:.1} times as fast ({replayed:.2} s)", one / replayed);
+    // Amdahl's law, with the share of the run in which one of two threads waits for the other.
+    let serial = (2.0 * two / one - 1.0).max(0.0);
+    println!(
+        "two host threads against one: {:.2} times, which suggests {:.1} on eight cores",
+        one / two,
+        1.0 / (serial + (1.0 - serial) / 8.0)
+    );
+    let [one, two] = beside_a_busy_thread(|| medians(|| [on("1"), on("2")]));
+    println!("the same beside a busy thread: {:.2} times", one / two);
 
     for (file, support) in [
         ("msnbc990928.seq", "990"),

@@ -1,6 +1,6 @@
 //! The SPU's interpreter against compiled code and against the same loop written natively, and the
 //! PPE's interpreter against the SPU's.
-//! The ratios are the figures.
+//! With the argument `threads`, it compares numbers of host threads. The ratios are the figures.
 
 use cellsim_core::exec::{Execution, Image, Launch, exec};
 use cellsim_core::isa::ppc::encode;
@@ -152,13 +152,47 @@ fn compare_on_c() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 
+/// The least wall time of some runs, and the least processor time of the thread that drives the kernel.
+fn on_threads(launch: &Launch, spes: usize, threads: usize) -> [f64; 2] {
+    let mut options = Options::simulated(Machine::default(), spes);
+    (options.machine.spe.per_chip, options.threads) = (spes as u32, threads);
+    let once = |_| {
+        let (wall, own) = (std::time::Instant::now(), cpu_time::ThreadTime::now());
+        instructions(exec(&options, launch, &[], &[]));
+        [wall.elapsed(), own.elapsed()].map(|time| time.as_secs_f64())
+    };
+    (0..5)
+        .map(once)
+        .fold([f64::MAX; 2], |least, times| [least[0].min(times[0]), least[1].min(times[1])])
+}
+
+fn compare_threads(name: &str, launch: &Launch, sizes: &[usize]) {
+    for &spes in sizes {
+        let [[one, _], [two, _], [_, driver]] =
+            [1, 2, 8].map(|threads| on_threads(launch, spes, threads));
+        // With eight threads the others wait only for the driver, so its share bounds what eight cores give.
+        println!(
+            "{name} on {spes:2} SPEs: {one:.2} s on one thread, {:.2} times as fast on two, at most {:.1} on eight cores",
+            one / two,
+            (one / driver).min(8.0)
+        );
+    }
+}
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let Ok(text) = Text::read("../shared/spu-isa/programs/loop.s".as_ref()) else {
         eprintln!("SKIPPED: ../shared/spu-isa is missing");
         return Ok(());
     };
-    let text = Text::new("loop.s", text.content.replace("6000000", &ROUNDS.to_string()));
-    let launch = Launch::new(assemble_text(&text, Includes::Refused, 1 << 18)?.image.into());
+    let with_rounds = |rounds: u32| {
+        let text = Text::new("loop.s", text.content.replace("6000000", &rounds.to_string()));
+        assemble_text(&text, Includes::Refused, 1 << 18).map(|own| Launch::new(own.image.into()))
+    };
+    if std::env::args().any(|argument| argument == "threads") {
+        compare_threads("loop.s", &with_rounds(5 * ROUNDS)?, &[8, 16, 32, 64]);
+        return Ok(());
+    }
+    let launch = with_rounds(ROUNDS)?;
     let mut options = Options::simulated(Machine::default(), 1);
     options.jit = false;
     compare_with_compiled("loop.s", &launch, &[]);

@@ -1,5 +1,5 @@
 //! Mars at the paper's sizes. `cargo bench --bench mars -- WORD` runs the parts whose names hold
-//! WORD: `simulated`, `native`, `blocking` or `shell`. It reports, and judges nothing.
+//! WORD: `simulated`, `native`, `tuned`, `blocking` or `shell`. It reports, and judges nothing.
 
 use cellsim_core::{Machine, Options, Stats};
 use cellsim_reports::{Table, duration, percent, significant};
@@ -100,33 +100,37 @@ fn simulated() {
 }
 
 fn native() {
-    let mut table = Table::new([
-        "Native CPU time",
-        "S",
-        "L",
-        "L over S",
-        "n log n",
-        "memory at L",
-        "baseline at L",
-    ]);
+    let mut table = Table::new(["Native CPU time", "S", "L", "L over S", "n log n", "memory at L"]);
     let options = Options::native(threads());
     for (name, bytes, work) in APPLICATIONS {
         let [small, large] = ["S", "L"].map(|size| {
             let runs = (0..REPEATS).map(|_| Run::of(&options, &[name, "--size", size]));
             runs.min_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds)).unwrap()
         });
-        let baseline = Run::of(&options, &[name, "--size", "L", "--algorithm", "phoenix"]);
         let (growth, bound) =
             (large.cpu_seconds / small.cpu_seconds, work * bytes[1].ln() / bytes[0].ln());
         let times = [small.cpu_seconds, large.cpu_seconds].map(duration);
         let ratios = [growth, bound, large.memory(bytes[1])].map(significant);
-        table.push(
-            [name.into()]
-                .into_iter()
-                .chain(times)
-                .chain(ratios)
-                .chain([duration(baseline.cpu_seconds)]),
-        );
+        table.push([name.into()].into_iter().chain(times).chain(ratios));
+    }
+    println!("{table}");
+}
+
+/// The two take turns, so that both meet the same load on the host.
+fn tuned() {
+    let mut table =
+        Table::new(["Size L, CPU time", "tuned", "baseline", "ratio", "tuned's memory"]);
+    for (name, [_, bytes], _) in APPLICATIONS {
+        let turn = |_| {
+            ["tuned", "phoenix"].map(|own| {
+                Run::of(&Options::native(threads()), &[name, "--size", "L", "--algorithm", own])
+            })
+        };
+        let turns: Vec<_> = (0..REPEATS).map(turn).collect();
+        let [tuned, baseline] = [0, 1]
+            .map(|side| turns.iter().map(|runs| runs[side].cpu_seconds).fold(f64::MAX, f64::min));
+        let figures = [tuned / baseline, turns[0][0].memory(bytes)].map(significant);
+        table.push([name.into(), duration(tuned), duration(baseline)].into_iter().chain(figures));
     }
     println!("{table}");
 }
@@ -176,7 +180,12 @@ fn main() {
     }
     let filter =
         arguments.iter().find(|argument| !argument.starts_with('-')).map_or("", String::as_str);
-    let parts: [(_, fn()); 4] =
-        [("simulated", simulated), ("native", native), ("blocking", blocking), ("shell", shell)];
+    let parts: [(_, fn()); 5] = [
+        ("simulated", simulated),
+        ("native", native),
+        ("tuned", tuned),
+        ("blocking", blocking),
+        ("shell", shell),
+    ];
     parts.into_iter().filter(|(name, _)| name.contains(filter)).for_each(|(_, part)| part());
 }

@@ -1,5 +1,5 @@
 //! The host's speed on every workload. `cargo bench --bench speed -- WORD` runs the parts whose names
-//! hold WORD: `ratios`, `dma` or `growth`. All times are CPU times on one thread.
+//! hold WORD: `ratios`, `profile`, `dma` or `growth`. All times are CPU times on one thread.
 
 use cellsim_core::exec::{Launch, exec};
 use cellsim_core::{Machine, Options, Stats};
@@ -88,6 +88,24 @@ fn ratios() -> Table {
     table
 }
 
+fn profile() -> Table {
+    let mut table = Table::new(["Job", "plain", "with a profile", "ratio"]);
+    for (job, generator, size) in JOBS {
+        let (input, [mut options, _]) = (generate(generator, size), both());
+        let [plain, profiled] = [false, true].map(|profile| {
+            options.profile = profile;
+            best(|| run(job, &input, &options)).seconds
+        });
+        table.push([
+            job.into(),
+            duration(plain),
+            duration(profiled),
+            significant(profiled / plain),
+        ]);
+    }
+    table
+}
+
 fn dma() -> Table {
     let mut table = Table::new(["Stream", "SPEs", "GB/s", "simulated", "host", "ratio"]);
     for (name, opcode) in [("get", "0x40"), ("put", "0x20")] {
@@ -147,7 +165,8 @@ fn main() {
     let is_wanted = arguments.iter().any(|argument| argument == "--bench");
     let filter =
         arguments.iter().find(|argument| !argument.starts_with('-')).map_or("", String::as_str);
-    let parts: [(_, fn() -> Table); 3] = [("ratios", ratios), ("dma", dma), ("growth", growth)];
+    let parts: [(_, fn() -> Table); 4] =
+        [("ratios", ratios), ("profile", profile), ("dma", dma), ("growth", growth)];
     for (_, part) in parts.into_iter().filter(|(name, _)| is_wanted && name.contains(filter)) {
         println!("{}", part());
     }
