@@ -75,9 +75,13 @@ fn main() {
     run(&["--trace", &trace]);
     let seconds = |result: Value| number(&result["host"]["seconds"]);
     let on = |threads: &str| seconds(run(&["--threads", threads]));
-    let [one, two, native, replayed] = medians(|| {
+    let [one, two, paired, native, replayed] = medians(|| {
+        let paired = std::thread::scope(|scope| {
+            let other = scope.spawn(|| on("1"));
+            on("1").max(other.join().unwrap())
+        });
         let native = seconds(run(&["--threads", "1", "--native"]));
-        [on("1"), on("2"), native, seconds(json(&["replay", &trace]))]
+        [on("1"), on("2"), paired, native, seconds(json(&["replay", &trace]))]
     });
     println!(
         "simulated on one thread: {one:.2} s, {:.0} MIPS",
@@ -86,10 +90,12 @@ fn main() {
     println!("simulated against native: {:.1} times ({native:.2} s natively)", one / native);
     println!("replay against the run: {:.1} times as fast ({replayed:.2} s)", one / replayed);
     // Amdahl's law, with the share of the run in which one of two threads waits for the other.
-    let serial = (2.0 * two / one - 1.0).max(0.0);
+    // Two separate runs at once show how much the host's cores slow each other.
+    let serial = (2.0 * two / paired - 1.0).max(0.0);
     println!(
-        "two host threads against one: {:.2} times, which suggests {:.1} on eight cores",
+        "two host threads against one: {:.2} times, where the host allows {:.2}; that suggests {:.1} on eight cores",
         one / two,
+        2.0 * one / paired,
         1.0 / (serial + (1.0 - serial) / 8.0)
     );
     let [one, two] = beside_a_busy_thread(|| medians(|| [on("1"), on("2")]));

@@ -104,7 +104,7 @@ pub struct SimulationOptions {
     /// SPEs to use [default: all, where 0 is the PPE alone; 1 for an SPU program]
     #[arg(long, value_name = "N")]
     spes: Option<usize>,
-    /// Host threads: the native workers, or those that drive the simulation [default: all]
+    /// Host threads to use; no simulated figure depends on it [default: all]
     #[arg(long, value_name = "N", value_parser = whole_within::<u16>(1..=u16::MAX.into()))]
     threads: Option<u16>,
     /// Print one JSON object, and nothing else, on standard output

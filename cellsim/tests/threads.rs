@@ -91,6 +91,28 @@ fn a_transfer_finds_a_running_spes_store_as_it_would_on_one_thread() {
     assert!(helped > 0);
 }
 
+/// A fault takes no cycle, so it can fall in the very cycle in which its SPE tells the kernel its clock.
+#[test]
+fn of_faults_in_one_cycle_the_first_spes_is_reported() {
+    let fault = |rounds: u32, threads: usize| {
+        let mut options = spes(2);
+        options.threads = threads;
+        let outcome = cell!(&options, [rounds] = [rounds], |spe| {
+            spe.mfc_wait(1).await;
+            spe.range(0, rounds, 1).for_each(drop);
+            if spe.unlikely(spe.id().lt(2)) {
+                spe.fail("on purpose");
+            }
+        });
+        (outcome.result.unwrap_err(), outcome.stats.unwrap().cycles.0)
+    };
+    let lengths = Vec::from_iter(0..1 << 16);
+    let first = lengths.partition_point(|rounds| fault(*rounds, 1).1 < (1 << 16) - 40) as u32;
+    for rounds in first..first + 50 {
+        (0..4).for_each(|_| assert_eq!(fault(rounds, 2), fault(rounds, 1)));
+    }
+}
+
 /// The other SPEs have then told the kernel their clocks, but not yet what they have done.
 #[test]
 fn a_fault_or_the_limit_finds_rust_programs_at_the_same_point() {

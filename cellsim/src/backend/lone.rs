@@ -79,15 +79,18 @@ impl<'m> LoneSpe<'m> {
         }
     }
 
-    /// Zeros lie around the two slices.
-    fn get(&self, piece: &Piece) {
+    /// A get must start within one of the two slices. Zeros follow each.
+    fn get(&self, piece: &Piece, site: &Site) {
         let (start, slice) = match piece.remote.0 < self.input_address() {
             true => (Self::TABLE.into(), self.table),
             false => (self.input_address(), self.input.get()),
         };
-        let rest =
-            piece.remote.0.checked_sub(start).and_then(|offset| slice.get(offset as usize..));
-        let (rest, length) = (rest.unwrap_or_default(), piece.bytes as usize);
+        let Some(rest) =
+            piece.remote.0.checked_sub(start).and_then(|offset| slice.get(offset as usize..))
+        else {
+            self.refuse(format!("a get from {}", piece.remote), site.clone())
+        };
+        let length = piece.bytes as usize;
         self.store.write(piece.local, &rest[..length.min(rest.len())]);
         if rest.len() < length {
             self.store
@@ -96,8 +99,9 @@ impl<'m> LoneSpe<'m> {
     }
 
     fn refuse(&self, what: String, site: Site) -> ! {
-        let message =
-            format!("the tuned path can only get data, and this is {what}; run without it");
+        let message = format!(
+            "the tuned path can only get the table and its own input, and this is {what}; run without it"
+        );
         self.raise(Fault::new(FaultKind::Unsupported, message), site)
     }
 }
@@ -147,10 +151,12 @@ impl Channels for LoneSpe<'_> {
 
     #[inline]
     fn write_at_once(&self, channel: Channel, Paid(word): Paid<u32>) -> bool {
-        match channel.0 {
-            16..=20 => self.commands.borrow_mut().set(channel, word),
-            22 => self.tag_mask.set(word),
-            23 => {}
+        match channel {
+            Channel::LSA | Channel::EAH | Channel::EAL | Channel::SIZE | Channel::TAG => {
+                self.commands.borrow_mut().set(channel, word)
+            }
+            Channel::WRITE_TAG_MASK => self.tag_mask.set(word),
+            Channel::TAG_UPDATE => {}
             _ => return false,
         }
         true
@@ -164,7 +170,9 @@ impl Channels for LoneSpe<'_> {
         let command = built.unwrap_or_else(|fault| self.raise(fault, site.clone())).command;
         match command.kind {
             _ if command.stalls => self.refuse("a list that stalls".into(), site),
-            Kind::Get | Kind::Empty => command.pieces.iter().for_each(|piece| self.get(piece)),
+            Kind::Get | Kind::Empty => {
+                command.pieces.iter().for_each(|piece| self.get(piece, &site))
+            }
             kind => self.refuse(format!("a {}", kind.name()), site),
         }
     }

@@ -11,7 +11,7 @@ use crate::isa::{Class, Fpscr, Op};
 use crate::program::backend::{Channels, Core, Hidden, Paid, Timing, latest};
 use crate::program::space::Allocator;
 use crate::site::source_key;
-use crate::{Channel, Cycles, Fault, Site};
+use crate::{Channel, Cycle, Cycles, Fault, Site};
 use std::cell::Cell;
 use std::panic::Location;
 use std::sync::Arc;
@@ -47,7 +47,9 @@ impl RustSpu {
     #[cold]
     fn tick(&self, site: &'static Location<'static>) {
         if !self.core.takes_tick() {
-            return self.kernel.report_clock(&self.core.outbox, self.core.past());
+            // A fault takes no cycle, so it may still come in this one.
+            let past = Cycle(self.core.past().0 - 1);
+            return self.kernel.report_clock(&self.core.outbox, past);
         }
         self.core.send(Action::Tick, Vec::new(), &Site::Source(site), false);
         if self.core.outbox.is_waiting() || !self.kernel.report_progress(&self.core.outbox) {

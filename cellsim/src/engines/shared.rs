@@ -90,9 +90,10 @@ impl SharedKernel {
 
     /// The same between two requests, of which the next lies after `past`. It is not worth a wait.
     pub fn report_clock(&self, outbox: &Outbox, past: Cycle) {
-        let Some(mut kernel) = self.kernel.try_lock().filter(|_| !self.is_private()) else {
+        if self.is_private() || outbox.is_waiting() {
             return;
-        };
+        }
+        let Some(mut kernel) = self.kernel.try_lock() else { return };
         outbox.flush(&mut kernel);
         kernel.promise(outbox.core, past);
         self.advance_or_delegate(&mut kernel);

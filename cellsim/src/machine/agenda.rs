@@ -1,9 +1,12 @@
 //! The kernel's jobs, in the order in which they fall due.
 
-use super::job::Job;
+use super::job::{Job, Traffic};
 use super::route::{Line, Port};
 use crate::{CoreId, Cycle, SpeId};
 use std::collections::{BTreeMap, VecDeque};
+
+/// A job that would pass more than this many in its lane is quicker to sort among the others.
+const MOST_PASSED: usize = 48;
 
 /// Jobs come out by time, then by stage, then in the order in which they were added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,18 +45,23 @@ impl<T: Copy> Lane<T> {
         Lane { first: Key::NEVER, jobs: VecDeque::new() }
     }
 
+    /// Says whether it has taken the job, which it does not if its place is far from the end.
     #[inline(always)]
-    fn add(&mut self, key: Key, job: T) {
+    fn add(&mut self, key: Key, job: T) -> bool {
         match self.jobs.back() {
             None => self.first = key,
             Some((last, _)) if last.at() > key.at() => return self.insert(key, job),
             _ => {}
         }
         self.jobs.push_back((key, job));
+        true
     }
 
     #[inline(never)]
-    fn insert(&mut self, key: Key, job: T) {
+    fn insert(&mut self, key: Key, job: T) -> bool {
+        if self.jobs.iter().nth_back(MOST_PASSED).is_some_and(|(other, _)| *other > key) {
+            return false;
+        }
         let mut place = self.jobs.len();
         self.jobs.push_back((key, job));
         while place > 0 && self.jobs[place - 1].0 > key {
@@ -62,16 +70,17 @@ impl<T: Copy> Lane<T> {
         }
         self.jobs[place] = (key, job);
         self.first = self.first.min(key);
+        true
     }
 
     #[inline(always)]
-    fn take(&mut self, before: Key, job: impl Fn(T) -> Job) -> Option<(Cycle, Job)> {
+    fn take(&mut self, before: Key, step: impl Fn(T) -> Traffic) -> Option<(Cycle, Traffic)> {
         if self.first >= before {
             return None;
         }
         let (key, own) = self.jobs.pop_front()?;
         self.first = self.jobs.front().map_or(Key::NEVER, |(key, _)| *key);
-        Some((key.at(), job(own)))
+        Some((key.at(), step(own)))
     }
 }
 
@@ -104,11 +113,14 @@ impl Agenda {
     pub fn add(&mut self, at: Cycle, job: Job) {
         self.added += 1;
         let key = Key::new(at, &job, self.added);
-        match job {
-            Job::Move(line) => self.moves.add(key, line),
-            Job::FreeSlot(spe) => self.slots.add(key, spe),
-            Job::Admit(memory) => self.admissions.add(key, memory),
-            _ => self.add_other(key, job),
+        let is_in_lane = match job {
+            Job::Traffic(Traffic::Move(line)) => self.moves.add(key, line),
+            Job::Traffic(Traffic::FreeSlot(spe)) => self.slots.add(key, spe),
+            Job::Traffic(Traffic::Admit(memory)) => self.admissions.add(key, memory),
+            _ => false,
+        };
+        if !is_in_lane {
+            self.add_other(key, job);
         }
     }
 
@@ -125,22 +137,22 @@ impl Agenda {
         (first != Key::NEVER).then(|| first.at())
     }
 
-    /// Takes the first job if it is a step of a line, and is not due after `latest`.
+    /// Takes the first job if it is in a lane, and is not due after `latest`.
     #[inline(always)]
-    pub fn take_step(&mut self, latest: Cycle) -> Option<(Cycle, Job)> {
+    pub fn take_step(&mut self, latest: Cycle) -> Option<(Cycle, Traffic)> {
         let before = self.first_other.min(Key(u128::from(latest.0) << 64 | u128::from(u64::MAX)));
         if self.moves.first < self.slots.first && self.moves.first < self.admissions.first {
-            self.moves.take(before, Job::Move)
+            self.moves.take(before, Traffic::Move)
         } else if self.slots.first < self.admissions.first {
-            self.slots.take(before, Job::FreeSlot)
+            self.slots.take(before, Traffic::FreeSlot)
         } else {
-            self.admissions.take(before, Job::Admit)
+            self.admissions.take(before, Traffic::Admit)
         }
     }
 
     /// Takes the first job, unless it is due after `latest`.
     pub fn take(&mut self, latest: Cycle) -> Option<(Cycle, Job)> {
-        self.take_step(latest).or_else(|| {
+        self.take_step(latest).map(|(at, step)| (at, Job::Traffic(step))).or_else(|| {
             let (key, job) = self
                 .others
                 .first_entry()
@@ -162,13 +174,13 @@ mod tests {
         let (mut agenda, mut sorted) = (Agenda::new(), BTreeMap::new());
         let (mut random, mut now) = (fastrand::Rng::with_seed(1), 0);
         for number in 0..200_000 {
-            if random.usize(..100) > sorted.len() {
+            if random.usize(..1 + number / 100) > sorted.len() {
                 let (reach, spe) = ([3, 100, 2000][random.usize(..3)], SpeId(random.u8(..64)));
                 let (core, port) = (CoreId::Spe(spe), Port::new(0, spe.0));
                 let jobs = [
-                    ((0, 0), Job::Move(Line::of_ppe(port, port, false))),
-                    ((0, 0), Job::FreeSlot(spe)),
-                    ((0, 0), Job::Admit(port)),
+                    ((0, 0), Job::Traffic(Traffic::Move(Line::of_ppe(port, port, false)))),
+                    ((0, 0), Job::Traffic(Traffic::FreeSlot(spe))),
+                    ((0, 0), Job::Traffic(Traffic::Admit(port))),
                     ((0, 0), Job::Pump(spe)),
                     ((1, 0), Job::Alarm),
                     ((1, 1 + spe.0), Job::Act(core)),

@@ -12,16 +12,12 @@ pub(super) enum Job {
     /// An MFC may send more requests.
     Pump(SpeId),
     AtomicLookup(SpeId),
-    /// A memory controller has room for a request that it refused.
-    Admit(Port),
-    /// A line may set off.
-    Move(Line),
+    Traffic(Traffic),
     /// The last line of a command has arrived.
     Landed {
         spe: SpeId,
         id: DmaId,
     },
-    FreeSlot(SpeId),
     AtomicDone(SpeId),
     TagStatus(SpeId, u32),
     WriteRegister(SpeId, u32, u32),
@@ -32,4 +28,15 @@ pub(super) enum Job {
     Alarm,
     /// The PPE's access reaches a local store.
     Access,
+}
+
+/// The three steps of a line, which are nearly all jobs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Traffic {
+    /// A memory controller has room for a request that it refused.
+    Admit(Port),
+    /// A line may set off.
+    Move(Line),
+    /// An MFC may use that line's place for another request.
+    FreeSlot(SpeId),
 }

@@ -6,7 +6,7 @@
 
 use super::agenda::Agenda;
 use super::fabric::Fabric;
-use super::job::Job;
+use super::job::{Job, Traffic};
 use super::mapping::Regions;
 use super::mfc::commands::AddressSpace;
 use super::mfc::queue::patch;
@@ -318,9 +318,9 @@ impl Kernel {
     /// The steps of lines, in a loop of their own. Returns early, and true, if the horizon may have moved.
     #[inline(never)]
     fn move_lines(&mut self, latest: Cycle, stores: &dyn Stores) -> bool {
-        while let Some((at, job)) = self.agenda.take_step(latest) {
+        while let Some((at, step)) = self.agenda.take_step(latest) {
             self.now = at;
-            if self.step_line(job, stores) {
+            if self.step_line(step, stores) {
                 return true;
             }
         }
@@ -328,17 +328,18 @@ impl Kernel {
     }
 
     #[inline(always)]
-    fn step_line(&mut self, job: Job, stores: &dyn Stores) -> bool {
-        match job {
-            Job::Move(line) => return self.move_line(line),
-            Job::Admit(memory) => self.admit(memory),
-            Job::FreeSlot(spe) => {
-                self.spes[spe.index()].requests_in_flight -= 1;
-                return self.pump(spe, stores);
+    fn step_line(&mut self, step: Traffic, stores: &dyn Stores) -> bool {
+        match step {
+            Traffic::Move(line) => self.move_line(line),
+            Traffic::Admit(memory) => {
+                self.admit(memory);
+                false
             }
-            _ => {}
+            Traffic::FreeSlot(spe) => {
+                self.spes[spe.index()].requests_in_flight -= 1;
+                self.pump(spe, stores)
+            }
         }
-        false
     }
 
     /// Without a pause, a transfer finds another SPE's local store as it is at that SPE's next wait.
@@ -360,7 +361,7 @@ impl Kernel {
                 self.spes[spe.index()].pump_due.take_if(|due| *due <= self.now);
                 return self.pump(spe, stores);
             }
-            Job::Move(_) | Job::Admit(_) | Job::FreeSlot(_) => return self.step_line(job, stores),
+            Job::Traffic(step) => return self.step_line(step, stores),
             Job::AtomicLookup(spe) => self.look_up_atomic(spe, stores),
             Job::Landed { spe, id } => self.land(spe, id, stores),
             Job::AtomicDone(spe) => self.finish_atomic(spe, stores),

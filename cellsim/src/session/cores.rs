@@ -69,7 +69,7 @@ impl PpeEngine<'_> {
 impl SpeEngine<'_> {
     pub fn spu(&self) -> Option<&SpuCore> {
         match self {
-            Core::Plain(engine) => Some(&engine.state().cpu.spu),
+            Core::Plain(engine) => Some(&engine.recall().cpu.spu),
             Core::Rust(adapter) => adapter.processor.spu(),
         }
     }

@@ -47,7 +47,7 @@ impl<T> Session<'_, T> {
     }
 
     fn with_code<R>(&self, spe: SpeId, look: impl FnOnce(&CodeState) -> R) -> Option<R> {
-        Some(look(self.scheduler.spes.borrow().get(spe.index())?.plain()?.state()))
+        Some(look(self.scheduler.spes.borrow().get(spe.index())?.plain()?.recall()))
     }
 
     /// Looks at an SPE that runs machine code as a condition does, without copying anything.
@@ -140,7 +140,7 @@ impl<T> Session<'_, T> {
     ) -> Result<(), Fault> {
         let edited = match self.scheduler.spes.borrow_mut().get_mut(spe.index()) {
             Some(Core::Plain(engine)) => {
-                edit(engine.state_mut()).map(|()| engine.state_mut().cpu.disturb())
+                edit(engine.recall_mut()).map(|()| engine.recall_mut().cpu.disturb())
             }
             _ => Err(format!("{spe} runs no machine code")),
         };

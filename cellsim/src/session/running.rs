@@ -229,7 +229,7 @@ impl<T> Session<'_, T> {
         let mut profile: Vec<_> = self.profile.into_values().collect();
         profile.sort_by_key(|line| std::cmp::Reverse(line.breakdown.cycles()));
         let audit = self.audit.map(|audit| std::mem::take(&mut *audit.lock()));
-        let state = |engine: &Lendable| match &engine.state().cpu {
+        let state = |engine: &Lendable| match &engine.recall().cpu {
             cpu if cpu.is_loaded => SpeState {
                 stop: cpu.stop,
                 mailbox: self
@@ -244,7 +244,8 @@ impl<T> Session<'_, T> {
             },
             _ => SpeState::default(),
         };
-        let cpus = || engines.iter().filter_map(SpeEngine::plain).map(|engine| &engine.state().cpu);
+        let cpus =
+            || engines.iter().filter_map(SpeEngine::plain).map(|engine| &engine.recall().cpu);
         Execution {
             compiled_instructions: cpus().map(|cpu| cpu.compiled_instructions).sum(),
             meetings_on_other_threads: cpus().map(|cpu| cpu.lent_meetings).sum(),

@@ -77,7 +77,7 @@ impl<T> Session<'_, T> {
         let engines = self.scheduler.spes.borrow();
         let spes = engines
             .iter()
-            .map(|own| Some(SpeEngine::plain(own)?.state().clone()))
+            .map(|own| Some(SpeEngine::plain(own)?.recall().clone()))
             .collect::<Option<_>>()?;
         let mut kernel = self.scheduler.shared.kernel.lock().clone();
         let memory =

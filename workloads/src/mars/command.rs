@@ -52,7 +52,7 @@ pub(super) enum Algorithm {
     /// The baseline, with hash tables and combiners; it needs --native
     #[value(alias = "baseline")]
     Phoenix,
-    /// The same jobs in a framework that is made for the host; it needs --native
+    /// The jobs in a framework that is made for the host; it needs --native
     Tuned,
 }
 

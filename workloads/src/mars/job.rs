@@ -127,7 +127,7 @@ pub(super) const NO_ORDER: &str =
 type Call<'f> = Pin<Box<dyn Future<Output = ()> + 'f>>;
 
 /// A job behind a pointer, so that the framework is compiled once for each back end, not each job.
-pub(super) trait Functions<S: Spe> {
+pub(super) trait Functions<S: Spe>: Sync {
     fn combines(&self) -> bool;
 
     /// `map_count` if `counting`, and otherwise `map`.

@@ -53,7 +53,8 @@ impl Default for Division {
     }
 }
 
-/// The options of a run. Only `no_sort` and `no_reduce` change the result.
+/// The options of a run. Only `no_sort` and `no_reduce` change the result of a job that keeps to the
+/// rules of [`MapReduce`](super::MapReduce) and does not care where its input is cut.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Settings {

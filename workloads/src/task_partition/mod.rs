@@ -40,7 +40,7 @@ enum Estimate {
 enum Algorithm {
     /// The PPE's greedy pass
     Greedy,
-    /// A quicker and better one for the host; it needs --native
+    /// One for the host that is quicker, and usually finds a shorter path; it needs --native
     Tuned,
 }
 

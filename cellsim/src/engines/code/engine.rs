@@ -307,7 +307,9 @@ impl CodeEngine {
     /// Whether it has asked for nothing but a meeting, at which it expects no news.
     pub fn waits_at_quiet_meeting(&self) -> bool {
         let spu = &self.state.cpu.spu;
-        spu.outbox.holds_only(&Action::Sync) && !spu.news.get().dma_outstanding
+        matches!(self.state.next, Next::EndMeeting)
+            && spu.outbox.holds_only(&Action::Sync)
+            && !spu.news.get().dma_outstanding
     }
 
     /// Leaves such a meeting without the kernel's reply, and computes on.

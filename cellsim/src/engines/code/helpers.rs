@@ -9,10 +9,10 @@ use crate::machine::request::Request;
 use crate::{Cycle, SpeId};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use parking_lot::{Condvar, Mutex};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::thread::JoinHandle;
+use std::thread::{self, JoinHandle};
 
 /// The most meetings of one loan. It bounds the memory of the requests, and the work that is undone.
 const MOST_MEETINGS: u32 = 4096;
@@ -36,13 +36,12 @@ pub(super) struct Return {
 pub(super) enum Report {
     Requests(Vec<Request>),
     Returned(Return),
-    Panicked(Box<dyn std::any::Any + Send>),
 }
 
 /// What the threads share about one SPE.
 struct Link {
-    sender: Sender<Report>,
-    receiver: Receiver<Report>,
+    sender: Sender<thread::Result<Report>>,
+    receiver: Receiver<thread::Result<Report>>,
     is_recalled: AtomicBool,
 }
 
@@ -62,7 +61,7 @@ struct Desk {
 /// The helpers of one session. A thread starts only once there is work for it.
 pub(crate) struct Helpers {
     desk: Arc<Desk>,
-    most: usize,
+    unstarted: Cell<usize>,
     threads: RefCell<Vec<JoinHandle<()>>>,
 }
 
@@ -77,7 +76,7 @@ impl Helpers {
         let offers = Offers { by_spe: (0..spes).map(|_| None).collect(), ..Offers::default() };
         let links = (0..spes).map(link).collect();
         let desk = Arc::new(Desk { offers: Mutex::new(offers), offered: Condvar::new(), links });
-        Some(Helpers { desk, most, threads: RefCell::default() })
+        Some(Helpers { desk, unstarted: Cell::new(most), threads: RefCell::default() })
     }
 
     pub(super) fn offer(&self, spe: SpeId, offer: Offer) {
@@ -85,10 +84,11 @@ impl Helpers {
         offers.by_spe[spe.index()] = Some(offer);
         if offers.idle_helpers > 0 {
             self.desk.offered.notify_one();
-        } else if threads.len() < self.most {
+        } else if self.unstarted.get() > 0 {
+            self.unstarted.update(|count| count - 1);
             let desk = Arc::clone(&self.desk);
             // A host that refuses the thread only makes the run slower.
-            threads.extend(std::thread::Builder::new().spawn(move || desk.serve()));
+            threads.extend(thread::Builder::new().spawn(move || desk.serve()));
         }
     }
 
@@ -97,13 +97,10 @@ impl Helpers {
         self.desk.offers.lock().by_spe[spe.index()].take()
     }
 
-    /// Waits for the next report of the helper that has `spe`.
-    pub(super) fn report(&self, spe: SpeId) -> Result<Vec<Request>, Return> {
-        match self.desk.links[spe.index()].receiver.recv().expect("the desk keeps a sender") {
-            Report::Requests(requests) => Ok(requests),
-            Report::Returned(returned) => Err(returned),
-            Report::Panicked(payload) => std::panic::resume_unwind(payload),
-        }
+    /// Waits for the next report of the helper that has `spe`. A panic there is passed on.
+    pub(super) fn report(&self, spe: SpeId) -> Report {
+        let report = self.desk.links[spe.index()].receiver.recv().expect("the desk keeps a sender");
+        report.unwrap_or_else(|payload| std::panic::resume_unwind(payload))
     }
 
     /// Ends a loan early, and drops the requests that are on their way.
@@ -111,7 +108,7 @@ impl Helpers {
         let is_recalled = &self.desk.links[spe.index()].is_recalled;
         is_recalled.store(true, Relaxed);
         loop {
-            if let Err(returned) = self.report(spe) {
+            if let Report::Returned(returned) = self.report(spe) {
                 is_recalled.store(false, Relaxed);
                 return returned;
             }
@@ -132,9 +129,7 @@ impl Desk {
     fn serve(&self) {
         while let Some((link, offer)) = self.next_offer() {
             let loan = std::panic::AssertUnwindSafe(|| link.run_ahead(offer));
-            let last =
-                std::panic::catch_unwind(loan).map_or_else(Report::Panicked, Report::Returned);
-            let _ = link.sender.send(last);
+            let _ = link.sender.send(std::panic::catch_unwind(loan).map(Report::Returned));
         }
     }
 
@@ -171,11 +166,11 @@ impl Link {
             }
             batch.extend(engine.state.cpu.spu.outbox.take_requests().map(|request| *request));
             if meetings.is_power_of_two() || batch.len() == LARGEST_BATCH {
-                let _ = self.sender.send(Report::Requests(std::mem::take(&mut batch)));
+                let _ = self.sender.send(Ok(Report::Requests(std::mem::take(&mut batch))));
             }
             meetings += 1;
         };
-        let _ = self.sender.send(Report::Requests(batch));
+        let _ = self.sender.send(Ok(Report::Requests(batch)));
         Return { engine, stand, before }
     }
 }

@@ -4,7 +4,7 @@
 //! that the helper assumed, or anything looks at the SPU, it is made again from the helper's copy.
 
 use super::engine::{CodeEngine, CodeState, Stand};
-use super::helpers::{Helpers, Offer, Return};
+use super::helpers::{Helpers, Offer, Report, Return};
 use super::host::Handles;
 use crate::check::stamps::Stamps;
 use crate::engines::engine::{Bounds, Engine, Yield};
@@ -61,13 +61,13 @@ impl Lendable {
         }
     }
 
-    /// The SPU as the kernel knows it. This ends any loan.
-    pub fn state(&self) -> &CodeState {
+    /// The SPU as the kernel knows it. This ends any loan, which may mean running much of it again.
+    pub fn recall(&self) -> &CodeState {
         &self.home.get_or_init(|| self.call_home()).state
     }
 
-    pub fn state_mut(&mut self) -> &mut CodeState {
-        self.state();
+    pub fn recall_mut(&mut self) -> &mut CodeState {
+        self.recall();
         &mut self.home.get_mut().expect("it has just been called home").state
     }
 
@@ -105,8 +105,8 @@ impl Lendable {
                 return None;
             }
             match self.helpers().report(self.id) {
-                Ok(requests) => loan.requests = requests.into_iter(),
-                Err(Return { mut engine, stand, .. }) => {
+                Report::Requests(requests) => loan.requests = requests.into_iter(),
+                Report::Returned(Return { mut engine, stand, .. }) => {
                     self.learn(
                         loan.confirmed >= WORTHWHILE || matches!(stand, Stand::Paused { .. }),
                     );
@@ -154,14 +154,18 @@ impl Engine for Lendable {
             let mut engine = here.unwrap_or_else(|| self.call_home());
             if let Some(reply) = reply {
                 let spu = &engine.state.cpu.spu;
-                self.quiet_meetings *= u32::from(reply.says_nothing_new(spu.now(), spu.news.get()));
+                if !reply.says_nothing_new(spu.now(), spu.news.get()) {
+                    self.quiet_meetings = 0;
+                }
                 engine.take_reply(reply, &mut self.handles);
             }
             (engine, Stand::Computing)
         };
         let effects = engine.state.cpu.supervision.outside_effects;
         let outcome = engine.run(stand, bounds, &mut self.handles);
-        self.quiet_meetings *= u32::from(effects == engine.state.cpu.supervision.outside_effects);
+        if effects != engine.state.cpu.supervision.outside_effects {
+            self.quiet_meetings = 0;
+        }
         self.keep_or_offer(engine, bounds);
         outcome
     }
@@ -171,7 +175,7 @@ impl Engine for Lendable {
     }
 
     fn store(&self) -> Option<(&LocalStore, &Stamps)> {
-        let spu = &self.state().cpu.spu;
+        let spu = &self.recall().cpu.spu;
         Some((&spu.store, &spu.stamps))
     }
 }

@@ -5,7 +5,7 @@ use crate::address_map::Place;
 use crate::check::order::Agent;
 use crate::event::{Event, WideSpeSet};
 use crate::machine::fabric::{Grant, Progress};
-use crate::machine::job::Job;
+use crate::machine::job::{Job, Traffic};
 use crate::machine::kernel::Kernel;
 use crate::machine::request::Stores;
 use crate::machine::route::{Line, Port};
@@ -110,8 +110,10 @@ impl Kernel {
     #[inline(always)]
     pub(in crate::machine) fn request(&mut self, line: Line) {
         match self.fabric.request(self.now, line) {
-            Grant::At(ready) => self.schedule(ready, Job::Move(line)),
-            Grant::Refused(Some(room)) => self.schedule(room, Job::Admit(line.other())),
+            Grant::At(ready) => self.schedule(ready, Job::Traffic(Traffic::Move(line))),
+            Grant::Refused(Some(room)) => {
+                self.schedule(room, Job::Traffic(Traffic::Admit(line.other())))
+            }
             Grant::Refused(None) => {}
         }
     }
@@ -119,8 +121,8 @@ impl Kernel {
     #[inline(always)]
     pub(in crate::machine) fn admit(&mut self, memory: Port) {
         let (line, ready, next) = self.fabric.admit(self.now, memory);
-        self.schedule(ready, Job::Move(line));
-        next.into_iter().for_each(|room| self.schedule(room, Job::Admit(memory)));
+        self.schedule(ready, Job::Traffic(Traffic::Move(line)));
+        next.into_iter().for_each(|room| self.schedule(room, Job::Traffic(Traffic::Admit(memory))));
     }
 
     /// Returns whether a visit to a local store has fallen due.
@@ -128,7 +130,7 @@ impl Kernel {
     pub(in crate::machine) fn move_line(&mut self, line: Line) -> bool {
         let at = match self.fabric.transfer(self.now, line.from(), line.to()) {
             Progress::Crossed(at, from) => {
-                self.schedule(at, Job::Move(line.leaving(from)));
+                self.schedule(at, Job::Traffic(Traffic::Move(line.leaving(from))));
                 return false;
             }
             Progress::Arrived(at) => at,
@@ -152,7 +154,10 @@ impl Kernel {
         } else {
             entry.in_flight -= 1;
         }
-        self.schedule(at + self.setup.machine.mfc.slot_reuse_cycles.into(), Job::FreeSlot(spe));
+        self.schedule(
+            at + self.setup.machine.mfc.slot_reuse_cycles.into(),
+            Job::Traffic(Traffic::FreeSlot(spe)),
+        );
         visits
     }
 

@@ -1,6 +1,6 @@
 //! Sets of bytes, and the search for a member.
 
-use crate::mars::tuned::text;
+use super::host_text;
 use cellsim_core::program::*;
 use cellsim_inline::inlined;
 
@@ -69,7 +69,7 @@ impl Bytes {
 
     /// A bit for each member among the sixteen bytes at `at`, with the first byte lowest.
     pub(super) fn members_on_host(self, store: Uncharged, at: u32) -> u32 {
-        text::members(store, at, self.ranges) ^ if self.inverted { 0xffff } else { 0 }
+        host_text::members(store, at, self.ranges) ^ if self.inverted { 0xffff } else { 0 }
     }
 
     fn scan_on_host(self, store: Uncharged, mut at: u32, end: u32) -> u32 {

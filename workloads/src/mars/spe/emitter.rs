@@ -3,27 +3,30 @@
 use super::buffer::shortest;
 use super::pair::stored_bytes;
 use super::writer::{self, write_pair};
-use super::{Buffer, Str, TaskRunner, padded, quad_of, tag};
+use super::{Buffer, Sink, Str, TaskRunner, padded, quad_of, tag};
 use crate::mars::settings::Plan;
 use crate::mars::task::Task;
-use crate::mars::tuned::sink::Sink;
 use cellsim_core::program::*;
+
+enum Destination<'a, S: Spe> {
+    /// In the count pass.
+    Nowhere,
+    Memory(OutStream<'a, S>),
+    Host(Box<Sink<'a, S>>),
+}
 
 /// Takes the pairs of one task. A key and its value may have up to 65,000 bytes together.
 pub struct Emitter<'a, S: Spe> {
     plan: Plan,
     stage: &'static str,
     task: Record<'a, S, Task>,
-    /// The count pass has none.
-    writer: Option<OutStream<'a, S>>,
+    to: Destination<'a, S>,
     pairs: Scalar<'a, S>,
     key_bytes: Scalar<'a, S>,
     value_bytes: Scalar<'a, S>,
     quads: Scalar<'a, S>,
     counted_quads: Scalar<'a, S>,
     number_slot: Scalar<'a, S>,
-    /// On the tuned path, it takes the writer's place.
-    sink: Option<Box<Sink<'a, S>>>,
 }
 
 /// Takes the sizes of the pairs that a task is going to emit.
@@ -55,28 +58,40 @@ impl<'a, S: Spe> Emitter<'a, S> {
             plan,
             stage,
             task,
-            writer: writes
-                .then(|| writer::open(task.get(Task::OUTPUT), plan.write_block, tag::WRITER)),
+            to: match writes {
+                true => Destination::Memory(writer::open(
+                    task.get(Task::OUTPUT),
+                    plan.write_block,
+                    tag::WRITER,
+                )),
+                false => Destination::Nowhere,
+            },
             pairs: zero,
             key_bytes: zero,
             value_bytes: zero,
             quads: zero,
             counted_quads: task.get(Task::QUADS),
             number_slot: padded(spe, "number", 16),
-            sink: None,
         }
     }
 
     pub(in crate::mars) fn for_host(runner: &TaskRunner<'a, S>, sink: Sink<'a, S>) -> Self {
-        Emitter { sink: Some(Box::new(sink)), ..Emitter::new(runner.plan, "", runner.task, false) }
+        Emitter {
+            to: Destination::Host(Box::new(sink)),
+            ..Emitter::new(runner.plan, "", runner.task, false)
+        }
     }
 
-    pub(in crate::mars) fn into_list(self) -> Vec<u8> {
-        self.spe()
-            .uncharged()
-            .zip(self.sink)
-            .map(|(store, sink)| sink.into_list(store))
-            .unwrap_or_default()
+    fn sink(&mut self) -> &mut Sink<'a, S> {
+        let Destination::Host(sink) = &mut self.to else {
+            unreachable!("the tuned path gives each emitter a sink")
+        };
+        sink
+    }
+
+    pub(in crate::mars) fn into_list(mut self) -> Vec<u8> {
+        let store = self.spe().uncharged().expect("the tuned path has its own back end");
+        self.sink().take_list(store)
     }
 
     /// The processor.
@@ -124,7 +139,7 @@ impl<'a, S: Spe> Emitter<'a, S> {
         }
         self.count(key.len, value.len);
         // What exceeds the count would land on another task's output. `finish` reports it.
-        if let Some(writer) = &mut self.writer
+        if let Destination::Memory(writer) = &mut self.to
             && spe.likely(self.quads.le(self.counted_quads))
         {
             write_pair(writer, spe.scalar(0), key, value).await;
@@ -138,11 +153,10 @@ impl<'a, S: Spe> Emitter<'a, S> {
     pub async fn emit_number(&mut self, key: Str<'a, S>, number: impl Operand<'a, S>) {
         let number = number.load(self.spe());
         if let Some(store) = self.spe().uncharged()
-            && let Some(sink) = &mut self.sink
-            && sink.combines()
+            && self.sink().combines()
             && key.on_host(store).length + 4 <= self.plan.longest_pair() as usize
         {
-            return sink.combine(store, key.on_host(store), store.word(number));
+            return self.sink().combine(store, key.on_host(store), store.word(number));
         }
         self.emit(key, shortest(self.number_slot, number)).await;
     }
@@ -150,12 +164,11 @@ impl<'a, S: Spe> Emitter<'a, S> {
     #[inline]
     fn emit_on_host(&mut self, store: Uncharged, key: Str<'a, S>, value: Str<'a, S>) {
         self.check_length(key.len + value.len);
-        match &mut self.sink {
-            Some(sink) if sink.combines() => {
+        match self.sink() {
+            sink if sink.combines() => {
                 sink.combine(store, key.on_host(store), store.word(value.number()))
             }
-            Some(sink) => sink.push(store, key.on_host(store), value.on_host(store)),
-            None => {}
+            sink => sink.push(store, key.on_host(store), value.on_host(store)),
         }
     }
 
@@ -163,7 +176,7 @@ impl<'a, S: Spe> Emitter<'a, S> {
     pub(super) async fn finish(mut self) -> Vector<'a, S> {
         let spe = self.spe();
         let totals = quad_of([self.pairs, self.key_bytes, self.value_bytes, self.quads]);
-        let Some(writer) = &mut self.writer else { return totals };
+        let Destination::Memory(writer) = &mut self.to else { return totals };
         writer.finish().await;
         let counted = self.task.get(Task::ANSWER);
         if spe.unlikely(spu_extract(spu_gather(spu_cmpeq(totals, counted)), 0).ne(15)) {

@@ -1,7 +1,7 @@
 //! The string library: byte strings at any alignment in the local store.
 
 use super::Bytes;
-use crate::mars::tuned::text::Text;
+use super::host_text::Text;
 use cellsim_core::program::*;
 use cellsim_inline::inlined;
 

@@ -4,25 +4,22 @@
 //! sorts. The pairs of the result are those of the pipeline, in the same order.
 
 mod grouping;
-pub(super) mod sink;
 mod split;
-pub(super) mod text;
 
 use super::job::Functions;
 use super::ppe::Pass;
 use super::settings::Plan;
-use super::spe::{Emitter, TaskRunner, padded};
+use super::spe::{Emitter, Sink, TaskRunner, padded};
 use super::task::{NO_FILE, Task, each_pair};
 use super::{Input, Settings, Summary};
 use cellsim_core::program::*;
 use cellsim_core::{Fault, FaultKind, LoneSpe, Options, SpeId};
 use grouping::{Digested, Keys};
 use rayon::prelude::*;
-use sink::Sink;
 use split::Part;
 use std::time::Instant;
 
-pub(super) type HostJob<'j> = &'j (dyn for<'m> Functions<LoneSpe<'m>> + Sync);
+pub(super) type HostJob<'j> = &'j dyn for<'m> Functions<LoneSpe<'m>>;
 
 /// Pairs as they lie in main memory, a list for each task.
 type Lists = Vec<Vec<u8>>;
@@ -54,7 +51,11 @@ impl Tuned<'_> {
             for (pass, job) in passes {
                 let tasks = self.settings.map.among(self.threads()).1;
                 let parts = match &lists {
-                    Some(lists) => lists.iter().map(|list| vec![Part::pairs(list)]).collect(),
+                    Some(lists) => lists
+                        .iter()
+                        .filter(|list| !list.is_empty())
+                        .map(|list| vec![Part::pairs(list)])
+                        .collect(),
                     None => split::divide(self.input, pass.cut, tasks),
                 };
                 lists = Some(self.run_pass(&parts, *pass, *job, &mut summary)?);

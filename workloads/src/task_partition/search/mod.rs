@@ -145,7 +145,7 @@ impl<'a> Search<'a> {
     pub fn run(&self, options: &Options) -> Outcome<Found> {
         let fits = Sizes::of(self.graph).worker_bytes() <= worker::arena_bytes(&options.machine);
         if self.is_tuned && !fits && !self.method.is_girkars() {
-            return Outcome::of_host(Ok(self.fuse_on_host()));
+            return Outcome::of_host(options.check().map(|()| self.fuse_on_host()));
         }
         let deadline = match options.native {
             true => (self.limits.host_seconds * 1e9) as u64,

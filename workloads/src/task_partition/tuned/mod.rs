@@ -19,6 +19,8 @@ const STRETCH: f64 = 8.0;
 const MOST_FORESEEN_LINKS: usize = 256;
 /// It looks at no more links than this, and this again for each task and edge.
 const EFFORT: (usize, usize) = (1 << 28, 1 << 10);
+/// It looks at the clock after this much effort.
+const CLOCK_EFFORT: usize = 1 << 10;
 
 struct Fuser<'f> {
     margin: u64,
@@ -40,7 +42,9 @@ struct Candidate {
 /// Gives each task's leader.
 pub(super) fn fuse(graph: &Graph, is_late: &dyn Fn() -> bool) -> Vec<Group> {
     let mean = |sum: u64, count: usize| sum as f64 / count.max(1) as f64;
-    let edge = mean(graph.edges.iter().map(|edge| edge.cost).sum(), graph.edges.len());
+    // A few huge edges would make every path count as nearly critical.
+    let usual = &graph.edges[graph.edges.len() / 50..];
+    let edge = mean(usual.iter().map(|edge| edge.cost).sum(), usual.len());
     let mut fuser = Fuser {
         margin: (MARGIN * edge) as u64,
         stretch: (STRETCH * (edge + mean(graph.total_work(), graph.len()))) as u64 + 1,
@@ -49,15 +53,25 @@ pub(super) fn fuse(graph: &Graph, is_late: &dyn Fn() -> bool) -> Vec<Group> {
         is_late,
     };
     let mut best = fuser.descend(Quotient::new(graph, &Vec::from_iter(0..graph.len())));
+    let mut reach = fuser.margin;
     for _ in 0..RETRIES {
+        if !fuser.affords(&mut best) {
+            break;
+        }
         let length = best.critical_path();
         let kept_leader = |task| {
             let leader = best.leader(task);
-            if best.through(leader) + fuser.margin >= length { task } else { leader }
+            if best.through(leader) + reach >= length { task } else { leader }
         };
         let leaders: Vec<_> = (0..graph.len()).map(kept_leader).collect();
+        if best.tasks().all(|task| best.leader(task) == leaders[task]) {
+            break;
+        }
         let mut other = fuser.descend(Quotient::new(graph, &leaders));
-        if other.critical_path() <= length {
+        let reached = other.critical_path();
+        // The same start would fail in the same way.
+        reach = if reached < length { fuser.margin } else { reach.saturating_mul(2) };
+        if reached <= length {
             best = other;
         }
     }
@@ -68,9 +82,13 @@ pub(super) fn fuse(graph: &Graph, is_late: &dyn Fn() -> bool) -> Vec<Group> {
 }
 
 impl Fuser<'_> {
-    /// Books the effort so far, and says whether any is left.
+    /// Books the effort so far, and says whether any effort and time are left.
     fn affords(&mut self, groups: &mut Quotient) -> bool {
-        self.effort_left = self.effort_left.saturating_sub(std::mem::take(&mut groups.effort));
+        let before = self.effort_left;
+        self.effort_left = before.saturating_sub(std::mem::take(&mut groups.effort));
+        if before / CLOCK_EFFORT != self.effort_left / CLOCK_EFFORT && (self.is_late)() {
+            self.effort_left = 0;
+        }
         self.effort_left > 0
     }
 
@@ -78,9 +96,6 @@ impl Fuser<'_> {
         let mut has_fused = true;
         while std::mem::take(&mut has_fused) && self.affords(&mut groups) {
             for stretch in self.candidates(&mut groups).chunk_by(|a, b| a.stretch == b.stretch) {
-                if (self.is_late)() {
-                    return groups;
-                }
                 has_fused |= self.shorten(&mut groups, stretch);
             }
         }

@@ -1,6 +1,6 @@
-//! Where the pairs of one task go on the host: into a list, or through a table that combines them.
+//! Where the pairs of one task go on the tuned path: into a list, or through a table that combines them.
 
-use super::text::Text;
+use super::host_text::Text;
 use crate::mars::job::Functions;
 use crate::mars::task::{HEADER_BYTES, header};
 use cellsim_core::program::*;
@@ -8,6 +8,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::panic::AssertUnwindSafe;
 
 /// A key of up to this many bytes is told apart by its `Entry::head` alone.
 const SHORT: usize = 15;
@@ -35,7 +36,8 @@ struct Entry {
 type Combiner<'a, S> = Option<(&'a dyn Functions<S>, &'a S)>;
 
 pub(in crate::mars) struct Sink<'a, S: Spe> {
-    combiner: Combiner<'a, S>,
+    /// The released `Emitter` is safe to unwind past, and a job's functions cannot change it.
+    combiner: AssertUnwindSafe<Combiner<'a, S>>,
     list: Vec<u8>,
     /// Short keys and their numbers, on their way into the table.
     waiting: Vec<([u64; 2], u32)>,
@@ -62,7 +64,7 @@ fn fold<S: Spe>(combiner: Combiner<S>, store: Uncharged, earlier: u32, later: u3
 impl<'a, S: Spe> Sink<'a, S> {
     pub fn new(combiner: Combiner<'a, S>) -> Self {
         let (list, waiting, long_key, table, keys, places) = Default::default();
-        Sink { combiner, list, waiting, long_key, table, keys, places }
+        Sink { combiner: AssertUnwindSafe(combiner), list, waiting, long_key, table, keys, places }
     }
 
     #[inline(always)]
@@ -99,7 +101,7 @@ impl<'a, S: Spe> Sink<'a, S> {
         let mut waiting = std::mem::take(&mut self.waiting);
         for (head, number) in waiting.drain(..) {
             match self.table.find_mut(hash(&head), |entry| entry.head == head) {
-                Some(entry) => entry.total = fold(self.combiner, store, entry.total, number),
+                Some(entry) => entry.total = fold(self.combiner.0, store, entry.total, number),
                 None => {
                     let bytes = head.map(u64::to_le_bytes);
                     self.insert(&bytes.as_flattened()[..(head[1] >> 56) as usize], head, number);
@@ -120,7 +122,7 @@ impl<'a, S: Spe> Sink<'a, S> {
             entry.head == head && keys[places[entry.number as usize].clone()] == bytes
         };
         match table.find_mut(hash(&head), is_it) {
-            Some(entry) => entry.total = fold(*combiner, store, entry.total, number),
+            Some(entry) => entry.total = fold(combiner.0, store, entry.total, number),
             None => self.insert(&bytes, head, number),
         }
         self.long_key = bytes;
@@ -135,15 +137,15 @@ impl<'a, S: Spe> Sink<'a, S> {
     }
 
     /// The pairs, as they lie in main memory.
-    pub fn into_list(mut self, store: Uncharged) -> Vec<u8> {
+    pub fn take_list(&mut self, store: Uncharged) -> Vec<u8> {
         if !self.combines() {
-            return self.list;
+            return std::mem::take(&mut self.list);
         }
         self.combine_waiting(store);
         let mut totals = vec![0; self.places.len()];
         self.table.iter().for_each(|entry| totals[entry.number as usize] = entry.total);
         let mut list = Vec::with_capacity(self.keys.len() + 28 * totals.len());
-        for (place, total) in self.places.into_iter().zip(totals) {
+        for (place, total) in self.places.drain(..).zip(totals) {
             let value = &total.to_be_bytes()[total.leading_zeros() as usize / 8..];
             for part in [&header(place.len(), value.len()), &self.keys[place], value] {
                 list.extend_from_slice(part);

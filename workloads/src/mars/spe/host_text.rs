@@ -1,4 +1,4 @@
-//! The string library's quickest ways on a host, which can load and store at any address.
+//! The string library's quickest ways on the tuned path. A host can load and store at any address.
 
 use cellsim_core::program::Uncharged;
 use cellsim_inline::inlined;
