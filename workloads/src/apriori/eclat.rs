@@ -26,6 +26,8 @@ struct Miner {
     min_support: u32,
     /// The exponent of the weight of each bitmap word.
     exponents: Vec<u64>,
+    /// By rank. All are zero between the calls of `pairs`.
+    pair_supports: Vec<u32>,
     prefix: Vec<u32>,
     perfect: Vec<u32>,
     spare: Vec<Extensions>,
@@ -76,14 +78,22 @@ fn intersect(
 impl Miner {
     /// The frequent pairs that `rank` makes with more frequent items.
     fn pairs(&mut self, projection: &mut dyn Projection, rank: usize, items: &[u32]) -> Extensions {
-        let mut supports = vec![0; rank + 1];
-        self.exponents = projection.project(rank, &mut supports);
-        let mut partners: Vec<_> =
-            (0..rank).filter(|other| supports[*other] >= self.min_support).collect();
+        let supports = &mut self.pair_supports[..=rank];
+        self.exponents = projection.project(rank, supports);
+        let few_ranks = projection.few_ranks();
+        let is_partner = |other: &usize| supports[*other] >= self.min_support && *other < rank;
+        let mut partners: Vec<_> = match &few_ranks {
+            Some(ranks) => ranks.iter().copied().filter(is_partner).collect(),
+            None => (0..rank).filter(is_partner).collect(),
+        };
         let perfect = partners.extract_if(.., |other| supports[*other] == supports[rank]);
         self.perfect = perfect.map(|other| items[other]).collect();
         partners.sort_by_key(|other| std::cmp::Reverse(supports[*other]));
         let items = partners.iter().map(|other| (items[*other], supports[*other])).collect();
+        match few_ranks {
+            Some(ranks) => ranks.into_iter().for_each(|other| supports[other] = 0),
+            None => supports.fill(0),
+        }
         let bitmaps = if partners.len() < 2 { Vec::new() } else { projection.bitmaps(&partners) };
         Extensions { items, bitmaps }
     }
@@ -190,8 +200,8 @@ fn search(
 
     let (taken, total) = (AtomicUsize::new(0), &AtomicUsize::new(0));
     let work = || {
-        let mut miner =
-            Miner { min_support, found: keeps.then(Itemsets::default), ..Miner::default() };
+        let (pair_supports, found) = (vec![0; items.len()], keeps.then(Itemsets::default));
+        let mut miner = Miner { min_support, pair_supports, found, ..Miner::default() };
         let mut projection = database.projection();
         while let Some(rank) = items.len().checked_sub(taken.fetch_add(1, Relaxed) + 1) {
             miner.prefix = vec![items[rank]];

@@ -6,6 +6,8 @@ use super::projection::{Database, Projection};
 
 /// Ranks are copied this many at a time, since their number is too irregular to branch on.
 const STRIDE: usize = 16;
+/// Sorting a rank into a list takes about as long as trying this many ranks in turn.
+const SORTING_COST: usize = 16;
 const WORD: usize = u64::BITS as usize;
 
 /// A rank, or a number of ranks. The narrower it is, the more of the database stays in the host's caches.
@@ -118,6 +120,16 @@ impl<R: Rank> Projection for Gathered<'_, R> {
         }
         self.ranks[..filled].iter().for_each(|other| supports[other.index()] += 1);
         vec![0; starts.len().div_ceil(WORD)]
+    }
+
+    fn few_ranks(&self) -> Option<Vec<usize>> {
+        let filled = total(&self.database.lengths[self.baskets()]);
+        (filled < self.rank / SORTING_COST).then(|| {
+            let mut ranks: Vec<_> = self.ranks[..filled].iter().map(|rank| rank.index()).collect();
+            ranks.sort_unstable();
+            ranks.dedup();
+            ranks
+        })
     }
 
     fn bitmaps(&mut self, partners: &[usize]) -> Vec<u64> {

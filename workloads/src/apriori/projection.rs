@@ -11,6 +11,12 @@ pub(super) trait Projection {
     /// bitmaps, it gives the exponent of the number of baskets that one bit stands for.
     fn project(&mut self, rank: usize, supports: &mut [u32]) -> Vec<u64>;
 
+    /// The ranks that its baskets hold, ascending, if they are so few that listing them is quicker
+    /// than trying every rank.
+    fn few_ranks(&self) -> Option<Vec<usize>> {
+        None
+    }
+
     /// The bitmaps of some lower ranks, one after another.
     fn bitmaps(&mut self, partners: &[usize]) -> Vec<u64>;
 }
