@@ -5,7 +5,6 @@ use super::pair::Pair;
 use super::worker::TaskRunner;
 use super::writer::{self, write_pair, write_quads};
 use super::{bitonic, padded, quad_of, tag, transfer};
-use crate::mars::job::NO_ORDER;
 use crate::mars::task::{SAME_KEY, Task};
 use cellsim_core::program::*;
 use cellsim_inline::inlined;
@@ -160,7 +159,7 @@ impl<'a, S: Spe> Run<'_, 'a, S> {
         for slot in spe.range(first + 16, end, 16) {
             let [a, b] = [-16, 0].each(|offset| self.pair_of(slot.load_slot(offset)));
             if spe.unlikely(self.order(a, b).gt_signed(0)) {
-                spe.fail(NO_ORDER);
+                spe.fail(crate::mars::job::NO_ORDER);
             }
         }
     }
