@@ -2,14 +2,16 @@
 
 #[path = "../tests/common/mod.rs"]
 pub mod common;
+mod turns;
 
 use common::{Scratch, json, shared};
 use serde_json::Value;
 use std::collections::HashSet;
 use std::process::Command;
 use std::time::Instant;
+use turns::{medians, second_thread};
 
-/// Prints the seconds of the mining call alone, for the quickest of three miners in three tries.
+/// Prints the seconds of the mining call alone, for the quickest of three miners.
 const BORGELT: &str = "
 import fim, sys, time
 rows = [line.split() for line in open(sys.argv[1])]
@@ -18,24 +20,10 @@ def once(miner):
     began = time.perf_counter()
     miner(rows, supp=-int(sys.argv[2]), report='#')
     return time.perf_counter() - began
-print(min(once(miner) for miner in [fim.eclat, fim.fpgrowth, fim.apriori] * 3))";
+print(min(once(miner) for miner in [fim.eclat, fim.fpgrowth, fim.apriori]))";
 
 fn number(value: &Value) -> f64 {
     value.as_f64().unwrap_or(f64::NAN)
-}
-
-fn best_of(repeats: usize, seconds: impl Fn() -> f64) -> f64 {
-    (0..repeats).map(|_| seconds()).fold(f64::INFINITY, f64::min)
-}
-
-/// The things that are compared take turns, so that all meet the same load on the host.
-fn medians<const N: usize>(turn: impl Fn() -> [f64; N]) -> [f64; N] {
-    let turns = [(); 7].map(|()| turn());
-    std::array::from_fn(|side| {
-        let mut times = turns.map(|own| own[side]);
-        times.sort_by(f64::total_cmp);
-        times[times.len() / 2]
-    })
 }
 
 fn beside_a_busy_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
@@ -74,14 +62,9 @@ fn main() {
     let trace = folder.path("run.trace");
     run(&["--trace", &trace]);
     let seconds = |result: Value| number(&result["host"]["seconds"]);
-    let on = |threads: &str| seconds(run(&["--threads", threads]));
-    let [one, two, paired, native, replayed] = medians(|| {
-        let paired = std::thread::scope(|scope| {
-            let other = scope.spawn(|| on("1"));
-            on("1").max(other.join().unwrap())
-        });
-        let native = seconds(run(&["--threads", "1", "--native"]));
-        [on("1"), on("2"), paired, native, seconds(json(&["replay", &trace]))]
+    let on = |threads: usize| seconds(run(&["--threads", &threads.to_string()]));
+    let [one, native, replayed] = medians(|| {
+        [on(1), seconds(run(&["--threads", "1", "--native"])), seconds(json(&["replay", &trace]))]
     });
     println!(
         "simulated on one thread: {one:.2} s, {:.0} MIPS",
@@ -89,16 +72,8 @@ fn main() {
     );
     println!("simulated against native: {:.1} times ({native:.2} s natively)", one / native);
     println!("replay against the run: {:.1} times as fast ({replayed:.2} s)", one / replayed);
-    // Amdahl's law, with the share of the run in which one of two threads waits for the other.
-    // Two separate runs at once show how much the host's cores slow each other.
-    let serial = (2.0 * two / paired - 1.0).max(0.0);
-    println!(
-        "two host threads against one: {:.2} times, where the host allows {:.2}; that suggests {:.1} on eight cores",
-        one / two,
-        2.0 * one / paired,
-        1.0 / (serial + (1.0 - serial) / 8.0)
-    );
-    let [one, two] = beside_a_busy_thread(|| medians(|| [on("1"), on("2")]));
+    println!("{}", second_thread(on));
+    let [one, two] = beside_a_busy_thread(|| medians(|| [on(1), on(2)]));
     println!("the same beside a busy thread: {:.2} times", one / two);
 
     for (file, support) in [
@@ -109,33 +84,24 @@ fn main() {
         ("T10I4D100K.dat", "100"),
     ] {
         let path = format!("{data}/{file}");
-        let tuned = best_of(10, || {
+        let tuned = || {
             let began = Instant::now();
-            json(&[
-                "run",
-                "apriori",
-                &path,
-                "--min-support",
-                support,
-                "--native",
-                "--algorithm",
-                "tuned",
-                "--threads",
-                "1",
-            ]);
+            let options = ["--native", "--algorithm", "tuned", "--threads", "1"];
+            json(&[&["run", "apriori", &path, "--min-support", support], &options[..]].concat());
             began.elapsed().as_secs_f64()
-        });
-        let peer = Command::new("python3").args(["-c", BORGELT, &path, support]).output().ok();
-        match peer
-            .and_then(|output| String::from_utf8_lossy(&output.stdout).trim().parse::<f64>().ok())
-        {
-            Some(peer) => println!(
-                "{file}: tuned {:.0} ms, pyfim's best {:.0} ms: {:.1} times",
-                1e3 * tuned,
-                1e3 * peer,
+        };
+        let peer = || {
+            let output = Command::new("python3").args(["-c", BORGELT, &path, support]).output();
+            String::from_utf8(output.ok()?.stdout).ok()?.trim().parse::<f64>().ok()
+        };
+        match medians(|| [tuned(), peer().unwrap_or(f64::NAN)]).map(|seconds| 1e3 * seconds) {
+            [tuned, peer] if peer.is_nan() => {
+                println!("{file}: tuned {tuned:.0} ms; `pip install pyfim` to compare");
+            }
+            [tuned, peer] => println!(
+                "{file}: tuned {tuned:.0} ms, pyfim's best {peer:.0} ms: {:.1} times",
                 peer / tuned
             ),
-            None => println!("{file}: tuned {:.0} ms; `pip install pyfim` to compare", 1e3 * tuned),
         }
     }
 }

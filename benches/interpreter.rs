@@ -2,6 +2,8 @@
 //! PPE's interpreter against the SPU's.
 //! With the argument `threads`, it compares numbers of host threads. The ratios are the figures.
 
+mod turns;
+
 use cellsim_core::exec::{Execution, Image, Launch, exec};
 use cellsim_core::isa::ppc::encode;
 use cellsim_core::process::{Executable, Process, Segment};
@@ -152,31 +154,12 @@ fn compare_on_c() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 
-/// The least wall time of some runs, and the least processor time of the thread that drives the kernel.
-fn on_threads(launch: &Launch, spes: usize, threads: usize) -> [f64; 2] {
-    let mut options = Options::simulated(Machine::default(), spes);
-    (options.machine.spe.per_chip, options.threads) = (spes as u32, threads);
-    let once = |_| {
-        let (wall, own) = (std::time::Instant::now(), cpu_time::ThreadTime::now());
-        instructions(exec(&options, launch, &[], &[]));
-        [wall.elapsed(), own.elapsed()].map(|time| time.as_secs_f64())
-    };
-    (0..5)
-        .map(once)
-        .fold([f64::MAX; 2], |least, times| [least[0].min(times[0]), least[1].min(times[1])])
-}
-
-fn compare_threads(name: &str, launch: &Launch, sizes: &[usize]) {
-    for &spes in sizes {
-        let [[one, _], [two, _], [_, driver]] =
-            [1, 2, 8].map(|threads| on_threads(launch, spes, threads));
-        // With eight threads the others wait only for the driver, so its share bounds what eight cores give.
-        println!(
-            "{name} on {spes:2} SPEs: {one:.2} s on one thread, {:.2} times as fast on two, at most {:.1} on eight cores",
-            one / two,
-            (one / driver).min(8.0)
-        );
-    }
+fn seconds_on(launch: &Launch, spes: u32, threads: usize) -> f64 {
+    let mut options = Options::simulated(Machine::default(), spes as usize);
+    (options.machine.spe.per_chip, options.threads) = (spes, threads);
+    let began = std::time::Instant::now();
+    instructions(exec(&options, launch, &[], &[]));
+    began.elapsed().as_secs_f64()
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -189,7 +172,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         assemble_text(&text, Includes::Refused, 1 << 18).map(|own| Launch::new(own.image.into()))
     };
     if std::env::args().any(|argument| argument == "threads") {
-        compare_threads("loop.s", &with_rounds(5 * ROUNDS)?, &[8, 16, 32, 64]);
+        let launch = with_rounds(5 * ROUNDS)?;
+        for spes in [8, 16, 32, 64] {
+            let gain = turns::second_thread(|threads| seconds_on(&launch, spes, threads));
+            println!("loop.s on {spes:2} SPEs: {gain}");
+        }
         return Ok(());
     }
     let launch = with_rounds(ROUNDS)?;
