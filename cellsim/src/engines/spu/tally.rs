@@ -10,6 +10,8 @@ use crate::{Activity, Site};
 use std::cell::{Cell, RefCell};
 
 const PLACES: usize = 1 << 13;
+/// All places are emptied after this many instructions, before any could run over into its pairs.
+const EMPTYING_INTERVAL: u64 = 1 << 31;
 const VACANT: u64 = u64::MAX;
 
 /// Here and in `Tally`, the two counts lie apart. Side by side, the host's compiler loads them and the
@@ -36,6 +38,8 @@ struct Books {
     pairs: u64,
     stalls: [u64; ACTIVITIES],
     is_open: bool,
+    /// The pipeline's instructions at the start of this [`EMPTYING_INTERVAL`].
+    emptied_at: u64,
 }
 
 #[derive(Clone)]
@@ -56,12 +60,6 @@ fn place_of(key: u64, is_odd: bool) -> (usize, u64) {
 }
 
 impl Place {
-    /// It is emptied then, before its instructions could run over into its pairs.
-    #[inline(always)]
-    fn is_half_full(&self) -> bool {
-        self.issued.get() & 1 << 31 != 0
-    }
-
     fn empty_into(&self, profiler: &mut Profiler) {
         let (cycles, issued) = (self.cycles.take(), self.issued.take());
         if self.key.get() == VACANT {
@@ -113,7 +111,7 @@ impl Tally {
     pub fn note_quickly(&self, pipeline: &Pipeline, is_odd: bool, key: u64) -> bool {
         let (last, (index, tagged)) =
             (&self.places[self.last.get() % PLACES], place_of(key, is_odd));
-        if pipeline.has_changes() || last.is_half_full() || self.places[index].key.get() != tagged {
+        if pipeline.has_changes() || self.places[index].key.get() != tagged {
             return false;
         }
         let clock = pipeline.clock();
@@ -148,8 +146,10 @@ impl Tally {
             last.cycles.update(|own| own + cycles);
             last.issued.update(|own| own + instructions + (pairs << 32));
         }
-        if last.is_half_full() {
-            last.empty_into(&mut books.profiler);
+        // Every tick leads here, so this is never long overdue.
+        if pipeline.instructions() - books.emptied_at >= EMPTYING_INTERVAL {
+            books.emptied_at = pipeline.instructions();
+            self.places.iter().for_each(|place| place.empty_into(&mut books.profiler));
         }
     }
 
