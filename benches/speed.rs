@@ -32,7 +32,7 @@ const JOBS: [(&str, &str, u64); 17] = [
     ("task-partition --method girkar --max-expanded 1e5", "task-graph --ccr 3 --nodes", 36),
     ("task-partition --method exact --max-expanded 1e3", "task-graph --ccr 3 --nodes", 150),
     ("task-partition --method neural --max-expanded 2e4", "task-graph --ccr 3 --nodes", 40),
-    ("task-partition --method heuristic", "task-graph --ccr 3 --nodes", 1000),
+    ("task-partition --method heuristic --algorithm greedy", "task-graph --ccr 3 --nodes", 1000),
     ("array-partition", "sparse-array --cells", 200_000),
 ];
 
