@@ -112,7 +112,7 @@ fn native_tuned_agrees_on_long_baskets_and_on_either_side_of_64_frequent_items()
 #[test]
 fn native_tuned_agrees_on_either_side_of_65535_frequent_items() {
     for items in [65_535, 65_536, 65_537] {
-        let basket = |item| vec![item % items, (item + 1) % items, item % 3];
+        let basket = |item: u32| vec![item % items, (item + 1) % items, item % 3];
         let baskets = baskets_of((0..2 * items).map(basket));
         let found = supports_of(&super::eclat::mine(&baskets, 2, 2).unwrap());
         assert!(found == brute_force(&baskets, 2) && found.len() > items as usize, "{items} items");
