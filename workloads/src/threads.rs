@@ -27,13 +27,21 @@ pub(crate) fn in_parallel<T: Default + Send>(
     (0..tasks).par_bridge().fold(T::default, add).collect()
 }
 
-/// `work` on each item, with the results in order.
+/// `work` on each item, with the results in order. Of several errors it gives the first, whatever the
+/// threads did.
+pub(crate) fn each<T: Sync, U: Send, E: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> std::result::Result<U, E> + Sync,
+) -> std::result::Result<Vec<U>, E> {
+    let all: Vec<_> = items.par_iter().with_max_len(1).map(&work).collect();
+    all.into_iter().collect()
+}
+
+/// [`each`] on threads of its own.
 pub(crate) fn map<T: Sync, U: Send>(
     items: &[T],
     threads: usize,
     work: impl Fn(&T) -> Result<U> + Sync,
 ) -> Result<Vec<U>> {
-    let all: Vec<_> =
-        with(threads.min(items.len()), || items.par_iter().with_max_len(1).map(&work).collect())?;
-    all.into_iter().collect()
+    with(threads.min(items.len()), || each(items, &work))?
 }

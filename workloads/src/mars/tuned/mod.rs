@@ -12,10 +12,10 @@ use super::settings::Plan;
 use super::spe::{Emitter, Sink, TaskRunner, padded};
 use super::task::{NO_FILE, Task, each_pair};
 use super::{Input, Settings, Summary};
+use crate::threads::each;
 use cellsim_core::program::*;
 use cellsim_core::{Fault, FaultKind, LoneSpe, Options, SpeId};
 use grouping::{Digested, Keys};
-use rayon::prelude::*;
 use split::Part;
 use std::time::Instant;
 
@@ -177,15 +177,6 @@ impl Tuned<'_> {
             out.into_list()
         })
     }
-}
-
-/// `work` on every task. Of several faults it gives the first, whatever the threads did.
-fn each<T: Sync, U: Send>(
-    tasks: &[T],
-    work: impl Fn(&T) -> Result<U, Fault> + Sync,
-) -> Result<Vec<U>, Fault> {
-    let results: Vec<_> = tasks.par_iter().with_max_len(1).map(&work).collect();
-    results.into_iter().collect()
 }
 
 impl Summary {

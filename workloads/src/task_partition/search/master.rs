@@ -79,7 +79,7 @@ impl PpeProgram for Master<'_> {
             granted: vec![None; ppe.workers()],
             found: Found { lower_bound: graph.longest_chain(), ..Found::default() },
         };
-        if sizes.worker_bytes() > worker::arena_bytes(ppe.machine()) {
+        if !worker::has_room(ppe.machine(), sizes.worker_bytes()) {
             run.work_alone();
         } else if !graph.edges.is_empty() {
             run.direct_workers(unfused).await;

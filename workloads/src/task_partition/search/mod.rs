@@ -143,8 +143,8 @@ impl<'a> Search<'a> {
     }
 
     pub fn run(&self, options: &Options) -> Outcome<Found> {
-        let fits = Sizes::of(self.graph).worker_bytes() <= worker::arena_bytes(&options.machine);
-        if self.is_tuned && !fits && !self.method.is_girkars() {
+        let fits = || worker::has_room(&options.machine, Sizes::of(self.graph).worker_bytes());
+        if self.is_tuned && !fits() && !self.method.is_girkars() {
             return Outcome::of_host(options.check().map(|()| self.fuse_on_host()));
         }
         let deadline = match options.native {

@@ -25,9 +25,9 @@ pub(super) struct Worker {
     pub records: bool,
 }
 
-/// The local store that is left for the graph.
-pub(super) fn arena_bytes(machine: &Machine) -> usize {
-    offload::free_bytes(machine, Worker::CODE_BYTES).saturating_sub(FIXED_BYTES) as usize
+/// Whether that much of the local store is left for the graph.
+pub(super) fn has_room(machine: &Machine, bytes: usize) -> bool {
+    bytes <= offload::free_bytes(machine, Worker::CODE_BYTES).saturating_sub(FIXED_BYTES) as usize
 }
 
 async fn transfer<'a, S: Spe>(
